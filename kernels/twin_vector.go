@@ -1,0 +1,221 @@
+package kernels
+
+import "math"
+
+var goVectorKernels = vectorKernels{
+	relu:      mapped(func(x float64) float64 { return max(x, 0) }),
+	sigmoid:   mapped(sigmoid),
+	tanh:      mapped(math.Tanh),
+	gelu:      mapped(func(x float64) float64 { return x * normalCDF(x) }),
+	silu:      mapped(func(x float64) float64 { return x * sigmoid(x) }),
+	hardSwish: mapped(func(x float64) float64 { return x * min(max(x/6+0.5, 0), 1) }),
+	exp:       mapped(math.Exp),
+	erf:       mapped(math.Erf),
+
+	reluGrad:      reluGradGo,
+	sigmoidGrad:   chained(func(y float64) float64 { return y * (1 - y) }),
+	tanhGrad:      chained(func(y float64) float64 { return 1 - y*y }),
+	geluGrad:      chained(func(x float64) float64 { return normalCDF(x) + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi) }),
+	siluGrad:      chained(func(x float64) float64 { s := sigmoid(x); return s * (1 + x*(1-s)) }),
+	hardSwishGrad: chained(hardSwishSlope),
+	erfGrad:       chained(func(x float64) float64 { return 2 / math.SqrtPi * math.Exp(-x*x) }),
+
+	add: addGo, sub: subGo, mul: mulGo, div: divGo,
+	mulAdd: mulAddGo, affine: affineGo, clip: clipGo, axpy: axpyGo,
+	sum: sumGo, largest: largestGo, dot: dotGo, squaredDistance: squaredDistanceGo, expSum: expSumGo,
+	standardize: standardizeGo, normalize: normalizeGo, normalizeGrad: normalizeGradGo,
+	addMoments: addMomentsGo, addGradSums: addGradSumsGo,
+	sgd: sgdGo, adamW: adamWGo,
+}
+
+func mapped(f func(float64) float64) func(y, x []float32) {
+	return func(y, x []float32) {
+		for i := range y {
+			y[i] = float32(f(float64(x[i])))
+		}
+	}
+}
+
+func chained(slope func(float64) float64) func(dx, dy, at []float32) {
+	return func(dx, dy, at []float32) {
+		for i := range dx {
+			dx[i] = dy[i] * float32(slope(float64(at[i])))
+		}
+	}
+}
+
+func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+
+func hardSwishSlope(x float64) float64 {
+	switch {
+	case x <= -3:
+		return 0
+	case x >= 3:
+		return 1
+	}
+	return x/3 + 0.5
+}
+
+func reluGradGo(dx, dy, y []float32) {
+	for i := range dx {
+		dx[i] = gated(dy[i], y[i])
+	}
+}
+
+func gated(x, gate float32) float32 {
+	if gate <= 0 {
+		return 0
+	}
+	return x
+}
+
+func addGo(y, a, b []float32) {
+	for i := range y {
+		y[i] = a[i] + b[i]
+	}
+}
+
+func subGo(y, a, b []float32) {
+	for i := range y {
+		y[i] = a[i] - b[i]
+	}
+}
+
+func mulGo(y, a, b []float32) {
+	for i := range y {
+		y[i] = a[i] * b[i]
+	}
+}
+
+func divGo(y, a, b []float32) {
+	for i := range y {
+		y[i] = a[i] / b[i]
+	}
+}
+
+func mulAddGo(y, a, b, c []float32) {
+	for i := range y {
+		y[i] = a[i]*b[i] + c[i]
+	}
+}
+
+func affineGo(y, x []float32, scale, shift float32) {
+	for i := range y {
+		y[i] = x[i]*scale + shift
+	}
+}
+
+func clipGo(y, x []float32, lo, hi float32) {
+	for i := range y {
+		y[i] = min(max(x[i], lo), hi)
+	}
+}
+
+func axpyGo(y, x []float32, alpha float32) {
+	for i := range y {
+		y[i] += alpha * x[i]
+	}
+}
+
+func sumGo(x []float32) float32 {
+	var sum float64
+	for _, v := range x {
+		sum += float64(v)
+	}
+	return float32(sum)
+}
+
+// largestGo passes over NaNs.
+func largestGo(x []float32) float32 {
+	largest := float32(math.Inf(-1))
+	for _, v := range x {
+		if v > largest {
+			largest = v
+		}
+	}
+	return largest
+}
+
+func dotGo(a, b []float32) float32 {
+	var sum float64
+	for i := range a {
+		sum += float64(a[i]) * float64(b[i])
+	}
+	return float32(sum)
+}
+
+func squaredDistanceGo(x []float32, centre float32) float32 {
+	var sum float64
+	for _, v := range x {
+		d := float64(v - centre)
+		sum += d * d
+	}
+	return float32(sum)
+}
+
+func expSumGo(y, x []float32, centre float32) float32 {
+	for i := range y {
+		y[i] = float32(math.Exp(float64(x[i] - centre)))
+	}
+	return sumGo(y)
+}
+
+func standardizeGo(y, x, scale, shift []float32, mean, invStd float32) {
+	for i := range y {
+		y[i] = (x[i]-mean)*invStd*scale[i] + shift[i]
+	}
+}
+
+func normalizeGo(y, x, mean, scale, shift []float32) {
+	for i := range y {
+		y[i] = (x[i]-mean[i])*scale[i] + shift[i]
+	}
+}
+
+func normalizeGradGo(dx, dy, x, mean, scale, slope, shift []float32) {
+	for i := range dx {
+		dx[i] = dy[i]*scale[i] + ((x[i]-mean[i])*slope[i] + shift[i])
+	}
+}
+
+func addMomentsGo(sums, squares, x, centre []float32) {
+	for i := range sums {
+		d := x[i] - centre[i]
+		sums[i] += d
+		squares[i] += d * d
+	}
+}
+
+func addGradSumsGo(sums, dots, dy, x, mean []float32) {
+	for i := range sums {
+		sums[i] += dy[i]
+		dots[i] += dy[i] * (x[i] - mean[i])
+	}
+}
+
+func sgdGo(w, grad, velocity []float32, gradScale, decay, momentum, rate float32) {
+	for i := range w {
+		velocity[i] = flush(momentum*velocity[i] + (gradScale*grad[i] + decay*w[i]))
+		w[i] -= rate * velocity[i]
+	}
+}
+
+func adamWGo(w, grad, m, v []float32, gradScale, shrink, rest1, beta2, rest2, unbias, epsilon, rate float32) {
+	for i := range w {
+		g := gradScale * grad[i]
+		m[i] = flush(m[i] + rest1*(g-m[i]))
+		v[i] = flush(beta2*v[i] + rest2*g*g)
+		w[i] = shrink*w[i] - rate*(m[i]/(float32(math.Sqrt(float64(v[i])))*unbias+epsilon))
+	}
+}
+
+// flush rounds a denormal to zero, as the assembly's arithmetic does.
+func flush(x float32) float32 {
+	const exponent = 0xff << 23
+	if math.Float32bits(x)&exponent == 0 {
+		return 0
+	}
+	return x
+}
