@@ -1,0 +1,94 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+)
+
+// A Reader reads one file. ReadAt is safe for concurrent use, and does not
+// move the offset of Read and Seek.
+type Reader interface {
+	io.ReadSeekCloser
+	io.ReaderAt
+	// Size is the file's length when it was opened.
+	Size() int64
+}
+
+// Open opens the file at path. Reads from a remote store end when ctx does.
+func Open(ctx context.Context, path string) (Reader, error) {
+	r, err := open(ctx, path)
+	if err != nil {
+		return nil, failed("read", path, err)
+	}
+	return namedReader{r, path}, nil
+}
+
+func open(ctx context.Context, path string) (Reader, error) {
+	s, err := storeOf(path)
+	if err != nil {
+		return nil, err
+	}
+	return s.open(ctx, path)
+}
+
+// ReadFile returns the content of the file at path.
+func ReadFile(ctx context.Context, path string) ([]byte, error) {
+	r, err := open(ctx, path)
+	if err != nil {
+		return nil, failed("read", path, err)
+	}
+	defer r.Close()
+	data, err := readAligned(r)
+	return data, failed("read", path, err)
+}
+
+// Map returns the content of the file at path, aligned to 8 bytes: mapped into
+// memory if the file is local, and otherwise read whole. The data must not be
+// changed, nor used after release is called.
+func Map(ctx context.Context, path string) (data []byte, release func(), err error) {
+	r, err := open(ctx, path)
+	if err != nil {
+		return nil, nil, failed("read", path, err)
+	}
+	defer r.Close()
+	if data, release, ok := mapMemory(r); ok {
+		return data, release, nil
+	}
+	if data, err = readAligned(r); err != nil {
+		return nil, nil, failed("read", path, err)
+	}
+	return data, func() {}, nil
+}
+
+func readAligned(r Reader) ([]byte, error) {
+	// The allocator aligns an object to 8 bytes if its size is a multiple of 8.
+	data := make([]byte, r.Size(), (r.Size()+7)&^7)
+	if _, err := io.ReadFull(r, data); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// A namedReader puts the file's path in errors.
+type namedReader struct {
+	Reader
+	path string
+}
+
+func (r namedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return n, r.name(err)
+}
+
+func (r namedReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.Reader.ReadAt(p, offset)
+	return n, r.name(err)
+}
+
+func (r namedReader) name(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.EOF
+	}
+	return failed("read", r.path, err)
+}

@@ -1,0 +1,136 @@
+// Package storage reads and writes files on local disks, Google Cloud Storage
+// and HDFS, with the same behaviour on each.
+//
+// A path is a local path, file:///PATH, gs://BUCKET/OBJECT or
+// hdfs://NAMENODE/PATH. It is taken literally: nothing in it is URL-decoded.
+//
+// Every write is atomic, so readers see the old file or the whole new one.
+// Errors name the path, and wrap [fs.ErrNotExist], [fs.ErrExist] or
+// [fs.ErrPermission] where one of them is the cause.
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// stores maps each scheme to its store. A plain path has the scheme "file".
+var stores = map[string]store{
+	"file": localStore{},
+}
+
+// A store is one kind of file system. It is given whole paths, scheme
+// included, and returns bare causes: the exported functions add the path.
+type store interface {
+	stat(ctx context.Context, path string) (entry, error)
+	// children returns what lies directly in dir, in any order.
+	children(ctx context.Context, dir string) ([]entry, error)
+	// walk returns the files below dir, in any order. It leaves out files and
+	// folders whose names skip accepts.
+	walk(ctx context.Context, dir string, skip func(name string) bool) ([]File, error)
+	open(ctx context.Context, path string) (Reader, error)
+	create(ctx context.Context, path string, mode createMode) (Writer, error)
+	// remove deletes a file or an empty folder, and leaves a full folder alone.
+	remove(ctx context.Context, path string) error
+	removeAll(ctx context.Context, dir string) error
+}
+
+// File describes a stored file.
+type File struct {
+	Path    string
+	Size    int64
+	ModTime time.Time
+}
+
+// An entry is a file or a folder.
+type entry struct {
+	File
+	folder bool
+}
+
+func entryOf(path string, info fs.FileInfo) entry {
+	return entry{File{path, info.Size(), info.ModTime()}, info.IsDir()}
+}
+
+func storeOf(path string) (store, error) {
+	if path == "" {
+		return nil, errors.New("the path is empty")
+	}
+	scheme := parse(path).scheme
+	if s, ok := stores[scheme]; ok {
+		return s, nil
+	}
+	known := strings.Join(slices.Sorted(maps.Keys(stores)), "://, ")
+	return nil, fmt.Errorf("%s:// is not supported (use a local path or one of %s://)", scheme, known)
+}
+
+// Stat describes the file at path. A folder is an error that wraps [ErrFolder].
+func Stat(ctx context.Context, path string) (File, error) {
+	s, err := storeOf(path)
+	if err != nil {
+		return File{}, failed("read", path, err)
+	}
+	e, err := s.stat(ctx, path)
+	if err != nil {
+		return File{}, failed("read", path, err)
+	}
+	if e.folder {
+		return File{}, failed("read", path, ErrFolder)
+	}
+	return e.File, nil
+}
+
+// List returns every file below dir, hidden and temporary ones too, sorted by
+// path. A missing folder is empty.
+func List(ctx context.Context, dir string) ([]File, error) {
+	s, err := storeOf(dir)
+	if err != nil {
+		return nil, failed("list", dir, err)
+	}
+	files, err := s.walk(ctx, dir, func(string) bool { return false })
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, failed("list", dir, err)
+	}
+	return sorted(files), nil
+}
+
+// sorted orders files by path and drops repeats.
+func sorted(files []File) []File {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+}
+
+// Remove deletes a file or an empty folder. It is no error if nothing is
+// there, or if the folder still holds files, which then stay.
+func Remove(ctx context.Context, path string) error {
+	s, err := storeOf(path)
+	if err == nil {
+		err = s.remove(ctx, path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return failed("remove", path, err)
+}
+
+// RemoveAll deletes dir and all below it. It is no error if nothing is there.
+// It does not follow links, and refuses a store's root.
+func RemoveAll(ctx context.Context, dir string) error {
+	s, err := storeOf(dir)
+	if err != nil {
+		return failed("remove", dir, err)
+	}
+	if Dir(Join(dir)) == Join(dir) {
+		return failed("remove", dir, errors.New("it is a root or the current folder"))
+	}
+	if err := s.removeAll(ctx, dir); !errors.Is(err, fs.ErrNotExist) {
+		return failed("remove", dir, err)
+	}
+	return nil
+}
