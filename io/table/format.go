@@ -1,0 +1,87 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/suggest"
+)
+
+// A Format reads or writes one kind of file. This package does what formats
+// have in common: listing, grouping small files, matching columns by name,
+// partition columns and committing output.
+type Format struct {
+	// Name is what users call the format, and the extension of its output.
+	Name string
+	// Options lists the keys that the format takes in [Source.Options].
+	Options []string
+
+	// Detect reports whether a file that begins with head, once decompressed,
+	// has this format.
+	Detect func(head []byte) bool
+	// Fallback marks a format that is tried only when no other is detected.
+	Fallback bool
+	// Plan looks at as few of the files as it can, and says how to read them.
+	Plan func(ctx context.Context, src Source, files []Piece) (Plan, error)
+	// Cut, if set, divides a split of one large file into pieces of about
+	// size bytes.
+	Cut func(ctx context.Context, split Split, size int64) ([]Piece, error)
+	// Read emits the split's rows and rejects in order, with their origins.
+	// The columns may be in any order.
+	Read func(ctx context.Context, split Split, emit func(Batch) error) error
+
+	// NewEncoder, if set, starts a file. With neutralise, text that a
+	// spreadsheet would run as a formula is made harmless.
+	NewEncoder func(w io.Writer, schema *arrow.Schema, neutralise bool) (Encoder, error)
+}
+
+// A Plan is what a format has found out about a source.
+type Plan struct {
+	Schema *arrow.Schema
+	Files  []Piece  // those that hold rows
+	Notes  []string // what was detected, for people
+	Detail []byte   // passed on as [Split.Detail]
+}
+
+// An Encoder writes one file.
+type Encoder interface {
+	// Encode writes rows, and returns how many cells it neutralised.
+	Encode(arrow.RecordBatch) (neutralised int64, err error)
+	// Close ends the file. It leaves the underlying writer open.
+	Close() error
+}
+
+var formats = map[string]Format{}
+
+// Register makes a format known. Call it from an init function, so that
+// workers know the format too.
+func Register(f Format) {
+	if _, taken := formats[f.Name]; taken {
+		panic("table: format " + f.Name + " is registered twice")
+	}
+	formats[f.Name] = f
+}
+
+func canRead(f Format) bool  { return f.Read != nil }
+func canWrite(f Format) bool { return f.NewEncoder != nil }
+
+func formatNames(able func(Format) bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(formats)), func(name string) bool { return !able(formats[name]) })
+}
+
+func lookup(name string, able func(Format) bool) (Format, error) {
+	if f := formats[name]; able(f) {
+		return f, nil
+	}
+	known := formatNames(able)
+	if len(known) == 0 {
+		return Format{}, fmt.Errorf("format %q is not registered; import io/formats", name)
+	}
+	return Format{}, fmt.Errorf("unknown format %q%s; use one of %s", name, suggest.Hint(name, known), strings.Join(known, ", "))
+}
