@@ -1,0 +1,63 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+)
+
+// Model is an op graph with its weights.
+type Model struct {
+	graph   *graph.Graph
+	params  []Param
+	weights []float32
+}
+
+// newModel takes over g and weights, which holds g.Params one after another.
+func newModel(g *graph.Graph, weights []float32) (*Model, error) {
+	if len(weights) != g.WeightCount() {
+		return nil, fmt.Errorf("the model has %d weights, but %d were given", g.WeightCount(), len(weights))
+	}
+	if len(g.Outputs) == 0 {
+		return nil, errors.New("the model has no outputs")
+	}
+	m := &Model{graph: g, weights: weights}
+	for _, v := range g.Params {
+		m.params = append(m.params, Param{v.Name, v.Param.Shape, v.Param.Offset, ParamKind(v.Param.Kind)})
+	}
+	return m, nil
+}
+
+// Inputs describes the inputs, in the order that Run takes them.
+func (m *Model) Inputs() []ValueInfo { return describe(m.graph.Inputs) }
+
+// Outputs describes the outputs, in the order that Run returns them.
+func (m *Model) Outputs() []ValueInfo { return describe(m.graph.Outputs) }
+
+func describe(values []*graph.Value) []ValueInfo {
+	infos := make([]ValueInfo, len(values))
+	for i, v := range values {
+		infos[i] = ValueInfo{Name: v.Name, DType: DType(v.DType), Shape: make([]int, len(v.Dims))}
+		for axis, d := range v.Dims {
+			infos[i].Shape[axis] = d.Size
+		}
+	}
+	return infos
+}
+
+// Params lists the tensors in the flat vector, in order. The caller must not
+// change the list.
+func (m *Model) Params() []Param { return m.params }
+
+// Weights returns the flat vector itself.
+func (m *Model) Weights() []float32 { return m.weights }
+
+// WithWeights returns a model with the same graph that uses w, without copying
+// it. It panics unless w is as long as m's weights.
+func (m *Model) WithWeights(w []float32) *Model {
+	if len(w) != len(m.weights) {
+		panic(fmt.Sprintf("nn: the model has %d weights, but %d were given", len(m.weights), len(w)))
+	}
+	return &Model{graph: m.graph, params: m.params, weights: w}
+}
