@@ -1,0 +1,58 @@
+package wire
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// A FileReader returns the contents of a file beside the model. The name is
+// clean, uses slashes and stays inside the model's folder.
+type FileReader func(name string) ([]byte, error)
+
+func readExternal(entries []Entry, files FileReader, length int64) ([]byte, error) {
+	location, _ := Lookup(entries, "location")
+	name, ok := localName(location)
+	if !ok {
+		return nil, fmt.Errorf("its weights are in %q, which is not a file inside the model's folder", location)
+	}
+	if files == nil {
+		return nil, fmt.Errorf("its weights are in the external file %q (load the model with nn.ExternalFiles)", name)
+	}
+	offset, err := byteCount(entries, "offset", 0)
+	if err != nil {
+		return nil, err
+	}
+	if length, err = byteCount(entries, "length", length); err != nil {
+		return nil, err
+	}
+	data, err := files(name)
+	if err != nil {
+		return nil, fmt.Errorf("reading its weights from %q: %w", name, err)
+	}
+	if size := int64(len(data)); offset > size || length > size-offset {
+		return nil, fmt.Errorf("%q is cut short: it has %d bytes, and the tensor takes %d from offset %d", name, size, length, offset)
+	}
+	return data[offset : offset+length], nil
+}
+
+// localName cleans a relative path. It refuses what would leave the folder on
+// any system or store: colons begin drives and URL schemes.
+func localName(location string) (string, bool) {
+	name := path.Clean(strings.ReplaceAll(location, `\`, "/"))
+	leaves := name == ".." || strings.HasPrefix(name, "../") || path.IsAbs(name)
+	return name, !leaves && name != "." && !strings.ContainsAny(name, ":\x00")
+}
+
+func byteCount(entries []Entry, key string, otherwise int64) (int64, error) {
+	text, ok := Lookup(entries, key)
+	if !ok {
+		return otherwise, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("the external %s %q is not a number of bytes", key, text)
+	}
+	return n, nil
+}
