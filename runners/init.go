@@ -1,0 +1,39 @@
+package runners
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/runners/internal/beamlog"
+	"github.com/gradbeam/gradbeam/runners/internal/local"
+)
+
+// BeamName is the local runner's name among Beam's own runners. A program that
+// imports this package can pass it to beam.Run, or as --runner to beamx.Run.
+const BeamName = "gradbeam"
+
+func init() {
+	beam.RegisterRunner(BeamName, func(ctx context.Context, p *beam.Pipeline) (beam.PipelineResult, error) {
+		initBeam()
+		defer beamlog.Redirect(nil)()
+		ctx, release := hideDeadline(ctx)
+		defer release()
+		return local.Execute(ctx, p, os.Stderr)
+	})
+}
+
+// Init takes the place of beam.Init and must come first in main, before any
+// flags are parsed. If an engine started this process as a worker, Init serves
+// as one and never returns. Otherwise it leaves the command line alone.
+func Init() {
+	initBeam()
+}
+
+var initBeam = sync.OnceFunc(func() {
+	if !beam.Initialized() {
+		beam.Init()
+	}
+})

@@ -1,0 +1,110 @@
+// Package beamlog keeps Beam's own logging out of the program's.
+//
+// Prism and the Go harness write to slog's default logger and offer no other,
+// so a filter is put in front of it. Records from any other code, a DoFn's
+// calls of beam/log included, reach the program's handler unchanged.
+package beamlog
+
+import (
+	"context"
+	"io"
+	"log"
+	"log/slog"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	beamModule = "github.com/apache/beam/sdks/"
+	beamLogger = beamModule + "v2/go/pkg/beam/log."
+)
+
+var (
+	installing sync.Mutex
+	verbose    atomic.Pointer[slog.TextHandler]
+	observer   atomic.Pointer[func(slog.Record)]
+)
+
+// Redirect sends Beam's logging to w until restore is called. A nil w changes
+// no earlier redirection; with none in force, Beam's logging is dropped.
+func Redirect(w io.Writer) (restore func()) {
+	install()
+	if w == nil {
+		return func() {}
+	}
+	h := slog.NewTextHandler(w, nil)
+	verbose.Store(h)
+	return func() { verbose.CompareAndSwap(h, nil) }
+}
+
+// Observe runs f, and meanwhile calls see, on the goroutine that logs, with each
+// of Beam's records from level Info up. Calls must not overlap.
+func Observe(see func(slog.Record), f func()) {
+	install()
+	observer.Store(&see)
+	defer observer.Store(nil)
+	f()
+}
+
+func install() {
+	installing.Lock()
+	defer installing.Unlock()
+	next := slog.Default().Handler()
+	if _, done := next.(filter); done {
+		return
+	}
+	// SetDefault points package log at the new handler, while slog's first
+	// handler writes through package log: undo that, or the two would loop.
+	w, flags := log.Writer(), log.Flags()
+	slog.SetDefault(slog.New(filter{next}))
+	log.SetOutput(w)
+	log.SetFlags(flags)
+}
+
+type filter struct{ next slog.Handler }
+
+func (f filter) WithAttrs(attrs []slog.Attr) slog.Handler { return filter{f.next.WithAttrs(attrs)} }
+func (f filter) WithGroup(name string) slog.Handler       { return filter{f.next.WithGroup(name)} }
+
+func (f filter) Enabled(ctx context.Context, level slog.Level) bool {
+	wanted := level >= slog.LevelInfo && (verbose.Load() != nil || observer.Load() != nil)
+	return wanted || f.next.Enabled(ctx, level)
+}
+
+func (f filter) Handle(ctx context.Context, r slog.Record) error {
+	h := f.next
+	if calledByBeam() {
+		if see := observer.Load(); see != nil {
+			(*see)(r)
+		}
+		text := verbose.Load()
+		if text == nil {
+			return nil
+		}
+		h = text
+	}
+	if !h.Enabled(ctx, r.Level) {
+		return nil
+	}
+	return h.Handle(ctx, r)
+}
+
+// calledByBeam reports whether the first caller outside the logging packages
+// is Beam. Its last words before it ends the process do not count.
+func calledByBeam() bool {
+	var pcs [16]uintptr
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
+	for {
+		frame, more := frames.Next()
+		name, inLogger := strings.CutPrefix(frame.Function, beamLogger)
+		switch {
+		case inLogger && (strings.HasPrefix(name, "Exit") || strings.HasPrefix(name, "Fatal")):
+			return false
+		case more && (inLogger || strings.HasPrefix(name, "log/slog.")):
+		default:
+			return strings.HasPrefix(name, beamModule)
+		}
+	}
+}

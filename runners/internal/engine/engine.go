@@ -1,0 +1,67 @@
+// Package engine defines what package runners needs from each engine.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+)
+
+// An Engine runs pipelines. Its methods are those of runners.Runner.
+type Engine interface {
+	Run(ctx context.Context, p *beam.Pipeline) error
+	Slots() int
+	Close() error
+}
+
+// Config is a checked copy of runners.Options.
+type Config struct {
+	Master, Endpoint string
+	Parallelism      int
+	Options          Options
+	Env              map[string]string
+	Notices          io.Writer // for people
+	Debug            io.Writer // for the engine's logging; nil unless verbose
+}
+
+// Options are an engine's own settings. Each reader takes the ones it knows,
+// so that what is left can be passed on or refused.
+type Options map[string]string
+
+// Take removes an option and returns its value, or fallback if it is not set.
+func (o Options) Take(name, fallback string) string {
+	value := o[name]
+	delete(o, name)
+	if value == "" {
+		return fallback
+	}
+	return value
+}
+
+// TakeCount is Take for a positive whole number.
+func (o Options) TakeCount(name string, fallback int) (int, error) {
+	text := o.Take(name, "")
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("engine option %s is %q: it must be a whole number, at least 1", name, text)
+	}
+	return n, nil
+}
+
+// Refuse returns an error if any option is left. Known lists those that the runner has.
+func (o Options) Refuse(runner string, known ...string) error {
+	if len(o) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the %s runner has no engine option %q: it has %s",
+		runner, slices.Min(slices.Collect(maps.Keys(o))), strings.Join(append(known, "rounds_per_job"), ", "))
+}

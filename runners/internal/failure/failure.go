@@ -1,0 +1,89 @@
+// Package failure finds the cause of a failed job in what the engine reports:
+// a worker's error inside the Go harness's wrapping, perhaps inside Java's.
+package failure
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+const maxEngineText = 400
+
+var (
+	bundleFailed = regexp.MustCompile(`process bundle failed for instruction \S+ using plan \S+ : |ProcessBundle failed: `)
+	doFnFailed   = regexp.MustCompile(`DoFn\[UID:\d+, PID:[^\n]*\] failed:\n`)
+	javaFrame    = regexp.MustCompile(`\n\s+at [\w$./<>@-]+\(|\n\s*\.\.\. \d+ more`)
+	javaCause    = regexp.MustCompile(`(?m)^Caused by: (.*)$`)
+	javaClass    = regexp.MustCompile(`^((\w+\.)+[\w$]+: )+`)
+	goFrame      = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(\S+:\d+)`)
+)
+
+// Explain returns the cause of a job's failure, given the engine's error
+// messages. A worker's error is preferred: the others tend to follow from it.
+func Explain(messages ...string) error {
+	for _, text := range messages {
+		if at := bundleFailed.FindStringIndex(text); at != nil {
+			return errors.New(workerCause(text[at[1]:]))
+		}
+	}
+	if len(messages) == 0 {
+		return errors.New("the job failed and the engine gave no reason; see its log")
+	}
+	return fmt.Errorf("the job failed: %s", engineCause(messages[0]))
+}
+
+func workerCause(text string) string {
+	if at := javaFrame.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
+	if value, stack, ok := strings.Cut(text, "\nFull error:\n"); ok && strings.HasPrefix(value, "panic: ") {
+		return describePanic(strings.TrimPrefix(value, "panic: "), stack)
+	}
+	return unwrap(text)
+}
+
+// unwrap drops Beam's wrapping: outer messages, and lines of context, which are indented.
+func unwrap(text string) string {
+	if all := doFnFailed.FindAllStringIndex(text, -1); all != nil {
+		text = text[all[len(all)-1][1]:]
+	}
+	causes := strings.Split(text, "\n\tcaused by:\n")
+	text = causes[len(causes)-1]
+	for strings.HasPrefix(text, "\t") && strings.Contains(text, "\n") {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return strings.TrimSpace(text)
+}
+
+// describePanic names the first frame below the panic that is not the runtime's.
+func describePanic(value, stack string) string {
+	_, below, _ := strings.Cut(stack, "\npanic(")
+	for _, frame := range goFrame.FindAllStringSubmatch(below, -1) {
+		function, place := frame[1], frame[2]
+		switch {
+		case strings.HasPrefix(function, "runtime."), strings.HasPrefix(function, "internal/"):
+		case strings.HasPrefix(function, "github.com/apache/beam/sdks/"):
+			// An emitter has no result, so it panics with the error of a later step.
+			return unwrap(value)
+		default:
+			return fmt.Sprintf("panic in %s (%s): %s", path.Base(function), path.Base(place), unwrap(value))
+		}
+	}
+	return "panic: " + unwrap(value)
+}
+
+// engineCause is the first line of an error, or of the last cause in a Java stack trace.
+func engineCause(text string) string {
+	if all := javaCause.FindAllStringSubmatch(text, -1); all != nil {
+		text = all[len(all)-1][1]
+	}
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	text = javaClass.ReplaceAllString(text, "")
+	if len(text) > maxEngineText {
+		text = strings.ToValidUTF8(text[:maxEngineText], "") + "..."
+	}
+	return text
+}

@@ -1,0 +1,98 @@
+// Package local runs pipelines on Prism, with the workers in this process too.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/metrics"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/metricsx"
+	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
+
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/failure"
+	"github.com/gradbeam/gradbeam/runners/internal/portable"
+	"github.com/gradbeam/gradbeam/runners/internal/worker"
+)
+
+type runner struct {
+	service    portable.Service
+	restoreEnv func()
+}
+
+// Open returns the local engine.
+func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
+	if c.Master != "" || c.Endpoint != "" {
+		return nil, errors.New("the local runner takes no master or endpoint: name the runner, flink or spark, that it belongs to")
+	}
+	if err := c.Options.Refuse("local"); err != nil {
+		return nil, err
+	}
+	client, err := sharedPrism(c.Notices)
+	if err != nil {
+		return nil, err
+	}
+	restoreEnv, err := worker.Setenv(c.Env)
+	if err != nil {
+		return nil, err
+	}
+	return runner{portable.Service{Client: client, Debug: c.Debug}, restoreEnv}, nil
+}
+
+func (r runner) Slots() int { return 1 }
+
+func (r runner) Close() error {
+	r.restoreEnv()
+	return nil
+}
+
+func (r runner) Run(ctx context.Context, p *beam.Pipeline) error {
+	_, _, err := run(ctx, r.service, p)
+	return err
+}
+
+func run(ctx context.Context, service portable.Service, p *beam.Pipeline) (job portable.Job, id string, err error) {
+	// Prism lets later stages start on partial input in the moment after a
+	// bundle fails. Ending the context first keeps them from running.
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	session, err := worker.NewSession(ctx, func(text string) { fail(failure.Explain(text)) })
+	if err != nil {
+		return job, "", err
+	}
+	defer session.Close()
+	if job, err = portable.NewJob(ctx, p, session.Environment()); err != nil {
+		return job, "", err
+	}
+	id, err = service.Run(ctx, job)
+	return job, id, err
+}
+
+// Execute runs p as one of Beam's own runners would, and gathers its metrics.
+func Execute(ctx context.Context, p *beam.Pipeline, notices io.Writer) (beam.PipelineResult, error) {
+	client, err := sharedPrism(notices)
+	if err != nil {
+		return nil, err
+	}
+	job, id, err := run(ctx, portable.Service{Client: client}, p)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.GetJobMetrics(ctx, &jobpb.GetJobMetricsRequest{JobId: id})
+	if err != nil {
+		return nil, fmt.Errorf("reading the job's metrics: %w", err)
+	}
+	m := response.GetMetrics()
+	return result{id, metricsx.FromMonitoringInfos(job.Pipeline, m.GetAttempted(), m.GetCommitted())}, nil
+}
+
+type result struct {
+	id      string
+	metrics *metrics.Results
+}
+
+func (r result) JobID() string            { return r.id }
+func (r result) Metrics() metrics.Results { return *r.metrics }

@@ -1,0 +1,180 @@
+// Package runners submits Beam pipelines and hosts their workers.
+//
+// Unlike Beam's stock submitter it passes options to the engine, cancels a job
+// when its context ends, treats a cancelled job as an error, and reports a
+// failed job in the words of the DoFn that failed.
+//
+//	func main() {
+//		runners.Init()
+//		r, err := runners.Open(ctx, runners.Options{Runner: "flink"})
+//		...
+//		defer r.Close()
+//		err = r.Run(ctx, p)
+//	}
+package runners
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/runners/internal/beamlog"
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/local"
+)
+
+// A kind is one engine that Open can start.
+type kind struct {
+	open         func(context.Context, engine.Config) (engine.Engine, error)
+	roundsPerJob int
+}
+
+var kinds = map[string]kind{
+	"local": {local.Open, 40},
+}
+
+// Options say where pipelines run. The zero value runs them in this process.
+type Options struct {
+	// Runner is local (the default), flink, spark or dataflow.
+	// Beam's names direct and prism mean local too.
+	Runner string
+	// Master is the address of a Flink or Spark cluster to start a job server
+	// for. Endpoint is that of a job server that is already running.
+	// With neither, Open starts the engine on this machine.
+	Master, Endpoint string
+	// Parallelism is how many slots a job uses; 0 leaves it to the engine.
+	Parallelism int
+	// Engine holds the engine's own options, which docs/runners.md lists.
+	Engine map[string]string
+	// Env is set in every worker process. Where workers run in this process,
+	// it is set here until Close.
+	Env map[string]string
+	// Verbose adds Beam's and the engine's logging to Log.
+	Verbose bool
+	// Log receives notices for people. It defaults to standard error.
+	Log io.Writer
+}
+
+// A Runner runs any number of jobs on one engine. It is safe for concurrent use.
+type Runner struct {
+	name         string
+	roundsPerJob int
+	engine       engine.Engine
+	close        func() error
+}
+
+// Open starts whatever the engine needs, which Close stops again.
+// The context bounds only the start.
+func Open(ctx context.Context, o Options) (*Runner, error) {
+	name := canonicalName(o.Runner)
+	k, ok := kinds[name]
+	if !ok {
+		return nil, fmt.Errorf("unknown runner %q: use one of %s", o.Runner, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+	}
+	config, err := o.config()
+	if err != nil {
+		return nil, err
+	}
+	rounds, err := config.Options.TakeCount("rounds_per_job", k.roundsPerJob)
+	if err != nil {
+		return nil, err
+	}
+	initBeam()
+	restoreLogging := beamlog.Redirect(config.Debug)
+	e, err := k.open(ctx, config)
+	if err != nil {
+		restoreLogging()
+		return nil, err
+	}
+	return &Runner{name, rounds, e, sync.OnceValue(func() error {
+		defer restoreLogging()
+		return e.Close()
+	})}, nil
+}
+
+func canonicalName(runner string) string {
+	switch name := strings.TrimSuffix(strings.ToLower(runner), "runner"); name {
+	case "", "direct", "prism", BeamName:
+		return "local"
+	default:
+		return name
+	}
+}
+
+func (o Options) config() (engine.Config, error) {
+	if o.Master != "" && o.Endpoint != "" {
+		return engine.Config{}, fmt.Errorf("both a master (%s) and an endpoint (%s) are set: a running job server already knows its cluster, so give one", o.Master, o.Endpoint)
+	}
+	if o.Parallelism < 0 {
+		return engine.Config{}, fmt.Errorf("parallelism is %d: it must be at least 1, or 0 for the engine's default", o.Parallelism)
+	}
+	if o.Log == nil {
+		o.Log = os.Stderr
+	}
+	c := engine.Config{
+		Master: o.Master, Endpoint: o.Endpoint, Parallelism: o.Parallelism,
+		Options: maps.Clone(o.Engine), Env: maps.Clone(o.Env),
+		Notices: &lockedWriter{w: o.Log},
+	}
+	if o.Verbose {
+		c.Debug = c.Notices
+	}
+	return c, nil
+}
+
+// Run runs p to its end. A failed job's error is the failing DoFn's own
+// message. When ctx ends first, Run cancels the job and returns ctx's cause.
+//
+// DoFns that run in this process have their context cancelled when the job
+// fails or is cancelled, and Run waits up to three seconds for them to return.
+func (r *Runner) Run(ctx context.Context, p *beam.Pipeline) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx, release := hideDeadline(ctx)
+	defer release()
+	return r.engine.Run(ctx, p)
+}
+
+// hideDeadline returns a context that ends with ctx but names no deadline.
+// gRPC would send one to the engine, whose calls then fail before ctx has ended.
+func hideDeadline(ctx context.Context) (context.Context, func()) {
+	inner, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	unlink := context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })
+	return inner, func() {
+		unlink()
+		cancel(nil)
+	}
+}
+
+// Close stops all that Open started. Later calls do nothing.
+func (r *Runner) Close() error { return r.close() }
+
+// Name is local, flink, spark or dataflow.
+func (r *Runner) Name() string { return r.name }
+
+// RoundsPerJob is how many unrolled training rounds the engine takes in one job.
+func (r *Runner) RoundsPerJob() int { return r.roundsPerJob }
+
+// Slots is how many training workers suit the engine: 1 for the local runner,
+// whose one worker uses every core, and the job's parallelism elsewhere.
+func (r *Runner) Slots() int { return r.engine.Slots() }
+
+// A lockedWriter lets loggers and child processes share a writer.
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
+}
