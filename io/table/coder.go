@@ -11,13 +11,17 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 )
 
 func init() {
 	beam.RegisterCoder(reflect.TypeFor[Batch](), encodeBatch, decodeBatch)
 	beam.RegisterCoder(reflect.TypeFor[Split](), encodeSplit, decodeSplit)
+	beam.RegisterCoder(reflect.TypeFor[part](), encodePart, decodePart)
+	beam.RegisterCoder(reflect.TypeFor[Summary](), encodeSummary, decodeSummary)
 }
 
 func encodeBatch(b Batch) ([]byte, error) { return b.MarshalBinary() }
@@ -27,15 +31,23 @@ func decodeBatch(data []byte) (b Batch, err error) {
 	return b, err
 }
 
-func encodeSplit(s Split) ([]byte, error) {
+func encodeSplit(s Split) ([]byte, error)        { return encodeGob(s) }
+func decodeSplit(data []byte) (Split, error)     { return decodeGob[Split](data) }
+func encodePart(p part) ([]byte, error)          { return encodeGob(p) }
+func decodePart(data []byte) (part, error)       { return decodeGob[part](data) }
+func encodeSummary(s Summary) ([]byte, error)    { return encodeGob(s) }
+func decodeSummary(data []byte) (Summary, error) { return decodeGob[Summary](data) }
+
+// Gob, unlike JSON, keeps file names that are not UTF-8.
+func encodeGob(value any) ([]byte, error) {
 	var buf bytes.Buffer
-	err := gob.NewEncoder(&buf).Encode(s)
+	err := gob.NewEncoder(&buf).Encode(value)
 	return buf.Bytes(), err
 }
 
-func decodeSplit(data []byte) (s Split, err error) {
-	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&s)
-	return s, err
+func decodeGob[T any](data []byte) (value T, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&value)
+	return value, err
 }
 
 // MarshalBinary encodes b: its bookkeeping as varints and counted strings,
@@ -86,6 +98,15 @@ func (b *Batch) UnmarshalBinary(data []byte) (err error) {
 		b.Record, err = decodeRecord(d.data)
 	}
 	return err
+}
+
+// encodeSchema encodes a record with these columns and no rows.
+func encodeSchema(schema *arrow.Schema) ([]byte, error) {
+	return appendRecord(nil, emptyRecord(schema))
+}
+
+func emptyRecord(schema *arrow.Schema) arrow.RecordBatch {
+	return array.NewRecordBuilder(memory.DefaultAllocator, schema).NewRecordBatch()
 }
 
 func appendRecord(data []byte, record arrow.RecordBatch) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 // A Format reads or writes one kind of file. This package does what formats
@@ -47,6 +48,8 @@ type Plan struct {
 	Files  []Piece  // those that hold rows
 	Notes  []string // what was detected, for people
 	Detail []byte   // passed on as [Split.Detail]
+	// Beside lists files that will be read but that the source does not name.
+	Beside []storage.File
 }
 
 // An Encoder writes one file.

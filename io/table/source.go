@@ -13,11 +13,10 @@ type Source struct {
 // A Split is a unit of reading: a range of one file, or a group of small
 // files. It is plain data with a registered coder. Its fields are for formats.
 type Split struct {
-	Source     Source // with Format filled in
-	Pieces     []Piece
-	Schema     []byte   // the columns in the files, as an Arrow IPC stream
-	Partitions []string // the keys of key=value folders, which become columns
-	Detail     []byte   // the format's own
+	Source Source // with Format filled in
+	Pieces []Piece
+	Schema []byte // the source's columns, as an Arrow IPC stream
+	Detail []byte // the format's own
 }
 
 // A Piece is a file, or a range of one.
@@ -25,6 +24,8 @@ type Piece struct {
 	Path string
 	Rank int64 // the file's position in the sorted listing
 	Size int64 // of the whole file, as stored
+	// Folders names the folders between the source's path and the file.
+	Folders []string
 	// Start and End bound the range, in the format's own units. Both are 0
 	// for a whole file.
 	Start, End int64

@@ -1,0 +1,132 @@
+// Package stream reads a file from its start, decompressing it if its content
+// says that it is compressed.
+package stream
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
+// maxWindow bounds the memory that a zstd header can ask for. It is the
+// limit of zstd's own command.
+const maxWindow = 128 << 20
+
+// A Reader gives a file's decompressed content. Its errors name the file. It
+// returns io.EOF only at the true end, and never io.ErrUnexpectedEOF.
+type Reader struct {
+	// Compression is "gzip", "zstd", "bzip2" or "".
+	Compression string
+
+	path    string
+	file    storage.Reader
+	content io.Reader
+}
+
+// Open opens a file that may be compressed.
+func Open(ctx context.Context, path string) (*Reader, error) {
+	file, err := storage.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{path: path, file: file}
+	if err := r.start(); err != nil {
+		return nil, errors.Join(r.explain(err), file.Close())
+	}
+	return r, nil
+}
+
+// OpenAt opens a file at an offset above 0, which only a plain file allows,
+// or else as [Open] does.
+func OpenAt(ctx context.Context, path string, offset int64) (*Reader, error) {
+	if offset == 0 {
+		return Open(ctx, path)
+	}
+	file, err := storage.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Reader{path: path, file: file, content: file}, nil
+}
+
+func (r *Reader) start() (err error) {
+	buffered := bufio.NewReaderSize(r.file, int(min(r.file.Size(), 64<<10)))
+	magic, err := buffered.Peek(10)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch r.Compression = compressionOf(magic); r.Compression {
+	case "gzip":
+		r.content, err = gzip.NewReader(buffered)
+		return err
+	case "zstd":
+		// With one goroutine the decoder starts none, and needs no Close.
+		r.content, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		return err
+	case "bzip2":
+		r.content = bzip2.NewReader(buffered)
+	default:
+		r.content = buffered
+	}
+	return nil
+}
+
+func compressionOf(magic []byte) string {
+	at := func(i int, s string) bool { return len(magic) >= i && bytes.HasPrefix(magic[i:], []byte(s)) }
+	switch {
+	case at(0, "\x1f\x8b"):
+		return "gzip"
+	case at(0, "\x28\xb5\x2f\xfd"), at(1, "\x2a\x4d\x18") && magic[0]&0xf0 == 0x50: // a frame, or a skippable one
+		return "zstd"
+	case at(0, "BZh") && (at(4, "1AY&SY") || at(4, "\x17\x72\x45\x38\x50\x90")): // a block, or the end mark
+		return "bzip2"
+	}
+	return ""
+}
+
+// Read implements io.Reader.
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.content.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
+		err = r.explain(err)
+	}
+	return n, err
+}
+
+func (r *Reader) explain(err error) error {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return fmt.Errorf("%s is truncated; copy or export it again", r.path)
+	case r.Compression != "" && !errors.Is(err, context.Canceled):
+		return fmt.Errorf("%s: cannot decompress its %s data: %w", r.path, r.Compression, err)
+	}
+	return fmt.Errorf("%s: %w", r.path, err)
+}
+
+// Size returns the size of the file as stored.
+func (r *Reader) Size() int64 { return r.file.Size() }
+
+// Close closes the file.
+func (r *Reader) Close() error { return r.file.Close() }
+
+// Head returns up to n bytes from the start of a file's content.
+func Head(ctx context.Context, path string, n int64) ([]byte, error) {
+	r, err := Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, n))
+}

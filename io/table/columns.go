@@ -1,0 +1,90 @@
+package table
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// partitionOf reads a folder name as Hive and Spark write it.
+func partitionOf(folder string) (key, value string, ok bool) {
+	key, value, ok = strings.Cut(folder, "=")
+	if value == "__HIVE_DEFAULT_PARTITION__" {
+		value = ""
+	}
+	return unescape(key), unescape(value), ok && key != ""
+}
+
+func unescape(s string) string {
+	if plain, err := url.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}
+
+// addPartitions adds a column for each key that the files do not hold
+// themselves.
+func (d *Description) addPartitions(files []Piece) {
+	for _, f := range files {
+		for _, folder := range f.Folders {
+			key, _, ok := partitionOf(folder)
+			if !ok {
+				continue
+			}
+			if _, held := FindColumn(d.Schema, key); !held {
+				metadata := d.Schema.Metadata()
+				d.Schema = arrow.NewSchema(append(d.Schema.Fields(), partitionField(key)), &metadata)
+				d.Notes = append(d.Notes, fmt.Sprintf("column %q comes from folder names", key))
+			}
+		}
+	}
+}
+
+// conform gives a file's batch the source's columns, matched by name.
+func conform(b Batch, want *arrow.Schema, files map[int64]Piece) (arrow.RecordBatch, error) {
+	file := files[b.Origins[0].File].Path
+	cols := make([]arrow.Array, want.NumFields())
+	for i, field := range want.Fields() {
+		if IsPartition(field) {
+			cols[i] = partitionColumn(field.Name, b.Origins, files)
+			continue
+		}
+		at, ok := b.Column(field.Name)
+		if !ok {
+			return nil, fmt.Errorf("%s has no column %q, which the first file has; name only files with the same columns", file, field.Name)
+		}
+		cols[i] = b.Record.Column(at)
+		if got := cols[i].DataType(); !arrow.TypeEqual(got, field.Type) {
+			return nil, fmt.Errorf("%s: column %q is %s, but %s in the first file; name only files with the same columns", file, field.Name, got, field.Type)
+		}
+	}
+	metadata := b.Record.Schema().Metadata() // each file has its own separator
+	return array.NewRecordBatch(arrow.NewSchema(want.Fields(), &metadata), cols, b.Record.NumRows()), nil
+}
+
+func partitionColumn(name string, origins []Origin, files map[int64]Piece) arrow.Array {
+	col := array.NewStringBuilder(memory.DefaultAllocator)
+	col.Reserve(len(origins))
+	var value string
+	for i, o := range origins {
+		if i == 0 || o.File != origins[i-1].File {
+			value = files[o.File].partition(name)
+		}
+		col.Append(value)
+	}
+	return col.NewArray()
+}
+
+// partition returns the value that the piece's folders give to a key, or "".
+func (p Piece) partition(name string) string {
+	for _, folder := range p.Folders {
+		if key, value, ok := partitionOf(folder); ok && strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
