@@ -1,0 +1,182 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/nn/internal/element"
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
+	"github.com/gradbeam/gradbeam/nn/internal/ops"
+)
+
+type importer struct {
+	graph  *graph.Graph
+	opset  int
+	files  wire.FileReader
+	values map[string]*graph.Value // by their names in the file
+}
+
+// Import reads a file. Only one with external weights needs files.
+func Import(data []byte, files wire.FileReader) (Model, error) {
+	file, err := wire.Unmarshal(data)
+	if err != nil {
+		return Model{}, err
+	}
+	if err := checkSupport(file); err != nil {
+		return Model{}, err
+	}
+	im := &importer{graph: &graph.Graph{}, opset: opsetOf(file), files: readOnce(files), values: map[string]*graph.Value{}}
+	weights, err := im.addGraph(untie(file.Graph))
+	if err != nil {
+		return Model{}, fmt.Errorf("ONNX model: %w", err)
+	}
+	metadata := map[string]string{}
+	for _, e := range file.Metadata {
+		metadata[e.Key] = e.Value
+	}
+	return Model{im.graph, weights, metadata}, nil
+}
+
+// readOnce remembers what files gives, since many tensors share a file.
+func readOnce(files wire.FileReader) wire.FileReader {
+	if files == nil {
+		return nil
+	}
+	contents := map[string][]byte{}
+	return func(name string) (data []byte, err error) {
+		data, ok := contents[name]
+		if !ok {
+			data, err = files(name)
+			contents[name] = data
+		}
+		return data, err
+	}
+}
+
+func (im *importer) addGraph(g wire.Graph) (weights []float32, err error) {
+	if weights, err = im.addInitializers(g); err != nil {
+		return nil, err
+	}
+	for _, info := range g.Inputs {
+		if err := im.addInput(info); err != nil {
+			return nil, fmt.Errorf("input %q: %w", info.Name, err)
+		}
+	}
+	for _, n := range g.Nodes {
+		if err := im.addNode(n); err != nil {
+			return nil, fmt.Errorf("%s: %w", describe(n), err)
+		}
+	}
+	for _, info := range g.Outputs {
+		if err := im.addOutput(info); err != nil {
+			return nil, fmt.Errorf("output %q: %w", info.Name, err)
+		}
+	}
+	prune(im.graph)
+	return weights, nil
+}
+
+func describe(n wire.Node) string {
+	if n.Name == "" && len(n.Outputs) > 0 {
+		return fmt.Sprintf("the %s that gives %q", n.Operator, n.Outputs[0])
+	}
+	return fmt.Sprintf("%s %q", n.Operator, n.Name)
+}
+
+// define gives v a name by which later nodes find it.
+func (im *importer) define(name string, v *graph.Value) error {
+	if name == "" || im.values[name] != nil {
+		return fmt.Errorf("the name %q is empty or given twice", name)
+	}
+	if v.Name == "" {
+		v.Name = name
+	}
+	im.values[name] = v
+	return nil
+}
+
+func (im *importer) addInput(info wire.ValueInfo) error {
+	if v := im.values[info.Name]; v != nil && (v.Param != nil || v.Const != nil) {
+		return nil // older files list their initializers as inputs too
+	}
+	if !info.Ranked {
+		return errors.New("it declares no shape (export the model with one; its sizes may be free)")
+	}
+	return im.define(info.Name, im.graph.AddInput(info.Name, info.Type.DType(), dimsOf(info)...))
+}
+
+func dimsOf(info wire.ValueInfo) []graph.Dim {
+	var dims []graph.Dim
+	for _, d := range info.Shape {
+		dims = append(dims, graph.Dim{Size: int(d.Size), Name: d.Name})
+	}
+	return dims
+}
+
+func (im *importer) addNode(proto wire.Node) error {
+	n := &node{importer: im, proto: proto, results: map[int]*graph.Value{}, consulted: map[string]bool{}}
+	for _, name := range proto.Inputs {
+		if name != "" && im.values[name] == nil {
+			return fmt.Errorf("its input %q is given by nothing before it", name)
+		}
+		n.inputs = append(n.inputs, im.values[name])
+	}
+	n.results[0] = operators[operatorName(proto)](n)
+	if n.refuseOtherAttributes(); n.err != nil {
+		return n.err
+	}
+	for i, name := range proto.Outputs {
+		if name == "" {
+			continue
+		}
+		if n.results[i] == nil {
+			return fmt.Errorf("output %d (%q) is not supported", i+1, name)
+		}
+		if err := im.define(name, n.results[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) addOutput(info wire.ValueInfo) error {
+	v := im.values[info.Name]
+	if v == nil {
+		return errors.New("nothing gives it")
+	}
+	if info.Type != element.Undefined && info.Type.DType() != v.DType {
+		return fmt.Errorf("it is declared as %v, but computed as %v", info.Type, v.DType)
+	}
+	if v.Node == nil || slices.Contains(im.graph.Outputs, v) { // it has a name and a role already
+		copies, err := im.graph.AddNode("", ops.Identity{}, v)
+		if err != nil {
+			return err
+		}
+		v = copies[0]
+	}
+	v.Name, v.Dims = info.Name, dimsOf(info)
+	im.graph.Outputs = append(im.graph.Outputs, v)
+	return nil
+}
+
+// prune removes the nodes that no output depends on. Lowerings leave them when
+// they fuse, or offer a result that is not wanted.
+func prune(g *graph.Graph) {
+	live := map[*graph.Node]bool{}
+	keep := func(values []*graph.Value) {
+		for _, v := range values {
+			if v != nil {
+				live[v.Node] = true
+			}
+		}
+	}
+	keep(g.Outputs)
+	for _, n := range slices.Backward(g.Nodes) {
+		if live[n] {
+			keep(n.Inputs)
+		}
+	}
+	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *graph.Node) bool { return !live[n] })
+}

@@ -1,0 +1,86 @@
+package onnx
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/nn/internal/element"
+	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
+)
+
+// checkSupport names all that a file needs and we lack, so that nobody has to
+// find it out one operator at a time.
+func checkSupport(file *wire.Model) error {
+	var lacking []string
+	note := func(what string, names map[string]bool) {
+		if len(names) > 0 {
+			lacking = append(lacking, fmt.Sprintf("unsupported %s: %s", what, strings.Join(slices.Sorted(maps.Keys(names)), ", ")))
+		}
+	}
+	note("operators", unsupportedOperators(file.Graph))
+	note("types", unsupportedTypes(file.Graph))
+	if len(lacking) > 0 {
+		return fmt.Errorf("ONNX model: %s (docs/onnx.md lists what is supported)", strings.Join(lacking, "; "))
+	}
+	if opset := opsetOf(file); opset > newestOpset {
+		return fmt.Errorf("ONNX model: opset %d is too new (export it with opset %d or lower)", opset, newestOpset)
+	}
+	return nil
+}
+
+// opsetOf returns the version of the standard operators that a file uses.
+func opsetOf(file *wire.Model) int {
+	for _, o := range file.Opsets {
+		if o.Domain == "" {
+			return int(o.Version)
+		}
+	}
+	return exportOpset
+}
+
+// operatorName returns a node's key in the table of operators.
+func operatorName(n wire.Node) string {
+	if n.Domain == "" {
+		return n.Operator
+	}
+	return n.Domain + "." + n.Operator
+}
+
+func unsupportedOperators(g wire.Graph) map[string]bool {
+	names := map[string]bool{}
+	for _, n := range g.Nodes {
+		if name := operatorName(n); operators[name] == nil {
+			names[name] = true
+		}
+	}
+	return names
+}
+
+func unsupportedTypes(g wire.Graph) map[string]bool {
+	names := map[string]bool{}
+	check := func(t element.Type) {
+		if t == element.Undefined {
+			names["sequence, map or optional"] = true
+		} else if t.Size() == 0 {
+			names[t.String()] = true
+		}
+	}
+	for _, info := range slices.Concat(g.Inputs, g.Outputs) {
+		check(info.Type)
+	}
+	for _, t := range g.Initializers {
+		check(t.Type)
+	}
+	for _, n := range g.Nodes {
+		for _, a := range n.Attributes {
+			if a.Tensor != nil {
+				check(a.Tensor.Type)
+			} else if n.Operator == "Cast" && a.Name == "to" {
+				check(element.Type(a.Int))
+			}
+		}
+	}
+	return names
+}

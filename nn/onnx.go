@@ -1,0 +1,43 @@
+package nn
+
+import "github.com/gradbeam/gradbeam/nn/internal/onnx"
+
+// MarshalONNX returns the model as an ONNX file of opset 20, with metadata as
+// its metadata_props. The same model and metadata give the same bytes.
+func (m *Model) MarshalONNX(metadata map[string]string) ([]byte, error) {
+	return onnx.Export(onnx.Model{Graph: m.graph, Weights: m.weights, Metadata: metadata})
+}
+
+// An ONNXOption changes how UnmarshalONNX reads a file.
+type ONNXOption func(*onnxOptions)
+
+type onnxOptions struct {
+	read func(name string) ([]byte, error)
+}
+
+// ExternalFiles lets a model keep its weights in other files. UnmarshalONNX
+// calls read once for each, with a slash-separated path relative to the model's
+// folder. It refuses a path that leaves that folder before read sees it.
+func ExternalFiles(read func(name string) ([]byte, error)) ONNXOption {
+	return func(o *onnxOptions) { o.read = read }
+}
+
+// UnmarshalONNX reads an ONNX file, and returns its model and its metadata_props.
+// It keeps no reference to data. One error lists all the operators and types
+// that are not supported.
+//
+// A file from MarshalONNX gives a model with the same parameters, which runs
+// and trains to the same bits. In any other, floating-point types become
+// float32 and integer types int64.
+func UnmarshalONNX(data []byte, opts ...ONNXOption) (*Model, map[string]string, error) {
+	var o onnxOptions
+	for _, opt := range opts {
+		opt(&o)
+	}
+	file, err := onnx.Import(data, o.read)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := newModel(file.Graph, file.Weights)
+	return m, file.Metadata, err
+}
