@@ -30,6 +30,7 @@ func testContract(t *testing.T, root string) {
 		{"RoundTrip", testRoundTrip},
 		{"Reader", testReader},
 		{"ConcurrentReadAt", testConcurrentReadAt},
+		{"ReplacedWhileOpen", testReplacedWhileOpen},
 		{"Commit", testCommit},
 		{"AbortAndCancel", testAbortAndCancel},
 		{"WriteNew", testWriteNew},
@@ -102,7 +103,7 @@ func wantError(t *testing.T, err, kind error, words ...string) {
 }
 
 func testRoundTrip(t *testing.T, dir string) {
-	for _, size := range []int{0, 3, 3<<20 + 5} {
+	for _, size := range []int{0, 3, 17<<20 + 5} {
 		path, want := storage.Join(dir, "new/folders", fmt.Sprintf("é 100%%25 #%d", size)), noise(size)
 		check(t, storage.WriteFile(t.Context(), path, want))
 		wantContent(t, path, want)
@@ -158,6 +159,22 @@ func testConcurrentReadAt(t *testing.T, dir string) {
 		t.Errorf("Read beside ReadAt gave other bytes, error %v", err)
 	}
 	readers.Wait()
+}
+
+func testReplacedWhileOpen(t *testing.T, dir string) {
+	r, old := openNoise(t, dir, 1<<20)
+	start := make([]byte, 10)
+	_, err := io.ReadFull(r, start)
+	check(t, err)
+	check(t, storage.WriteFile(t.Context(), storage.Join(dir, "noise"), make([]byte, 2<<20)))
+	rest, err := io.ReadAll(r)
+	if err != nil {
+		wantError(t, err, nil, dir, "replaced")
+		old = old[:len(start)+len(rest)]
+	}
+	if !bytes.Equal(append(start, rest...), old) {
+		t.Error("the reader mixed two versions")
+	}
 }
 
 func startWriting(ctx context.Context, t *testing.T, path, text string) storage.Writer {
@@ -252,6 +269,10 @@ func testFolder(t *testing.T, dir string) {
 	_, err = storage.Match(t.Context(), dir)
 	wantError(t, err, fs.ErrNotExist, dir, "holds no files")
 	wantListing(t, storage.Join(dir, "_SUCCESS"))
+	belowFile := storage.Join(dir, "_SUCCESS/x")
+	wantListing(t, belowFile)
+	check(t, storage.Remove(t.Context(), belowFile))
+	check(t, storage.RemoveAll(t.Context(), belowFile))
 }
 
 func testListAndMatch(t *testing.T, dir string) {

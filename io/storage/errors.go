@@ -39,15 +39,20 @@ func (e *pathError) Error() string {
 	return fmt.Sprintf("cannot %s %s: %s", e.verb, path, cause(e.err))
 }
 
+// isAbsent reports whether err says that nothing is at a path.
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
 // cause words err without the system call or the temporary name that it hit.
 func cause(err error) string {
+	if e, ok := errors.AsType[*explained](err); ok {
+		return e.text
+	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
 	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
 		err = e.Err
-	}
-	if e, ok := errors.AsType[*explained](err); ok {
-		return e.text
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

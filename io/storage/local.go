@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 )
 
 // localStore is this machine's file system.
@@ -137,7 +136,7 @@ func (s localStore) open(ctx context.Context, path string) (Reader, error) {
 
 func (localStore) remove(_ context.Context, path string) error {
 	err := os.Remove(localName(path))
-	if errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) { // a full folder; a path through a file
+	if errors.Is(err, fs.ErrExist) { // the folder is not empty
 		return nil
 	}
 	return err

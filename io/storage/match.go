@@ -2,12 +2,10 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	pathpkg "path"
 	"strings"
-	"syscall"
 )
 
 // Match returns the files that a user's pattern names, sorted by path. The
@@ -138,10 +136,6 @@ func nameMatches(part, name string) bool {
 }
 
 func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
-
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
 
 // isHidden reports whether name is one that desktops, Hadoop and Spark leave
 // beside data. As in Spark, a partition folder such as _day=3 is data.

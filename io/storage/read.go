@@ -16,6 +16,8 @@ type Reader interface {
 }
 
 // Open opens the file at path. Reads from a remote store end when ctx does.
+// If the file is replaced meanwhile, they give the old content or an error,
+// never a mixture.
 func Open(ctx context.Context, path string) (Reader, error) {
 	r, err := open(ctx, path)
 	if err != nil {
@@ -33,32 +35,40 @@ func open(ctx context.Context, path string) (Reader, error) {
 }
 
 // ReadFile returns the content of the file at path.
-func ReadFile(ctx context.Context, path string) ([]byte, error) {
-	r, err := open(ctx, path)
-	if err != nil {
-		return nil, failed("read", path, err)
-	}
-	defer r.Close()
-	data, err := readAligned(r)
-	return data, failed("read", path, err)
+func ReadFile(ctx context.Context, path string) (data []byte, err error) {
+	err = readOneVersion(ctx, path, func(r Reader) (err error) {
+		data, err = readAligned(r)
+		return err
+	})
+	return data, err
 }
 
 // Map returns the content of the file at path, aligned to 8 bytes: mapped into
 // memory if the file is local, and otherwise read whole. The data must not be
 // changed, nor used after release is called.
 func Map(ctx context.Context, path string) (data []byte, release func(), err error) {
-	r, err := open(ctx, path)
-	if err != nil {
-		return nil, nil, failed("read", path, err)
-	}
-	defer r.Close()
-	if data, release, ok := mapMemory(r); ok {
-		return data, release, nil
-	}
-	if data, err = readAligned(r); err != nil {
-		return nil, nil, failed("read", path, err)
-	}
-	return data, func() {}, nil
+	err = readOneVersion(ctx, path, func(r Reader) (err error) {
+		var mapped bool
+		if data, release, mapped = mapMemory(r); !mapped {
+			release = func() {}
+			data, err = readAligned(r)
+		}
+		return err
+	})
+	return data, release, err
+}
+
+// readOneVersion starts again if a remote file is replaced while read is at work.
+func readOneVersion(ctx context.Context, path string, read func(Reader) error) error {
+	isReplaced := func(err error) bool { return errors.Is(err, errReplaced) }
+	return failed("read", path, retry(ctx, isReplaced, func() error {
+		r, err := open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		return read(r)
+	}))
 }
 
 func readAligned(r Reader) ([]byte, error) {

@@ -23,6 +23,8 @@ import (
 // stores maps each scheme to its store. A plain path has the scheme "file".
 var stores = map[string]store{
 	"file": localStore{},
+	"gs":   gcsStore{},
+	"hdfs": hdfsStore{},
 }
 
 // A store is one kind of file system. It is given whole paths, scheme
@@ -94,7 +96,7 @@ func List(ctx context.Context, dir string) ([]File, error) {
 		return nil, failed("list", dir, err)
 	}
 	files, err := s.walk(ctx, dir, func(string) bool { return false })
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !isAbsent(err) {
 		return nil, failed("list", dir, err)
 	}
 	return sorted(files), nil
@@ -113,7 +115,7 @@ func Remove(ctx context.Context, path string) error {
 	if err == nil {
 		err = s.remove(ctx, path)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if isAbsent(err) {
 		return nil
 	}
 	return failed("remove", path, err)
@@ -129,7 +131,7 @@ func RemoveAll(ctx context.Context, dir string) error {
 	if Dir(Join(dir)) == Join(dir) {
 		return failed("remove", dir, errors.New("it is a root or the current folder"))
 	}
-	if err := s.removeAll(ctx, dir); !errors.Is(err, fs.ErrNotExist) {
+	if err := s.removeAll(ctx, dir); !isAbsent(err) {
 		return failed("remove", dir, err)
 	}
 	return nil

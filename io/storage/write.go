@@ -64,8 +64,8 @@ func WriteFile(ctx context.Context, path string, data []byte, opts ...CreateOpti
 // WriteNew writes data to path only if no file is there. Of several writers
 // exactly one wins, and the others get an error that wraps [io/fs.ErrExist].
 //
-// On HDFS, and on local file systems without hard links, a reader may see the
-// winner's file before it is complete.
+// On HDFS the winner's file is empty for a moment, and on a local file system
+// without hard links it may be seen before it is complete.
 func WriteNew(ctx context.Context, path string, data []byte) error {
 	return WriteFile(ctx, path, data, func(m *createMode) { m.exclusive = true })
 }
