@@ -18,6 +18,7 @@ linters:
       # Calls whose failure leaves nothing to do: closing what was only read, clearing up, printing for people.
       # Data is written through storage.Writer, whose Commit is always checked.
       exclude-functions:
+        - (*os.File).Close
         - (io.Closer).Close
         - (io.ReadCloser).Close
         - (io.ReadSeekCloser).Close
