@@ -9,6 +9,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/runners/internal/beamlog"
 	"github.com/gradbeam/gradbeam/runners/internal/local"
+	"github.com/gradbeam/gradbeam/runners/internal/worker"
 )
 
 // BeamName is the local runner's name among Beam's own runners. A program that
@@ -29,6 +30,7 @@ func init() {
 // flags are parsed. If an engine started this process as a worker, Init serves
 // as one and never returns. Otherwise it leaves the command line alone.
 func Init() {
+	worker.ServeIfAsked()
 	initBeam()
 }
 

@@ -26,8 +26,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/runners/internal/beamlog"
+	"github.com/gradbeam/gradbeam/runners/internal/dataflow"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/flink"
 	"github.com/gradbeam/gradbeam/runners/internal/local"
+	"github.com/gradbeam/gradbeam/runners/internal/spark"
 )
 
 // A kind is one engine that Open can start.
@@ -37,7 +40,10 @@ type kind struct {
 }
 
 var kinds = map[string]kind{
-	"local": {local.Open, 40},
+	"local":    {local.Open, 40},
+	"dataflow": {dataflow.Open, 100},
+	"flink":    {flink.Open, 12},
+	"spark":    {spark.Open, 12},
 }
 
 // Options say where pipelines run. The zero value runs them in this process.

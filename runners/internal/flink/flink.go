@@ -1,0 +1,94 @@
+// Package flink runs pipelines on Apache Flink.
+package flink
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/jobserver"
+	"github.com/gradbeam/gradbeam/runners/internal/jvm"
+)
+
+// versions are those that jars can be fetched for. The first is the default.
+var versions = []string{"1.20", "2.0"}
+
+//go:embed pom.xml
+var pom string
+
+// An embedded cluster has 64 MB of network buffers by default, too few for unrolled rounds.
+const embeddedConfig = `rest.bind-address: localhost
+jobmanager.bind-host: localhost
+taskmanager.bind-host: localhost
+taskmanager.memory.network.min: 256m
+taskmanager.memory.network.max: 256m
+`
+
+// Open returns the Flink engine.
+func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
+	jars, version := c.Options.Take("jars", ""), c.Options.Take("version", "")
+	cluster := rest(c.Options.Take("rest", c.Master))
+	spec := jobserver.Spec{Slots: c.Parallelism, Options: map[string]any{
+		// In pipelined mode Flink 1.x can deadlock on graphs that branch and join.
+		"execution_mode_for_batch": "BATCH_FORCED",
+	}}
+	switch {
+	case cluster != "":
+		o, err := cluster.overview(ctx)
+		if err != nil {
+			return nil, err
+		}
+		spec.Slots, spec.Halt = cmp.Or(spec.Slots, o.Slots), cluster.halt
+		version = cmp.Or(version, o.minorVersion())
+	case c.Endpoint != "":
+		spec.Halt = func(context.Context, string) error {
+			return errors.New("a job server's cancel does not stop Flink; set the engine option rest to the cluster's address")
+		}
+	default:
+		spec.Slots = cmp.Or(spec.Slots, jobserver.LocalSlots())
+	}
+	if spec.Slots > 0 {
+		spec.Options["parallelism"] = spec.Slots
+	}
+	spec.Slots = max(spec.Slots, 1)
+	spec.Command = func(ctx context.Context) (jvm.Command, error) {
+		classPath, err := classPath(ctx, jars, version, c.Notices)
+		return jobServer(classPath, c.Master), err
+	}
+	return jobserver.Open(ctx, c, spec)
+}
+
+func classPath(ctx context.Context, jars, version string, notices io.Writer) (string, error) {
+	version = cmp.Or(version, versions[0])
+	if version == "2" { // what YAML makes of 2.0
+		version = "2.0"
+	}
+	if jars == "" && !slices.Contains(versions, version) {
+		return "", fmt.Errorf("there are jars for Flink %s, but not %q: set the engine option version to one of those, or jars to a job server's jar",
+			strings.Join(versions, " and "), version)
+	}
+	return jvm.ClassPath(ctx, jars, "flink-"+version, []byte(strings.ReplaceAll(pom, "FLINK_VERSION", version)), notices)
+}
+
+func jobServer(classPath, master string) jvm.Command {
+	c := jvm.Command{Name: "Beam's job server for Flink", ClassPath: classPath, Main: "org.apache.beam.runners.flink.FlinkJobServerDriver"}
+	if master != "" {
+		c.Args = []string{"--flink-master=" + rest(master).hostAndPort()}
+		return c
+	}
+	c.Args = []string{"--flink-master=[local]", "--flink-conf-dir=" + jvm.Dir}
+	c.Prepare = writeConfig(embeddedConfig)
+	return c
+}
+
+func writeConfig(text string) func(dir string) error {
+	return func(dir string) error { return os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(text), 0o600) }
+}

@@ -1,0 +1,209 @@
+// Package jobserver is what Flink and Spark have in common: jobs go to one of
+// Beam's Java job servers, which is either given or started here.
+package jobserver
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/jvm"
+	"github.com/gradbeam/gradbeam/runners/internal/portable"
+	"github.com/gradbeam/gradbeam/runners/internal/worker"
+)
+
+// A Spec is what sets one engine apart.
+type Spec struct {
+	Slots int
+	// Options are defaults for Beam's pipeline options.
+	Options map[string]any
+	// Command describes the job server, less its ports. It is not called for an endpoint.
+	Command func(ctx context.Context) (jvm.Command, error)
+	// Halt, if not nil, makes sure that the job with the given name does not run on.
+	Halt func(ctx context.Context, job string) error
+}
+
+// LocalSlots is the parallelism of an engine started on this machine. Workers
+// share the cores anyway, and the cost of a shuffle grows with its square.
+func LocalSlots() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+type runner struct {
+	spec    Spec
+	config  engine.Config
+	workers workers
+	command jvm.Command
+
+	turn    chan struct{} // a lock on what follows: a Spark job server takes one job at a time
+	process *jvm.Process  // nil for an endpoint
+	conn    *grpc.ClientConn
+}
+
+// Open connects to c.Endpoint, or else starts a job server. The options left in
+// c after its own are Beam's pipeline options.
+func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err error) {
+	javaOptions := strings.Fields(c.Options.Take("java_options", ""))
+	r := &runner{spec: spec, config: c, turn: make(chan struct{}, 1)}
+	if r.workers, err = placeWorkers(c); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = r.Close() // never fails
+		}
+	}()
+	if c.Endpoint == "" {
+		if r.command, err = spec.Command(ctx); err != nil {
+			return nil, err
+		}
+		r.command.Flags = append(r.command.Flags, javaOptions...)
+		r.command.Debug = c.Debug
+		fmt.Fprintf(c.Notices, "Starting %s. It listens on all network interfaces, and whoever reaches it can run commands as you: use it on a trusted network only.\n", r.command.Name)
+	}
+	if err := r.connect(ctx); err != nil {
+		return nil, err
+	}
+	return r, r.checkOptions(ctx)
+}
+
+// connect does nothing while there is a server, and otherwise starts or finds one.
+func (r *runner) connect(ctx context.Context) (err error) {
+	if r.conn != nil && (r.process == nil || r.process.Err() == nil) {
+		return nil
+	}
+	r.disconnect()
+	address := r.config.Endpoint
+	if address == "" {
+		if address, err = r.start(ctx); err != nil {
+			return err
+		}
+	}
+	if r.conn, err = worker.Dial(address); err != nil {
+		return err
+	}
+	asking, stop := context.WithTimeout(ctx, time.Minute)
+	defer stop()
+	_, err = r.client().GetJobs(asking, &jobpb.GetJobsRequest{})
+	if code := status.Code(err); code == codes.OK || code == codes.Unimplemented {
+		return nil
+	}
+	r.disconnect()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", address, status.Convert(err).Message())
+}
+
+func (r *runner) start(ctx context.Context) (address string, err error) {
+	port, err := jvm.FreePort()
+	if err != nil {
+		return "", err
+	}
+	c := r.command
+	c.Args = append(slices.Clip(c.Args), "--job-host=127.0.0.1", fmt.Sprint("--job-port=", port),
+		"--artifact-port=0", "--expansion-port=-1", "--artifacts-dir="+jvm.Dir+"/artifacts")
+	if r.process, err = jvm.Start(c); err != nil {
+		return "", err
+	}
+	return jvm.Loopback(port), r.process.Await(ctx, jvm.Listens(jvm.Loopback(port)))
+}
+
+func (r *runner) disconnect() {
+	if r.conn != nil {
+		_ = r.conn.Close() // fails only if closed twice
+	}
+	if r.process != nil {
+		r.process.Stop()
+	}
+	r.conn, r.process = nil, nil
+}
+
+func (r *runner) client() jobpb.JobServiceClient { return jobpb.NewJobServiceClient(r.conn) }
+
+// checkOptions refuses the names that the server does not know, and would ignore.
+func (r *runner) checkOptions(ctx context.Context) error {
+	if len(r.config.Options) == 0 {
+		return nil
+	}
+	described, err := r.client().DescribePipelineOptions(ctx, &jobpb.DescribePipelineOptionsRequest{})
+	if err != nil {
+		return fmt.Errorf("asking the job server for its options: %s", status.Convert(err).Message())
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.config.Options)) {
+		if !slices.ContainsFunc(described.GetOptions(), func(o *jobpb.PipelineOptionDescriptor) bool { return o.GetName() == name }) {
+			return fmt.Errorf("engine option %q is neither one of this runner's (see docs/runners.md) nor a pipeline option that the job server knows", name)
+		}
+	}
+	return nil
+}
+
+func (r *runner) Slots() int { return r.spec.Slots }
+
+func (r *runner) Close() error {
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	r.disconnect()
+	r.workers.close()
+	return nil
+}
+
+func (r *runner) Run(ctx context.Context, p *beam.Pipeline) error {
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := r.connect(ctx); err != nil {
+		r.disconnect()
+		return err
+	}
+	env, done, err := r.workers.forJob(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	job, err := portable.NewJob(ctx, p, env)
+	if err != nil {
+		return err
+	}
+	// Without a cache, the engines start the Go worker anew for every stage.
+	job.Options["environment_cache_millis"] = 10_000
+	maps.Copy(job.Options, r.spec.Options)
+	for name, value := range r.config.Options {
+		job.Options[name] = value
+	}
+	id, err := portable.Service{Client: r.client(), Debug: r.config.Debug}.Run(ctx, job)
+	if err != nil && id != "" {
+		return r.abandon(ctx, job.Name, err)
+	}
+	return err
+}
+
+// abandon sees to it that nothing is left of a job that did not end well.
+func (r *runner) abandon(ctx context.Context, job string, cause error) error {
+	// Beam's Cancel leaves Flink jobs and frozen workers running. Our own server
+	// takes its embedded engine with it, and the next job starts another.
+	if ctx.Err() != nil && r.process != nil {
+		r.disconnect()
+	}
+	if r.spec.Halt == nil {
+		return cause
+	}
+	afterwards, stop := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer stop()
+	if err := r.spec.Halt(afterwards, job); err != nil && ctx.Err() != nil {
+		fmt.Fprintf(r.config.Notices, "warning: job %s may still be running: %v\n", job, err)
+	}
+	return cause
+}

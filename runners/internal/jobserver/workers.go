@@ -1,0 +1,62 @@
+package jobserver
+
+import (
+	"context"
+	"fmt"
+
+	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
+
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/worker"
+)
+
+// workers is where an engine's Go workers run.
+type workers struct {
+	elsewhere *pipepb.Environment // nil: in this process
+	close     func()
+}
+
+// placeWorkers takes the options workers, worker_command and worker_pool.
+func placeWorkers(c engine.Config) (w workers, err error) {
+	command, pool := c.Options.Take("worker_command", ""), c.Options.Take("worker_pool", "")
+	mode := "process"
+	switch {
+	case pool != "":
+		mode = "pool"
+	case command == "" && c.Master == "" && c.Endpoint == "":
+		mode = "loopback"
+	}
+	mode = c.Options.Take("workers", mode)
+	w.close = func() {}
+	switch {
+	case mode != "loopback" && mode != "process" && mode != "pool":
+		err = fmt.Errorf("engine option workers is %q: it must be loopback, process or pool", mode)
+	case command != "" && mode != "process", pool != "" && mode != "pool":
+		err = fmt.Errorf("the workers are %s: worker_command is only for process workers, and worker_pool for pool workers", mode)
+	case mode == "loopback":
+		w.close, err = worker.Setenv(c.Env)
+	case mode == "pool":
+		if pool == "" {
+			pool = worker.DefaultPool
+		}
+		w.elsewhere = worker.PoolEnvironment(pool, c.Env)
+	default:
+		if command == "" {
+			command, err = worker.Self()
+		}
+		w.elsewhere = worker.ProcessEnvironment(command, c.Env)
+	}
+	return w, err
+}
+
+// forJob returns how one job's workers are started, and what to call when it is over.
+func (w workers) forJob(ctx context.Context) (env *pipepb.Environment, done func(), err error) {
+	if w.elsewhere != nil {
+		return w.elsewhere, func() {}, nil
+	}
+	session, err := worker.NewSession(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return session.Environment(), session.Close, nil
+}

@@ -1,0 +1,172 @@
+// Package jvm runs Java servers that do not outlive this process.
+package jvm
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Dir stands for a server's temporary folder in its flags, arguments and environment.
+const Dir = "@DIR@"
+
+//go:embed supervise.sh
+var supervise string
+
+// A Command describes a Java server.
+type Command struct {
+	Name      string // for messages
+	ClassPath string
+	Flags     []string // the JVM's
+	Main      string
+	Args      []string
+	Env       []string
+	Prepare   func(dir string) error // fills the temporary folder; may be nil
+	Debug     io.Writer              // for the server's output; may be nil
+}
+
+// A Process is a running server.
+type Process struct {
+	name     string
+	lifeline io.Closer
+	output   *output
+	exited   chan struct{}
+}
+
+// Start starts a server. The server, all processes that it starts and its
+// temporary folder are gone after Stop, or once this process dies in any way.
+func Start(c Command) (*Process, error) {
+	p, err := start(c)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", c.Name, err)
+	}
+	return p, nil
+}
+
+func start(c Command) (_ *Process, err error) {
+	java, err := Find()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "gradbeam-jvm-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}()
+	if c.Prepare != nil {
+		if err := c.Prepare(dir); err != nil {
+			return nil, err
+		}
+	}
+
+	args := slices.Concat(commonFlags(c.Debug != nil), c.Flags, []string{"-cp", c.ClassPath, c.Main}, c.Args)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", supervise, "gradbeam-supervisor", dir, java}, expand(args, dir)...)...)
+	// Without NO_GCE_CHECK, Google's libraries in Beam probe the cloud's metadata address.
+	cmd.Env = slices.Concat(os.Environ(), []string{"NO_GCE_CHECK=true"}, expand(c.Env, dir))
+	p := &Process{name: c.Name, output: &output{debug: c.Debug}, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = p.output, p.output
+	cmd.WaitDelay = time.Second
+	if err := ownProcessGroup(cmd); err != nil {
+		return nil, err
+	}
+	if p.lifeline, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // the supervisor always ends by killing its own group
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// Find returns the path of the java program.
+func Find() (string, error) {
+	name := "java"
+	if home := os.Getenv("JAVA_HOME"); home != "" {
+		name = filepath.Join(home, "bin", "java")
+	}
+	java, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s was not found: install Java 17, or point JAVA_HOME at it", name)
+	}
+	return java, nil
+}
+
+func commonFlags(verbose bool) []string {
+	flags := []string{
+		"-Djava.io.tmpdir=" + Dir,
+		"-XX:-UsePerfData", // it would leave a file in /tmp
+		"-XX:ErrorFile=" + Dir + "/crash.log",
+		// The JVM only moves bytes; its optimising compiler would take cores from the workers.
+		"-XX:TieredStopAtLevel=1",
+		"-Xss16m", // the engines walk a graph by recursion, and unrolled rounds are deep
+	}
+	if !verbose {
+		flags = append(flags, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
+	}
+	// Without sun.security.action, a failed Spark task hangs its job.
+	for _, pkg := range []string{"java.lang", "java.lang.invoke", "java.lang.reflect", "java.io", "java.net", "java.nio",
+		"java.util", "java.util.concurrent", "java.util.concurrent.atomic", "sun.nio.ch", "sun.security.action"} {
+		flags = append(flags, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
+	}
+	return flags
+}
+
+func expand(words []string, dir string) []string {
+	expanded := make([]string, len(words))
+	for i, word := range words {
+		expanded[i] = strings.ReplaceAll(word, Dir, dir)
+	}
+	return expanded
+}
+
+// Stop kills the server and waits until nothing of it is left.
+func (p *Process) Stop() {
+	_ = p.lifeline.Close() // already closed if the server has exited
+	<-p.exited
+}
+
+// Err is nil while the server runs, and afterwards gives its last words.
+func (p *Process) Err() error {
+	select {
+	case <-p.exited:
+		return fmt.Errorf("%s stopped: %s", p.name, p.output.lastWords())
+	default:
+		return nil
+	}
+}
+
+// Await polls ready until it returns nil, the server exits, or three minutes pass.
+func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
+	tooLong := time.After(3 * time.Minute)
+	for {
+		err := ready(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.exited:
+			return p.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-tooLong:
+			return fmt.Errorf("%s did not come up in three minutes: %w", p.name, err)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}

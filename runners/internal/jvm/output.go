@@ -1,0 +1,42 @@
+package jvm
+
+import (
+	"io"
+	"regexp"
+	"strings"
+)
+
+const keptBytes = 32 << 10
+
+var javaProblem = regexp.MustCompile(`(?m)^(?:Caused by: |Exception in thread "main" |Error: |Unrecognized |Invalid ).*`)
+
+// output keeps the end of what a server prints. Package exec writes it from one
+// goroutine, and it is read only after that has ended.
+type output struct {
+	debug io.Writer
+	tail  []byte
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.debug != nil {
+		_, _ = o.debug.Write(p) // a broken log must not block the server
+	}
+	o.tail = append(o.tail, p...)
+	if extra := len(o.tail) - keptBytes; extra > keptBytes {
+		o.tail = append(o.tail[:0], o.tail[extra:]...)
+	}
+	return len(p), nil
+}
+
+// lastWords is the last line, or the last cause that Java named unless the server was killed.
+func (o *output) lastWords() string {
+	text := strings.TrimSpace(string(o.tail))
+	last := text[strings.LastIndexByte(text, '\n')+1:]
+	if last == "" || strings.Contains(last, "Killed") {
+		return "it was killed or gave no reason (is memory short?)"
+	}
+	if problems := javaProblem.FindAllString(text, -1); problems != nil {
+		return strings.TrimPrefix(problems[len(problems)-1], "Caused by: ")
+	}
+	return last
+}

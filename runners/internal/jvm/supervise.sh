@@ -1,0 +1,19 @@
+# Usage: sh supervise.sh DIR COMMAND...
+#
+# Runs COMMAND until it exits or standard input is closed, as the kernel does when
+# the parent dies. Then removes DIR and kills this process group, which the parent
+# made for the purpose.
+dir=$1
+shift
+exec 3<&0
+"$@" 3<&- &
+server=$!
+# Nobody reads the output once the parent is dead.
+trap '' PIPE
+(
+	read -r _ <&3
+	kill -s KILL "$server"
+) &
+wait "$server"
+rm -rf "$dir"
+kill -s KILL 0

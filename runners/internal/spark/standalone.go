@@ -1,0 +1,63 @@
+package spark
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/gradbeam/gradbeam/runners/internal/jvm"
+)
+
+// Standalone describes a cluster whose workers have one core each.
+func Standalone(ctx context.Context, notices io.Writer) (jvm.Cluster, error) {
+	classPath, err := classPath(ctx, "", notices)
+	if err != nil {
+		return jvm.Cluster{}, err
+	}
+	port, err1 := jvm.FreePort()
+	webPort, err2 := jvm.FreePort()
+	address := "spark://" + jvm.Loopback(port)
+	local := []string{"SPARK_LOCAL_IP=127.0.0.1"}
+
+	master := command("Spark's master", classPath, "org.apache.spark.deploy.master.Master", false)
+	master.Args = []string{"--host", "127.0.0.1", "--port", fmt.Sprint(port), "--webui-port", fmt.Sprint(webPort)}
+	master.Env = local
+
+	// A worker starts executors from the jars of a Spark installation, so its folder poses as one.
+	worker := command("a Spark worker", classPath, "org.apache.spark.deploy.worker.Worker", false)
+	worker.Args = []string{"--host", "127.0.0.1", "--webui-port", "0", "--cores", "1", "--memory", "2g", "--work-dir", jvm.Dir + "/work", address}
+	worker.Env = append(local, "SPARK_HOME="+jvm.Dir, "SPARK_SCALA_VERSION=2.12",
+		"JAVA_TOOL_OPTIONS=-XX:-UsePerfData -XX:TieredStopAtLevel=1 -Djava.io.tmpdir="+jvm.Dir)
+	writeLogging := worker.Prepare
+	worker.Prepare = func(dir string) error {
+		return errors.Join(writeLogging(dir), os.Symlink(filepath.Dir(classPath), filepath.Join(dir, "jars")))
+	}
+
+	ready := func(ctx context.Context, workers int) error { return hasWorkers(ctx, jvm.Loopback(webPort), workers) }
+	return jvm.Cluster{Address: address, Master: master, Worker: worker, Ready: ready}, errors.Join(err1, err2)
+}
+
+func hasWorkers(ctx context.Context, web string, want int) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+web+"/json/", nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var state struct{ AliveWorkers int }
+	if err := json.NewDecoder(response.Body).Decode(&state); err != nil {
+		return err
+	}
+	if state.AliveWorkers < want {
+		return fmt.Errorf("%d of %d workers have joined", state.AliveWorkers, want)
+	}
+	return nil
+}

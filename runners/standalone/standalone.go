@@ -1,0 +1,62 @@
+// Package standalone starts small Flink and Spark clusters on this machine, with
+// a JVM for the master and for each worker. They are for tests: see package enginetest.
+//
+// A cluster stops with this process, however that ends. Some of its ports are
+// open on all network interfaces, with no authentication.
+package standalone
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/gradbeam/gradbeam/runners/internal/flink"
+	"github.com/gradbeam/gradbeam/runners/internal/jvm"
+	"github.com/gradbeam/gradbeam/runners/internal/spark"
+)
+
+// A Cluster is a running master and its workers, each of which has one slot.
+type Cluster struct {
+	master    string
+	processes []*jvm.Process
+}
+
+// StartFlink starts a cluster of Flink 1.20 or 2.0. Notices go to log.
+func StartFlink(ctx context.Context, version string, workers int, log io.Writer) (*Cluster, error) {
+	c, err := flink.Standalone(ctx, version, log)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, c, workers, log)
+}
+
+// StartSpark starts a cluster of Spark 3.5. Notices go to log.
+func StartSpark(ctx context.Context, workers int, log io.Writer) (*Cluster, error) {
+	c, err := spark.Standalone(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, c, workers, log)
+}
+
+func start(ctx context.Context, c jvm.Cluster, workers int, log io.Writer) (*Cluster, error) {
+	if workers < 1 {
+		return nil, fmt.Errorf("a cluster needs at least one worker, not %d", workers)
+	}
+	fmt.Fprintf(log, "Starting %s and %d workers. Some of their ports are open on all network interfaces.\n", c.Master.Name, workers)
+	processes, err := c.Start(ctx, workers)
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{c.Address, processes}, nil
+}
+
+// Master is the cluster's address, for runners.Options.
+func (c *Cluster) Master() string { return c.master }
+
+// KillWorker kills worker i, counted from 0, and every process that it started,
+// as the loss of its machine would.
+func (c *Cluster) KillWorker(i int) { c.processes[1:][i].Stop() }
+
+// Stop kills the cluster and removes its files.
+func (c *Cluster) Stop() { jvm.StopAll(c.processes) }
