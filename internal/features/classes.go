@@ -1,0 +1,182 @@
+package features
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+	"github.com/gradbeam/gradbeam/internal/features/sketch"
+)
+
+// A class is the labels that differ only in case, or as 1 and 1.0 do.
+type class struct {
+	spellings []string // the most frequent first
+	value     cell.Value
+	count     int64
+	weight    float64
+}
+
+func (c class) isWord() bool { return !c.value.IsNumber() }
+
+func (c class) isFraction() bool {
+	return c.value.Number != math.Trunc(c.value.Number)
+}
+
+func foldLabel(text string) string {
+	return strings.ToLower(cell.Key(strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")))
+}
+
+// foldClasses takes words by falling frequency, and returns classes in order:
+// numbers by value, then words.
+func foldClasses(words []sketch.Word) []class {
+	var classes []class
+	indices := map[string]int{}
+	for _, w := range words {
+		folded := foldLabel(w.Text)
+		i, known := indices[folded]
+		if !known {
+			i = len(classes)
+			indices[folded] = i
+			classes = append(classes, class{value: cell.ParseNumber(folded)})
+		}
+		c := &classes[i]
+		c.spellings = append(c.spellings, strings.ToValidUTF8(w.Text, "\uFFFD"))
+		c.count += w.Count
+		c.weight += w.Weight
+	}
+	slices.SortFunc(classes, func(a, b class) int {
+		return cmp.Or(bit(a.isWord())-bit(b.isWord()), cmp.Compare(a.value.Number, b.value.Number), cmp.Compare(a.value.Text, b.value.Text))
+	})
+	return classes
+}
+
+func (d *decider) decideClasses(classes []class) error {
+	label := &d.spec.Label
+	if err := d.checkClasses(classes); err != nil {
+		return err
+	}
+	if err := d.putPositiveLast(classes); err != nil {
+		return err
+	}
+	var total float64
+	for _, c := range classes {
+		total += c.weight
+	}
+	for _, c := range classes {
+		label.Classes = append(label.Classes, c.spellings[0])
+		label.Shares = append(label.Shares, c.weight/total)
+	}
+	if i := slices.IndexFunc(classes, func(c class) bool { return c.isWord() && len(c.spellings) > 1 }); i >= 0 {
+		d.warn("label %q: spellings that differ only in case, such as %s, are one class", label.Name, quoteAll(classes[i].spellings, 3))
+	}
+	return nil
+}
+
+func (d *decider) checkClasses(classes []class) error {
+	name := d.Label.Name
+	weighty := slices.DeleteFunc(slices.Clone(classes), func(c class) bool { return c.weight == 0 })
+	switch n := int64(len(classes)); {
+	case len(weighty) == 0:
+		return fmt.Errorf("label %q has no value short enough to be a class (%d bytes): check --label", name, maxWord)
+	case len(weighty) == 1 && n > 1:
+		return fmt.Errorf("label %q has only one class, %s, with any weight: training needs two or more", name, quote(weighty[0].spellings[0]))
+	case n == 1 && d.NoLabel > 0:
+		return fmt.Errorf("label %q has only one class, %s, and is missing in %d rows: if a word like NA is a class, leave it out of data.missing",
+			name, quote(classes[0].spellings[0]), d.NoLabel)
+	case n == 1:
+		return fmt.Errorf("label %q has only one class, %s: training needs two or more", name, quote(classes[0].spellings[0]))
+	case d.options.Task == "" && !d.Label.OfImages && n > fewClasses && 20*n >= 19*d.Rows:
+		return fmt.Errorf("label %q differs in nearly every row, like an id: check --label, or insist with --task classify", name)
+	}
+	return nil
+}
+
+// putPositiveLast orders two classes: the positive one is the one asked for,
+// else 1, true or yes, else the rarer.
+func (d *decider) putPositiveLast(classes []class) error {
+	var names []string
+	for _, c := range classes {
+		names = append(names, c.spellings[0])
+	}
+	var firstIsPositive bool
+	switch asked := d.options.Positive; {
+	case len(classes) != 2 && asked != "":
+		return fmt.Errorf("data.positive needs two classes, but label %q has %d: remove it", d.Label.Name, len(classes))
+	case len(classes) != 2:
+	case asked != "":
+		i := newClassIndex(names).find(asked)
+		if i < 0 {
+			return fmt.Errorf("data.positive is %q, but the classes of %q are %s", asked, d.Label.Name, quoteAll(names, 2))
+		}
+		firstIsPositive = i == 0
+	case isYes(names[0], names[1]) != isYes(names[1], names[0]):
+		firstIsPositive = isYes(names[0], names[1])
+	default:
+		firstIsPositive = classes[0].count < classes[1].count
+	}
+	if firstIsPositive {
+		slices.Reverse(classes)
+	}
+	return nil
+}
+
+// isYes reports whether a class means yes. A letter does so only beside a no.
+func isYes(name, other string) bool {
+	yes, _ := truthOf(name)
+	otherYes, otherIsBoolean := truthOf(other)
+	return yes && (len(name) > 1 || name == "1" || otherIsBoolean && !otherYes)
+}
+
+// truthOf reads 0, 1 and the words for them.
+func truthOf(label string) (yes, ok bool) {
+	if key := cell.Key(label); key == "0" || key == "1" {
+		return key == "1", true
+	}
+	x, ok := cell.Boolean(label)
+	return x == 1, ok
+}
+
+// A classIndex finds a label's class, however the file at hand spells it.
+type classIndex struct {
+	byText   map[string]int // as stored, and folded
+	byNumber map[float64]int
+}
+
+func newClassIndex(classes []string) classIndex {
+	index := classIndex{map[string]int{}, map[float64]int{}}
+	for i, name := range classes {
+		index.byText[name], index.byText[foldLabel(name)] = i, i
+		if x, ok := numberOf(name, len(classes)); ok {
+			index.byNumber[x] = i
+		}
+	}
+	return index
+}
+
+// find returns -1 for a label of no class.
+func (c classIndex) find(label string) int {
+	if i, ok := c.byText[label]; ok {
+		return i
+	}
+	if i, ok := c.byText[foldLabel(label)]; ok {
+		return i
+	}
+	if x, ok := numberOf(label, len(c.byNumber)); ok {
+		if i, ok := c.byNumber[x]; ok {
+			return i
+		}
+	}
+	return -1
+}
+
+// numberOf lets 07 meet 7 and, between two classes, yes meet true and 1.
+func numberOf(label string, classes int) (x float64, ok bool) {
+	if v := cell.ParseNumber(label); v.IsNumber() {
+		return v.Number, !v.Marks.Has(cell.Huge)
+	}
+	x, ok = cell.Boolean(label)
+	return x, ok && classes == 2
+}

@@ -1,0 +1,111 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+)
+
+// partNames are the numbers that a date can become. Cycles are points on a
+// circle, so that December lies beside January.
+var partNames = [...]string{
+	"days", "year_sin", "year_cos", "day_of_month", "week_sin", "week_cos", "weekend", "day_sin", "day_cos",
+}
+
+type dateParts [len(partNames)]float32
+
+// partsOf works in UTC.
+func partsOf(seconds float64) dateParts {
+	const day, year = 24 * 60 * 60, 365.25
+	t := cell.UTC(seconds)
+	days := seconds / day
+	sinceMonday := (int(t.Weekday()) + 6) % 7
+	yearSin, yearCos := onCircle(float64(t.YearDay()-1) / year)
+	weekSin, weekCos := onCircle(float64(sinceMonday) / 7)
+	daySin, dayCos := onCircle(float64(t.Unix()%day) / day)
+	return dateParts{
+		float32(days), yearSin, yearCos, float32(t.Day()), weekSin, weekCos, float32(bit(sinceMonday >= 5)), daySin, dayCos,
+	}
+}
+
+// onCircle rounds, so that noon's sine is midnight's and not noise to be scaled up.
+func onCircle(turns float64) (sin, cos float32) {
+	s, c := math.Sincos(2 * math.Pi * turns)
+	return float32(int32(s*1e6)) / 1e6, float32(int32(c*1e6)) / 1e6
+}
+
+// partIndices gives -1 for an unknown name.
+func partIndices(names []string) []int {
+	indices := make([]int, len(names))
+	for i, name := range names {
+		indices[i] = slices.Index(partNames[:], name)
+	}
+	return indices
+}
+
+func (d *decider) decideDate(c *columnProfile) (Column, error) {
+	p := &c.Scalars
+	spelling, err := d.dateSpelling(c.Name, p)
+	if err != nil {
+		return Column{}, err
+	}
+	var points [len(partNames)][]point
+	var spans [len(partNames)]span
+	for _, item := range p.Sample.Items() {
+		if seconds, err := spelling.time(item.Value); isTime(item.Value) && err == nil {
+			for i, x := range partsOf(seconds) {
+				points[i] = append(points[i], point{float64(x), item.Count})
+				spans[i].add(float64(x))
+			}
+		}
+	}
+	if spans[0].Count == 0 {
+		return Column{}, errNoneOfType(c, typeDate)
+	}
+	column := Column{Type: typeDate, Spelling: spelling, Indicator: p.Times < d.Rows}
+	for i, name := range partNames {
+		if spans[i].Low < spans[i].High {
+			column.Parts = append(column.Parts, name)
+			column.Numbers = append(column.Numbers, fitScaling(points[i], spans[i]))
+		}
+	}
+	if column.numbers() == 0 {
+		return Column{}, errConstant
+	}
+	d.warnOfStrays(c, typeDate, p.Times, func(v cell.Value) bool { return !isTime(v) })
+	return column, nil
+}
+
+func (e *encoder) encodeDates(s slot, column arrow.Array) {
+	indices := partIndices(s.Parts)
+	var unparsed int64
+	for row := range e.rows {
+		var parts dateParts
+		v := cell.AsTime(e.reader.Read(cell.At(column, row)))
+		if isTime(v) {
+			seconds, err := s.Spelling.time(v)
+			if err != nil {
+				e.reject(row, s.Name, err)
+				continue
+			}
+			parts = partsOf(seconds)
+		} else if v.Kind != cell.Missing {
+			unparsed++
+		}
+		dst := e.at(row, s)
+		for i, part := range indices {
+			x := s.Numbers[i].Fill
+			if isTime(v) {
+				x = parts[part]
+			}
+			dst = putNumber(dst, s.Numbers[i].apply(x))
+		}
+		if s.Indicator {
+			putFlag(dst, !isTime(v))
+		}
+	}
+	count(&e.out.Unparsed, s.Name, unparsed)
+}

@@ -1,0 +1,146 @@
+package features
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+)
+
+// A decider turns a profile into a Spec.
+type decider struct {
+	*profileState
+	options Options
+	marks   cell.Marks // of all columns together
+	spec    *Spec
+}
+
+// An unusable is why a column is dropped.
+type unusable string
+
+func (u unusable) Error() string { return string(u) }
+
+const (
+	errConstant unusable = "the same in every row"
+	errEmpty    unusable = "empty in every row"
+)
+
+// Spec decides the task, and the type and scaling of each column. It takes the
+// options that Add took.
+func (p *Profile) Spec(o Options) (*Spec, error) {
+	d := &decider{profileState: &p.state, options: o, marks: p.state.Label.Values.Marks}
+	d.spec = &Spec{Rows: d.Rows, Missing: slices.Clone(o.missingWords())}
+	if d.Rows == 0 {
+		return nil, d.whyNoRows()
+	}
+	columns := slices.SortedFunc(maps.Values(d.Columns), func(a, b *columnProfile) int {
+		return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Name, b.Name))
+	})
+	for _, c := range columns {
+		// Codes like 1.5 or 3,4 among words say nothing of how numbers are written.
+		if s := &c.Scalars; s.Words < s.present()-s.Words {
+			d.marks |= s.Marks
+		}
+	}
+	if err := d.decideLabel(); err != nil {
+		return nil, err
+	}
+	outcomes := d.sampleOutcomes()
+	for _, c := range columns {
+		column, err := d.decideColumn(c)
+		var why unusable
+		switch {
+		case errors.As(err, &why):
+			d.spec.Dropped = append(d.spec.Dropped, Dropped{c.Name, string(why)})
+		case err != nil:
+			return nil, err
+		default:
+			column.Name = c.Name
+			d.spec.Columns = append(d.spec.Columns, column)
+			d.checkLeak(&column, &c.Scalars, outcomes)
+		}
+	}
+	if len(d.spec.Columns) == 0 {
+		return nil, d.whyNoColumns()
+	}
+	return d.spec, nil
+}
+
+func (d *decider) warn(format string, args ...any) {
+	d.spec.Warnings = append(d.spec.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (d *decider) whyNoRows() error {
+	switch {
+	case d.NoWeight > 0:
+		return fmt.Errorf("no row has a usable weight: column %q must hold numbers of 0 or more", d.options.Weight)
+	case d.NoLabel > 0:
+		return fmt.Errorf("no row has a label: column %q is missing in all %d (data.missing lists the words that count as missing)", d.options.Label, d.NoLabel)
+	}
+	return errors.New("the data has no rows to train on")
+}
+
+func (d *decider) whyNoColumns() error {
+	if len(d.spec.Dropped) == 0 {
+		return fmt.Errorf("the data has no column to learn from besides the label %q", d.spec.Label.Name)
+	}
+	reasons := describeDropped(d.spec.Dropped)
+	return fmt.Errorf("no column can be used as a feature:\n%s", strings.Join(reasons[:min(len(reasons), 4)], "; "))
+}
+
+func (d *decider) decideColumn(c *columnProfile) (Column, error) {
+	switch {
+	case c.Unused != "":
+		return Column{}, unusable(c.Unused)
+	case c.Rows < d.Rows:
+		d.warn("column %q is absent from the files of %d rows, so it is not used", c.Name, d.Rows-c.Rows)
+		return Column{}, unusable("absent from some files")
+	case c.Asked == typeImage:
+		return d.decideImage(c)
+	case c.Vectors.Lists > 4*c.Scalars.present():
+		return d.decideVector(c)
+	case c.Scalars.present() == 0:
+		return Column{}, errEmpty
+	}
+	switch columnType := cmp.Or(c.Asked, c.Scalars.likelyType()); columnType {
+	case typeCategory:
+		return d.decideCategory(c)
+	case typeDate:
+		return d.decideDate(c)
+	default:
+		return d.decideNumber(c, columnType)
+	}
+}
+
+func (p *scalarProfile) likelyType() string {
+	switch {
+	case p.isBoolean():
+		return typeBoolean
+	case p.mostly(p.numbers(), cell.Value.IsNumber):
+		return typeNumber
+	case p.mostly(p.Times, isTime):
+		return typeDate
+	}
+	return typeCategory
+}
+
+// warnOfStrays reports the cells that are not of their column's type.
+func (d *decider) warnOfStrays(c *columnProfile, columnType string, fitting int64, stray func(cell.Value) bool) {
+	if n := c.Scalars.present() + c.Vectors.Lists - fitting; n > 0 {
+		d.warn("column %q: %d of %d cells are not a %s, such as %s, and count as missing "+
+			"(list such words in data.missing, or set data.columns.%s to category)",
+			c.Name, n, d.Rows, columnType, c.Scalars.example(stray), c.Name)
+	}
+}
+
+func errNoneOfType(c *columnProfile, columnType string) error {
+	if c.Asked == "" {
+		return unusable("no usable " + columnType + " in it")
+	}
+	return fmt.Errorf("data.columns.%s is %s, but the column holds none: it has %s", c.Name, columnType,
+		c.Scalars.example(func(cell.Value) bool { return true }))
+}

@@ -1,0 +1,159 @@
+package features
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Spelling settles the cells of a text column that could be read two ways.
+// Other cells are read the only way they can be, so a model trained on one
+// spelling also scores another.
+type Spelling struct {
+	Thousands    string `json:"thousands,omitempty"` // the mark, . or , that is known to group digits
+	DecimalComma bool   `json:"decimal_comma,omitempty"`
+	DateOrder    string `json:"date_order,omitempty"`
+}
+
+// A reading is what must be known to read a number.
+type reading int
+
+const (
+	settled     reading = iota
+	eitherPoint         // 1.234
+	eitherComma         // 1,234
+	readings
+)
+
+func readingOf(v cell.Value) reading {
+	switch {
+	case v.Marks.Has(cell.EitherPoint):
+		return eitherPoint
+	case v.Marks.Has(cell.EitherComma):
+		return eitherComma
+	}
+	return settled
+}
+
+// The marks that show how a column writes numbers.
+const (
+	pointStyle = cell.DecimalPoint | cell.GroupComma
+	commaStyle = cell.DecimalComma | cell.GroupPoint
+)
+
+func hasSemicolons(schema *arrow.Schema) bool {
+	separator, _ := schema.Metadata().GetValue(table.SeparatorKey)
+	return separator == ";"
+}
+
+// spelling returns what the user has settled.
+func (o Options) spelling() Spelling {
+	s := Spelling{DateOrder: o.DateOrder}
+	switch o.Decimal {
+	case ".":
+		s.Thousands = ","
+	case ",":
+		s.Thousands, s.DecimalComma = ".", true
+	}
+	return s
+}
+
+// groups reports whether the mark of such a number separates thousands.
+// likelyDecimal is the guess for a comma that s says nothing about.
+func (s Spelling) groups(r reading, likelyDecimal bool) bool {
+	if r == eitherComma {
+		return s.Thousands == "," || !s.DecimalComma && !likelyDecimal
+	}
+	return r == eitherPoint && s.Thousands == "."
+}
+
+func (s Spelling) number(v cell.Value, likelyDecimal bool) float64 {
+	if v.Marks.Has(cell.EitherPoint|cell.EitherComma) && s.groups(readingOf(v), likelyDecimal) {
+		return v.Grouped()
+	}
+	return v.Number
+}
+
+// time refuses a date whose order is unknown, or is not the column's: the same
+// file's other dates would then be misread.
+func (s Spelling) time(v cell.Value) (seconds float64, err error) {
+	switch {
+	case v.Marks.Has(cell.EitherOrder) && s.DateOrder == "":
+		return 0, fmt.Errorf("%s may be day first or month first (train with data.date_order set to dmy or mdy, or write dates as 2024-01-31)", quote(v.Text))
+	case v.Marks.Has(cell.EitherOrder) && s.DateOrder == monthFirst:
+		return v.Swapped(), nil
+	case v.Marks.Has(cell.DayFirst) && s.DateOrder == monthFirst, v.Marks.Has(cell.MonthFirst) && s.DateOrder == dayFirst:
+		return 0, fmt.Errorf("%s is not a date in the order %s (data.date_order)", quote(v.Text), s.DateOrder)
+	}
+	return v.Number, nil
+}
+
+// numberSpelling goes by the options, else the column's own numbers, else the
+// other columns', else the separator. It warns when it has had to guess.
+func (d *decider) numberSpelling(name string, p *scalarProfile) Spelling {
+	if s := d.options.spelling(); s.Thousands != "" {
+		return Spelling{Thousands: s.Thousands, DecimalComma: s.DecimalComma}
+	}
+	style := p.Marks & (pointStyle | commaStyle)
+	guessed := style == 0
+	if guessed {
+		style = d.tableStyle(p.Marks)
+	}
+	var s Spelling
+	switch {
+	case p.Marks.Has(cell.GroupComma|cell.EitherComma) && !style.Has(commaStyle):
+		s.Thousands = ","
+	case p.Marks.Has(cell.GroupPoint|cell.EitherPoint) && !style.Has(pointStyle):
+		s.Thousands = "."
+	}
+	s.DecimalComma = p.Marks.Has(cell.DecimalComma|cell.EitherComma) && style.Has(commaStyle)
+
+	doubtful := p.Marks.Has(cell.EitherComma) || p.Marks.Has(cell.EitherPoint) && (s.Thousands == "." || d.Semicolons)
+	if guessed && doubtful {
+		mark := "point"
+		if style.Has(commaStyle) {
+			mark = "comma"
+		}
+		d.warn("column %q: %s can be read two ways; the %s was taken as the decimal mark (set data.decimal to . or , to settle it)",
+			name, p.example(marked(cell.EitherPoint|cell.EitherComma)), mark)
+	}
+	return s
+}
+
+// tableStyle guesses for a column whose own marks settle nothing.
+func (d *decider) tableStyle(own cell.Marks) cell.Marks {
+	switch points, commas := d.marks.Has(pointStyle), d.marks.Has(commaStyle); {
+	case commas && !points, points == commas && d.Semicolons && own.Has(cell.EitherComma):
+		return commaStyle
+	default:
+		return pointStyle
+	}
+}
+
+// dateSpelling goes by the options, else the column's own dates, else the other
+// columns'. It never guesses.
+func (d *decider) dateSpelling(name string, p *scalarProfile) (Spelling, error) {
+	const orders = cell.DayFirst | cell.MonthFirst
+	evidence := p.Marks & orders
+	if evidence == 0 && p.Marks.Has(cell.EitherOrder) {
+		evidence = d.marks & orders
+	}
+	switch {
+	case d.options.DateOrder != "":
+		return Spelling{DateOrder: d.options.DateOrder}, nil
+	case evidence == cell.DayFirst:
+		return Spelling{DateOrder: dayFirst}, nil
+	case evidence == cell.MonthFirst:
+		return Spelling{DateOrder: monthFirst}, nil
+	case p.Marks&orders == orders:
+		return Spelling{}, fmt.Errorf("column %q has dates with the day first (%s) and with the month first (%s): "+
+			"set data.date_order to dmy or mdy, which rejects the others", name, p.example(marked(cell.DayFirst)), p.example(marked(cell.MonthFirst)))
+	case p.Marks.Has(cell.EitherOrder):
+		return Spelling{}, fmt.Errorf("column %q: %s may be day first or month first: set data.date_order to dmy or mdy",
+			name, p.example(marked(cell.EitherOrder)))
+	}
+	return Spelling{}, nil
+}

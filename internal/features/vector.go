@@ -1,0 +1,173 @@
+package features
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+	"github.com/gradbeam/gradbeam/internal/features/sketch"
+)
+
+// A vectorProfile summarises lists of numbers.
+type vectorProfile struct {
+	Lists    int64         // cells that are not null
+	TooLong  int64         // of those
+	Lengths  map[int]int64 // how many lists have each
+	Elements []elementProfile
+	Sample   sketch.Sample[[]float32] // of the lists that are not empty
+}
+
+type elementProfile struct {
+	Span span
+	Gaps bool // it is missing in some list
+}
+
+func (p *vectorProfile) addColumn(reader *cell.Reader, column arrow.Array, rows []row, share budget) {
+	var vector []float32
+	for _, r := range rows {
+		var present bool
+		var err error
+		switch vector, present, err = reader.Vector(vector, column, r.index); {
+		case errors.Is(err, cell.ErrLongVector):
+			p.Lists++
+			p.TooLong++
+		case present && err == nil:
+			p.add(r.key, vector, share)
+		}
+	}
+}
+
+func (p *vectorProfile) add(key uint64, vector []float32, share budget) {
+	p.Lists++
+	p.countLength(len(vector), 1)
+	if len(vector) == 0 {
+		return
+	}
+	for i, x := range vector {
+		switch x := float64(x); {
+		case math.IsNaN(x):
+			p.Elements[i].Gaps = true
+		case !math.IsInf(x, 0):
+			p.Elements[i].Span.add(x + 0) // -0 + 0 is 0.
+		}
+	}
+	p.Sample.Limit(min(share.sample, budgetFor(len(vector)).sample))
+	if p.Sample.Wants(key) {
+		p.Sample.Add(key, slices.Clone(vector))
+	}
+}
+
+func (p *vectorProfile) countLength(length int, lists int64) {
+	if p.Lengths == nil {
+		p.Lengths = map[int]int64{}
+	}
+	p.Lengths[length] += lists
+	if more := length - len(p.Elements); more > 0 {
+		p.Elements = append(p.Elements, make([]elementProfile, more)...)
+	}
+}
+
+func (p *vectorProfile) merge(q *vectorProfile) {
+	p.Lists += q.Lists
+	p.TooLong += q.TooLong
+	for length, lists := range q.Lengths {
+		p.countLength(length, lists)
+	}
+	for i, element := range q.Elements {
+		p.Elements[i].Span.merge(element.Span)
+		p.Elements[i].Gaps = p.Elements[i].Gaps || element.Gaps
+	}
+	p.Sample.Merge(&q.Sample)
+}
+
+// usualLength returns the length of nearly all lists that are not empty.
+func (p *vectorProfile) usualLength() (int, error) {
+	filled := p.Lists - p.Lengths[0]
+	switch {
+	case filled == 0:
+		return 0, errEmpty
+	case 2*p.TooLong > filled:
+		return 0, unusable(cell.ErrLongVector.Error())
+	}
+	for length, lists := range p.Lengths {
+		if length > 0 && 20*lists >= 19*filled {
+			return length, nil
+		}
+	}
+	return 0, unusable("lists of varying length")
+}
+
+func (d *decider) decideVector(c *columnProfile) (Column, error) {
+	p := &c.Vectors
+	length, err := p.usualLength()
+	if err != nil {
+		return Column{}, err
+	}
+	column := Column{Type: typeVector, Indicator: p.Lists < d.Rows, Empty: p.Lengths[0] > 0}
+	varies := false
+	var points []point
+	for i, element := range p.Elements[:length] {
+		points = points[:0]
+		for _, item := range p.Sample.Items() {
+			if len(item.Value) == length && math.Abs(float64(item.Value[i])) <= math.MaxFloat32 {
+				points = append(points, point{float64(item.Value[i]) + 0, item.Count})
+			}
+		}
+		column.Numbers = append(column.Numbers, fitScaling(points, element.Span))
+		varies = varies || element.Span.Low < element.Span.High
+		if element.Gaps {
+			column.Gaps = append(column.Gaps, i)
+		}
+	}
+	if !varies && column.numbers() == length {
+		return Column{}, errConstant
+	}
+	d.warnOfStrays(c, "list of numbers", p.Lists, func(cell.Value) bool { return true })
+	return column, nil
+}
+
+func (e *encoder) encodeVectors(s slot, column arrow.Array) {
+	var vector []float32
+	var unparsed int64
+	for row := range e.rows {
+		var present bool
+		var err error
+		switch vector, present, err = e.reader.Vector(vector, column, row); {
+		case errors.Is(err, cell.ErrNotVector):
+			unparsed++
+			s.putVector(e.at(row, s), nil, false)
+		case err != nil:
+			e.reject(row, s.Name, err)
+		case len(vector) != 0 && len(vector) != len(s.Numbers):
+			e.reject(row, s.Name, fmt.Errorf("a list of %d numbers, where the model takes %d", len(vector), len(s.Numbers)))
+		default:
+			s.putVector(e.at(row, s), vector, present)
+		}
+	}
+	count(&e.out.Unparsed, s.Name, unparsed)
+}
+
+// putVector takes a vector of the column's length, or an empty one.
+func (c *Column) putVector(dst []byte, vector []float32, present bool) {
+	for i := range c.Numbers {
+		x := c.Numbers[i].Fill
+		if len(vector) > 0 && !math.IsNaN(float64(vector[i])) {
+			x = vector[i] + 0
+		}
+		dst = putNumber(dst, c.Numbers[i].apply(x))
+	}
+	for _, i := range c.Gaps {
+		dst = putFlag(dst, len(vector) > 0 && math.IsNaN(float64(vector[i])))
+	}
+	if c.Indicator {
+		// An empty list is new to a model without Empty, and is nearest to a missing one.
+		dst = putFlag(dst, !present || len(vector) == 0 && !c.Empty)
+	}
+	if c.Empty {
+		putFlag(dst, present && len(vector) == 0)
+	}
+}

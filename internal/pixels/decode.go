@@ -1,0 +1,99 @@
+package pixels
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+
+	// The decoders, which image.Decode chooses among by content.
+	_ "image/gif"
+	_ "image/jpeg"
+	_ "image/png"
+
+	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/tiff"
+	_ "golang.org/x/image/webp"
+)
+
+// MaxPixels is the largest image that is decoded.
+const MaxPixels = 1 << 27
+
+// Measure returns the shape that Decode would give, from the file's header alone.
+func Measure(file []byte) (Shape, error) {
+	config, format, err := readHeader(file)
+	if err != nil {
+		return Shape{}, err
+	}
+	s := Shape{config.Height, config.Width, 3}
+	if isGrey(config.ColorModel) || format == "png" && isGreyPNG(file) {
+		s.Channels = 1
+	}
+	return orientationOf(file, format).turn(s), nil
+}
+
+// Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF file as an upright image of
+// one channel or three. Alpha is dropped, and an animation gives its first frame.
+func Decode(file []byte) (m Image, err error) {
+	config, format, err := readHeader(file)
+	if err != nil {
+		return Image{}, err
+	}
+	defer recoverBroken(&err)
+	decoded, _, err := image.Decode(bytes.NewReader(file))
+	if err != nil {
+		return Image{}, fmt.Errorf("broken or unsupported %s image: %w", format, err)
+	}
+	canvas := image.Rect(0, 0, config.Width, config.Height)
+	if decoded.Bounds() != canvas && format != "gif" {
+		return Image{}, fmt.Errorf("broken %s image: its size is not the one in its header", format)
+	}
+	m = flatten(decoded, canvas, format)
+	if m.Channels == 3 && format == "png" && isGreyPNG(file) {
+		m = m.grey()
+	}
+	return orientationOf(file, format).apply(m), nil
+}
+
+func readHeader(file []byte) (config image.Config, format string, err error) {
+	defer recoverBroken(&err)
+	config, format, err = image.DecodeConfig(bytes.NewReader(file))
+	switch {
+	case errors.Is(err, image.ErrFormat):
+		err = errors.New("not a JPEG, PNG, GIF, WebP, BMP or TIFF image")
+	case err != nil:
+		err = fmt.Errorf("broken or unsupported %s image: %w", format, err)
+	case config.Width <= 0 || config.Height <= 0:
+		err = fmt.Errorf("broken %s image: it has no pixels", format)
+	case config.Width > MaxPixels/config.Height:
+		err = fmt.Errorf("the image is %d×%d, over the limit of %d pixels", config.Height, config.Width, MaxPixels)
+	}
+	return config, format, err
+}
+
+// recoverBroken makes a decoder's panic cost one image and not the job.
+func recoverBroken(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("broken image: %v", r)
+	}
+}
+
+func isGrey(model color.Model) bool {
+	palette, ok := model.(color.Palette)
+	if !ok {
+		return model == color.GrayModel || model == color.Gray16Model
+	}
+	for _, c := range palette {
+		if p := straight(c); p[0] != p[1] || p[1] != p[2] {
+			return false
+		}
+	}
+	return len(palette) > 0
+}
+
+// isGreyPNG reads the colour type, because Go decodes grey with alpha as colour.
+func isGreyPNG(file []byte) bool {
+	const colourTypeOffset, colourBit = 25, 2
+	return len(file) > colourTypeOffset && file[colourTypeOffset]&colourBit == 0
+}
