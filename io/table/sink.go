@@ -28,6 +28,24 @@ type Sink struct {
 	RejectLimit RejectLimit
 }
 
+// A WriteOption changes the sink of a format's Write transform.
+type WriteOption func(*Sink)
+
+// Verbatim sets [Sink.Verbatim].
+func Verbatim() WriteOption { return func(s *Sink) { s.Verbatim = true } }
+
+// MaxRejects sets [Sink.RejectLimit]. Without it any number is allowed.
+func MaxRejects(limit RejectLimit) WriteOption { return func(s *Sink) { s.RejectLimit = limit } }
+
+// NewSink returns a sink with options applied.
+func NewSink(path, format string, opts ...WriteOption) Sink {
+	s := Sink{Path: path, Format: format}
+	for _, opt := range opts {
+		opt(&s)
+	}
+	return s
+}
+
 // A Summary counts what was written.
 type Summary struct {
 	Rows         int64    `json:"rows"`

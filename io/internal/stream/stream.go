@@ -45,22 +45,6 @@ func Open(ctx context.Context, path string) (*Reader, error) {
 	return r, nil
 }
 
-// OpenAt opens a file at an offset above 0, which only a plain file allows,
-// or else as [Open] does.
-func OpenAt(ctx context.Context, path string, offset int64) (*Reader, error) {
-	if offset == 0 {
-		return Open(ctx, path)
-	}
-	file, err := storage.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &Reader{path: path, file: file, content: file}, nil
-}
-
 func (r *Reader) start() (err error) {
 	buffered := bufio.NewReaderSize(r.file, int(min(r.file.Size(), 64<<10)))
 	magic, err := buffered.Peek(10)
@@ -112,7 +96,14 @@ func (r *Reader) explain(err error) error {
 	case r.Compression != "" && !errors.Is(err, context.Canceled):
 		return fmt.Errorf("%s: cannot decompress its %s data: %w", r.path, r.Compression, err)
 	}
-	return fmt.Errorf("%s: %w", r.path, err)
+	return err // storage has named the file
+}
+
+// From returns a plain file's content from an offset on. r must not be read
+// afterwards.
+func (r *Reader) From(offset int64) (io.Reader, error) {
+	_, err := r.file.Seek(offset, io.SeekStart)
+	return r.file, err
 }
 
 // Size returns the size of the file as stored.

@@ -1,0 +1,74 @@
+// Package csvio reads and writes delimited text: CSV, TSV and their kin.
+//
+// The separator, encoding, compression and header are detected for each file,
+// and options override them. Every column is read as text, exactly as written,
+// so ids and dates pass through unchanged.
+package csvio
+
+import (
+	"strconv"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const formatName = "csv"
+
+func init() {
+	table.Register(table.Format{
+		Name:       formatName,
+		Options:    []string{separatorKey, headerKey, encodingKey, skipKey, quotesKey},
+		Detect:     isText,
+		Fallback:   true,
+		Plan:       plan,
+		Cut:        cut,
+		Read:       table.EachPiece(read),
+		NewEncoder: newEncoder,
+	})
+}
+
+// A ReadOption overrides something that [Read] would detect.
+type ReadOption func(options map[string]string)
+
+func option(key, value string) ReadOption {
+	return func(options map[string]string) { options[key] = value }
+}
+
+// Separator sets the ASCII character between cells. A run of spaces counts as
+// one.
+func Separator(c rune) ReadOption { return option(separatorKey, string(c)) }
+
+// Header says whether each file names its columns. If not, they are column_1,
+// column_2 and so on.
+func Header(present bool) ReadOption { return option(headerKey, strconv.FormatBool(present)) }
+
+// Encoding sets the encoding by its usual name, such as "shift_jis".
+func Encoding(name string) ReadOption { return option(encodingKey, name) }
+
+// Skip sets the number of lines above each file's header or first row.
+func Skip(lines int) ReadOption { return option(skipKey, strconv.Itoa(lines)) }
+
+// NoQuotes makes quotation marks ordinary text.
+func NoQuotes() ReadOption { return option(quotesKey, "false") }
+
+// Read returns the rows of a file, folder or glob as a
+// PCollection<table.Batch>. A malformed row becomes a reject in its batch.
+// Read panics if an option's value is wrong.
+func Read(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
+	src := table.Source{Path: path, Format: formatName, Options: map[string]string{}}
+	for _, opt := range opts {
+		opt(src.Options)
+	}
+	if _, err := parseSettings(src.Options); err != nil {
+		panic("csvio.Read: " + err.Error())
+	}
+	return table.Read(s.Scope("csvio.Read"), src)
+}
+
+// Write writes a PCollection<table.Batch> as comma-separated UTF-8 with a
+// header: to one file if path ends in .csv, else to a folder of parts. It
+// returns a PCollection<table.Summary>, as [table.Write] does.
+func Write(s beam.Scope, path string, batches beam.PCollection, opts ...table.WriteOption) beam.PCollection {
+	return table.Write(s.Scope("csvio.Write"), table.NewSink(path, formatName, opts...), batches)
+}

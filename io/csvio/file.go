@@ -1,0 +1,125 @@
+package csvio
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gradbeam/gradbeam/io/internal/stream"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const (
+	headBytes = 256 << 10
+	headLines = 20 // a head grows until it has this many, beyond those to skip
+)
+
+// A file is an open one whose layout is known.
+type file struct {
+	layout
+	path    string
+	stored  *stream.Reader
+	charset charset
+	head    head
+	rest    io.Reader // the text after the head
+}
+
+// openPiece opens a file of a split.
+func openPiece(ctx context.Context, split table.Split, piece table.Piece) (*file, error) {
+	set, err := parseSettings(split.Source.Options)
+	if err != nil {
+		return nil, err
+	}
+	var first layout
+	if err := json.Unmarshal(split.Detail, &first); err != nil {
+		return nil, fmt.Errorf("csvio: decoding a split: %w", err)
+	}
+	return open(ctx, piece.Path, set, &first)
+}
+
+func open(ctx context.Context, path string, set settings, first *layout) (*file, error) {
+	stored, err := stream.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: path, stored: stored, rest: stored}
+	if err = f.readHead(set); err == nil {
+		f.layout, err = findLayout(f.head, set, first)
+	}
+	if err != nil {
+		return nil, errors.Join(inFile(path, err), stored.Close())
+	}
+	return f, nil
+}
+
+// readHead finds the encoding, and reads enough text to find the layout.
+func (f *file) readHead(set settings) error {
+	if err := f.growHead(headBytes); err != nil {
+		return err
+	}
+	if set.charset != nil {
+		f.charset = *set.charset
+	} else if f.charset = detectCharset(f.head.text); !isText(f.head.text[:min(len(f.head.text), 4096)]) {
+		return fmt.Errorf("%s is not text; name only the table's files, or set data.encoding", f.path)
+	}
+	if f.charset.decode != nil {
+		decoder := transform.Transformer(f.charset.decode.NewDecoder())
+		if set.charset != nil {
+			decoder = unicode.BOMOverride(decoder)
+		}
+		f.rest = transform.NewReader(io.MultiReader(bytes.NewReader(f.head.text), f.stored), decoder)
+		f.head = head{}
+	}
+	for !f.head.whole && len(f.head.text) <= maxRecordBytes && !hasLines(f.head.text, headLines+int64(set.skip)) {
+		if err := f.growHead(min(max(2*len(f.head.text), headBytes), maxRecordBytes+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasLines(text []byte, n int64) bool {
+	return int64(bytes.Count(text, []byte{'\n'})) >= n || countLineEnds(text) >= n
+}
+
+func (f *file) growHead(size int) error {
+	buf := bytes.NewBuffer(f.head.text)
+	buf.Grow(min(size-buf.Len(), int(f.stored.Size())) + bytes.MinRead)
+	_, err := buf.ReadFrom(io.LimitReader(f.rest, int64(size-buf.Len())))
+	f.head = head{text: buf.Bytes(), whole: buf.Len() < size}
+	return err
+}
+
+// splittable reports whether offsets in the text are offsets in the file.
+func (f *file) splittable() bool { return f.stored.Compression == "" && f.charset.decode == nil }
+
+// scanRows scans from the first row.
+func (f *file) scanRows() *scanner {
+	size := scanBytes
+	if f.head.whole {
+		size = min(size, len(f.head.text)+1)
+	}
+	s := newScanner(io.MultiReader(bytes.NewReader(f.head.text[f.offset:]), f.rest), f.Syntax, f.offset, f.lines, size)
+	s.width = f.cells
+	return s
+}
+
+// scanFrom scans from the start of a piece that cut has found.
+func (f *file) scanFrom(piece table.Piece) (*scanner, error) {
+	if piece.Start == 0 {
+		return f.scanRows(), nil
+	}
+	r, err := f.stored.From(piece.Start)
+	if err != nil {
+		return nil, err
+	}
+	s := newScanner(r, f.Syntax, piece.Start, piece.Line, scanBytes)
+	s.width = f.cells
+	return s, nil
+}

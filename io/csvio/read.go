@@ -1,0 +1,157 @@
+package csvio
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// plan takes the columns from the first file that has any.
+func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+	set, err := parseSettings(src.Options)
+	if err != nil {
+		return table.Plan{}, err
+	}
+	for i, piece := range files {
+		f, err := open(ctx, piece.Path, set, nil)
+		if err != nil {
+			return table.Plan{}, err
+		}
+		if err := f.stored.Close(); err != nil {
+			return table.Plan{}, err
+		}
+		if len(f.Names) > 0 {
+			detail, err := json.Marshal(f.layout)
+			return table.Plan{Schema: f.schema(), Files: files[i:], Notes: f.notes(f.charset, f.stored.Compression), Detail: detail}, err
+		}
+	}
+	return table.Plan{}, fmt.Errorf("%s is empty", src.Path)
+}
+
+func (l *layout) schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(l.Names))
+	for i, name := range l.Names {
+		fields[i] = arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
+	}
+	metadata := arrow.NewMetadata([]string{table.SeparatorKey}, []string{string(rune(l.Syntax.Separator))})
+	return arrow.NewSchema(fields, &metadata)
+}
+
+// cut scans a whole file, without dividing plain lines into cells. Nothing
+// less can prove that a line end is outside quotes, or count the records.
+func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, error) {
+	piece := split.Pieces[0]
+	f, err := openPiece(ctx, split, piece)
+	if err != nil {
+		return nil, err
+	}
+	defer f.stored.Close()
+	if !f.splittable() || len(f.Names) == 0 {
+		return split.Pieces, nil
+	}
+	var pieces []table.Piece
+	s := f.scanRows()
+	for row := int64(0); s.next(); row++ {
+		if row > piece.Row && s.start-piece.Start >= size {
+			if err := context.Cause(ctx); err != nil {
+				return nil, err
+			}
+			piece.End = s.start
+			pieces = append(pieces, piece)
+			piece.Start, piece.Row, piece.Line = s.start, row, s.line-1
+		}
+	}
+	piece.End = piece.Size
+	return append(pieces, piece), inFile(piece.Path, s.err)
+}
+
+func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
+	f, err := openPiece(ctx, split, piece)
+	if err != nil {
+		return err
+	}
+	defer f.stored.Close()
+	if piece.End > 0 && f.stored.Size() != piece.Size {
+		return fmt.Errorf("%s changed while it was being read; run again once it is complete", piece.Path)
+	}
+	if len(f.Names) == 0 {
+		return nil
+	}
+	s, err := f.scanFrom(piece)
+	if err != nil {
+		return err
+	}
+	b := newBuilder(f.schema())
+	for row := piece.Row; s.next() && (piece.End == 0 || s.start < piece.End); row++ {
+		origin := table.Origin{File: piece.Rank, Row: row}
+		if reason := f.check(s); reason == "" {
+			b.add(s, origin)
+		} else {
+			b.rejects = append(b.rejects, table.Reject{Origin: origin, Path: piece.Path, Line: s.line, Reason: reason})
+		}
+		if b.full() {
+			if err := emit(b.batch()); err != nil {
+				return err
+			}
+		}
+	}
+	if s.err != nil || b.empty() {
+		return inFile(piece.Path, s.err)
+	}
+	return emit(b.batch())
+}
+
+// check makes the scanner's record ready to be a row, or says why it cannot be.
+func (f *file) check(s *scanner) (reason string) {
+	if s.broken {
+		return "its quotes do not pair up (if quotes are ordinary text in this file, set data.quotes to false)"
+	}
+	s.split()
+	if !f.fits(s) {
+		reason = fmt.Sprintf("it has %d cells, but the table has %d columns", len(s.cells), len(f.Names))
+		if s.lines > s.line {
+			reason += fmt.Sprintf(" (quotes carry it on to line %d)", s.lines)
+		}
+		return reason
+	}
+	if !s.isUTF8() {
+		if !f.charset.unproven {
+			return "it is not UTF-8, as the rest of the file is (set data.encoding)"
+		}
+		s.recodeWindows1252()
+	}
+	if f.repeatsHeader(s) {
+		return "it repeats the header"
+	}
+	return ""
+}
+
+// fits reports whether the record has a cell for each column. Separators may
+// trail it only as they trail the other rows: elsewhere an empty extra cell is
+// as likely to come of an unquoted separator that has shifted the values.
+func (l *layout) fits(s *scanner) bool {
+	width := len(l.Names)
+	if len(s.cells) != l.cells {
+		return len(s.cells) == width && len(s.cell(width-1)) > 0
+	}
+	for i := width; i < len(s.cells); i++ {
+		if len(s.cell(i)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// repeatsHeader finds the seam in files that were joined end to end.
+func (l *layout) repeatsHeader(s *scanner) bool {
+	for i := len(l.Header) - 1; i >= 0; i-- {
+		if cell := s.cell(i); string(cell) != l.Header[i] && (i > 0 || string(cell) != utf8BOM+l.Header[0]) {
+			return false
+		}
+	}
+	return len(l.Header) > 1
+}

@@ -1,0 +1,14 @@
+// Package formats registers every file format with io/table. Import it for
+// that effect:
+//
+//	import _ "github.com/gradbeam/gradbeam/io/formats"
+package formats
+
+// To add a format, add its package here.
+import (
+	_ "github.com/gradbeam/gradbeam/io/csvio"     // csv
+	_ "github.com/gradbeam/gradbeam/io/idxio"     // idx
+	_ "github.com/gradbeam/gradbeam/io/imageio"   // images
+	_ "github.com/gradbeam/gradbeam/io/jsonlio"   // jsonl
+	_ "github.com/gradbeam/gradbeam/io/parquetio" // parquet
+)

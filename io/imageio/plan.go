@@ -1,0 +1,80 @@
+package imageio
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// labelled is the detail of a plan that has class folders.
+const labelled = "labelled"
+
+// companions are the extensions of what people keep beside their images. Any
+// other file is a row, and so a reject if it is no image.
+var companions = []string{".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".xml", ".yaml", ".yml", ".html", ".pdf", ".py", ".ipynb"}
+
+// subsets are folder names that divide a data set rather than name a class.
+var subsets = []string{"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
+
+func isCompanion(f table.Piece) bool {
+	name := strings.ToLower(storage.Base(f.Path))
+	return slices.Contains(companions, path.Ext(name)) || name == "readme" || name == "license"
+}
+
+func plan(_ context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+	images := files
+	if len(files) > 1 {
+		images = slices.DeleteFunc(slices.Clone(files), isCompanion)
+	}
+	if len(images) == 0 {
+		return table.Plan{}, fmt.Errorf("%s holds no images", src.Path)
+	}
+	classes, err := countClasses(src, images)
+	if err != nil {
+		return table.Plan{}, err
+	}
+	p := table.Plan{Schema: schema(classes > 0), Files: images, Notes: []string{fmt.Sprintf("%d images, with no class folders", len(images))}}
+	if classes > 0 {
+		p.Detail, p.Notes[0] = []byte(labelled), fmt.Sprintf("%d images in %d class folders", len(images), classes)
+	}
+	if len(images) < len(files) {
+		example := files[slices.IndexFunc(files, isCompanion)].Path
+		p.Notes = append(p.Notes, fmt.Sprintf("skipped %d that are not images, such as %s", len(files)-len(images), example))
+	}
+	return p, nil
+}
+
+// countClasses refuses folders such as train/cat and test/cat, whose labels
+// would be "train" and "test".
+func countClasses(src table.Source, images []table.Piece) (int, error) {
+	classes := map[string]bool{}
+	nested := false
+	for _, f := range images {
+		if len(f.Folders) > 0 {
+			classes[f.Folders[0]] = true
+			nested = nested || len(f.Folders) > 1
+		}
+	}
+	names := slices.Sorted(maps.Keys(classes))
+	isClass := func(name string) bool { return !slices.Contains(subsets, strings.ToLower(name)) }
+	if nested && !slices.ContainsFunc(names, isClass) {
+		return 0, fmt.Errorf("%s holds subsets (%s), not classes; name one of those folders", src.Path, strings.Join(names, ", "))
+	}
+	return len(names), nil
+}
+
+func schema(labels bool) *arrow.Schema {
+	fields := []arrow.Field{{Name: "path", Type: arrow.BinaryTypes.String, Nullable: true}}
+	if labels {
+		fields = append(fields, arrow.Field{Name: "label", Type: arrow.BinaryTypes.String, Nullable: true})
+	}
+	return arrow.NewSchema(append(fields, table.ImageField("image")), nil)
+}

@@ -1,0 +1,51 @@
+package parquetio
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// rowGroupBytes bounds the Arrow data of a row group, which is built in memory.
+const rowGroupBytes = 64 << 20
+
+type encoder struct {
+	file   *pqarrow.FileWriter
+	schema *arrow.Schema
+	held   uint64
+}
+
+func newEncoder(w io.Writer, schema *arrow.Schema, _ bool) (table.Encoder, error) {
+	schema = arrow.NewSchema(schema.Fields(), nil) // the metadata describes the input file
+	file, err := pqarrow.NewFileWriter(schema,
+		struct{ io.Writer }{w}, // hides Close, which the library would call
+		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy)),
+		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	if err != nil {
+		return nil, fmt.Errorf("cannot write these columns as Parquet: %w", err)
+	}
+	return &encoder{file: file, schema: schema}, nil
+}
+
+func (e *encoder) Encode(record arrow.RecordBatch) (neutralised int64, err error) {
+	if record.NumRows() == 0 {
+		return 0, nil
+	}
+	if e.held >= rowGroupBytes {
+		e.file.NewBufferedRowGroup()
+		e.held = 0
+	}
+	for _, col := range record.Columns() {
+		e.held += col.Data().SizeInBytes()
+	}
+	return 0, e.file.WriteBuffered(array.NewRecordBatch(e.schema, record.Columns(), record.NumRows()))
+}
+
+func (e *encoder) Close() error { return e.file.Close() }
