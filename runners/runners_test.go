@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -217,13 +218,22 @@ func TestBeamsNamesMeanLocal(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
+	server := httptest.NewServer(nil)
+	server.Close()
+	closed := server.Listener.Addr().String()
 	for want, o := range map[string]runners.Options{
-		`unknown runner "flinq": use one of`: {Runner: "flinq"},
-		"takes no master or endpoint":        {Master: "localhost:1"},
-		"so give one":                        {Master: "localhost:1", Endpoint: "localhost:2"},
-		"parallelism is -1":                  {Parallelism: -1},
-		`no engine option "version"`:         {Engine: map[string]string{"version": "2.0"}},
-		`rounds_per_job is "0"`:              {Engine: map[string]string{"rounds_per_job": "0"}},
+		`unknown runner "flinq": use one of`:           {Runner: "flinq"},
+		"takes no master or endpoint":                  {Master: closed},
+		"so give one":                                  {Master: closed, Endpoint: closed},
+		"parallelism is -1":                            {Parallelism: -1},
+		`no engine option "version"`:                   {Engine: map[string]string{"version": "2.0"}},
+		`workers is "docker"`:                          {Runner: "flink", Engine: map[string]string{"workers": "docker"}},
+		"only for process workers":                     {Runner: "spark", Engine: map[string]string{"workers": "pool", "worker_command": "gradbeam"}},
+		"no Beam job server answers at " + closed:      {Runner: "flink", Endpoint: closed},
+		"no Flink cluster answers at " + closed:        {Runner: "flink", Master: closed},
+		"no Spark master answers at spark://" + closed: {Runner: "spark", Master: closed},
+		"needs the engine options project":             {Runner: "dataflow"},
+		`rounds_per_job is "0"`:                        {Engine: map[string]string{"rounds_per_job": "0"}},
 	} {
 		if _, err := runners.Open(t.Context(), o); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -1,0 +1,87 @@
+package jvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// fakeJava makes a shell script the JVM, and returns the temporary folder that servers then use.
+func fakeJava(t *testing.T, script string) (temporary string) {
+	t.Helper()
+	home, temporary := t.TempDir(), t.TempDir()
+	bin := filepath.Join(home, "bin")
+	if err := errors.Join(os.Mkdir(bin, 0o700), os.WriteFile(filepath.Join(bin, "java"), []byte("#!/bin/sh\n"+script), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("JAVA_HOME", home)
+	t.Setenv("TMPDIR", temporary)
+	t.Cleanup(func() {
+		if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
+			t.Errorf("left behind: %v, %v", left, err)
+		}
+	})
+	return temporary
+}
+
+func TestStopEndsTheServerAndItsChildren(t *testing.T) {
+	temporary := fakeJava(t, `sleep 600 & echo $$ $! >"$HERE/pids"; wait`)
+	p, err := Start(Command{Env: []string{"HERE=" + Dir}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var server, child int
+	err = p.Await(t.Context(), func(context.Context) error {
+		files, _ := filepath.Glob(filepath.Join(temporary, "*", "pids"))
+		text, _ := os.ReadFile(strings.Join(files, ""))
+		_, err := fmt.Sscanln(string(text), &server, &child)
+		return err
+	})
+	p.Stop()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, pid := range []int{server, child} {
+		for deadline := time.Now().Add(time.Minute); running(pid); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("process %d lives on", pid)
+			}
+		}
+	}
+}
+
+func running(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return err == nil && !strings.Contains(string(stat), ") Z ")
+}
+
+func TestAServerThatDiesSaysWhy(t *testing.T) {
+	for script, want := range map[string]string{
+		`printf 'Exception in thread "main" java.io.IOException\nCaused by: java.net.BindException: in use\n\tat a.B.c(B.java:1)\n'`: "java.net.BindException: in use",
+		`echo starting; echo no room >&2`: "no room",
+		`kill -9 $$`:                      "it was killed or gave no reason (is memory short?)",
+	} {
+		t.Run(want, func(t *testing.T) {
+			fakeJava(t, script)
+			p, err := Start(Command{Name: "the server"})
+			if err == nil {
+				err = p.Await(t.Context(), func(context.Context) error { return errors.New("not yet") })
+			}
+			if fmt.Sprint(err) != "the server stopped: "+want {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestMissingJavaIsExplained(t *testing.T) {
+	t.Setenv("JAVA_HOME", t.TempDir())
+	if _, err := ClassPath(t.Context(), "", "flink", nil, nil); !strings.HasSuffix(fmt.Sprint(err), "install Java 17, or point JAVA_HOME at it") {
+		t.Errorf("got %v", err)
+	}
+}
