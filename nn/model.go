@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/ops"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
 )
 
 // Model is an op graph with its weights.
@@ -12,6 +14,7 @@ type Model struct {
 	graph   *graph.Graph
 	params  []Param
 	weights []float32
+	plans   *plan.Cache // for inference
 }
 
 // newModel takes over g and weights, which holds g.Params one after another.
@@ -26,7 +29,7 @@ func newModel(g *graph.Graph, weights []float32) (*Model, error) {
 	for _, v := range g.Params {
 		m.params = append(m.params, Param{v.Name, v.Param.Shape, v.Param.Offset, ParamKind(v.Param.Kind)})
 	}
-	return m, nil
+	return m.WithWeights(weights), nil
 }
 
 // Inputs describes the inputs, in the order that Run takes them.
@@ -38,12 +41,17 @@ func (m *Model) Outputs() []ValueInfo { return describe(m.graph.Outputs) }
 func describe(values []*graph.Value) []ValueInfo {
 	infos := make([]ValueInfo, len(values))
 	for i, v := range values {
-		infos[i] = ValueInfo{Name: v.Name, DType: DType(v.DType), Shape: make([]int, len(v.Dims))}
-		for axis, d := range v.Dims {
-			infos[i].Shape[axis] = d.Size
-		}
+		infos[i] = ValueInfo{Name: v.Name, DType: DType(v.DType), Shape: sizesOf(v.Dims)}
 	}
 	return infos
+}
+
+func sizesOf(dims []graph.Dim) []int {
+	sizes := make([]int, len(dims))
+	for i, d := range dims {
+		sizes[i] = d.Size
+	}
+	return sizes
 }
 
 // Params lists the tensors in the flat vector, in order. The caller must not
@@ -59,5 +67,5 @@ func (m *Model) WithWeights(w []float32) *Model {
 	if len(w) != len(m.weights) {
 		panic(fmt.Sprintf("nn: the model has %d weights, but %d were given", len(m.weights), len(w)))
 	}
-	return &Model{graph: m.graph, params: m.params, weights: w}
+	return &Model{graph: m.graph, params: m.params, weights: w, plans: plan.NewCache(w, false, ops.InferencePasses(m.graph)...)}
 }

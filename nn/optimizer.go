@@ -1,5 +1,12 @@
 package nn
 
+import (
+	"math"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/kernels"
+)
+
 // OptimizerKind chooses an update rule.
 type OptimizerKind uint8
 
@@ -26,4 +33,78 @@ func (o Optimizer) Slots() int {
 		return 2
 	}
 	return 1
+}
+
+// Apply takes one step, counted from 1, on a shard of the flat vector that starts
+// at offset and cuts no row of an embedding. state is [Optimizer.Slots] vectors
+// as long as the shard. It leaves alone statistics, frozen tensors, and rows of
+// embeddings whose gradient is all zero. ClipNorm applies to this shard's norm.
+func (o Optimizer) Apply(params []Param, offset int, weights, grad, state []float32, step int, rate float32) {
+	var spans []span
+	for _, p := range params {
+		lo, hi := max(p.Offset-offset, 0), min(p.Offset+p.Size()-offset, len(weights))
+		switch {
+		case lo >= hi:
+		case p.Kind == Dense:
+			spans = o.appendSpan(spans, p, lo, hi)
+		case p.Kind == Rows:
+			for start := lo; start < hi; start += p.rowSize() {
+				spans = o.appendRow(spans, p, start, grad)
+			}
+		}
+	}
+	o.update(spans, weights, grad, state, step, rate)
+}
+
+// span is a range of weights that are stepped alike.
+type span struct {
+	lo, hi int
+	decay  float32
+}
+
+// appendSpan adds a range of p, as part of the span before it if it can.
+func (o Optimizer) appendSpan(spans []span, p Param, lo, hi int) []span {
+	var decay float32
+	if len(p.Shape) > 1 {
+		decay = o.WeightDecay
+	}
+	if last := len(spans) - 1; last >= 0 && spans[last].hi == lo && spans[last].decay == decay {
+		spans[last].hi = hi
+		return spans
+	}
+	return append(spans, span{lo, hi, decay})
+}
+
+// appendRow adds the row of p that begins at start, if it has a gradient.
+func (o Optimizer) appendRow(spans []span, p Param, start int, grad []float32) []span {
+	end := start + p.rowSize()
+	if !slices.ContainsFunc(grad[start:end], func(g float32) bool { return g != 0 }) {
+		return spans
+	}
+	return o.appendSpan(spans, p, start, end)
+}
+
+func (o Optimizer) update(spans []span, weights, grad, state []float32, step int, rate float32) {
+	scale := o.clipScale(spans, grad)
+	for _, s := range spans {
+		w, g, first := weights[s.lo:s.hi], grad[s.lo:s.hi], state[s.lo:s.hi]
+		if o.Kind == AdamW {
+			adam := kernels.AdamW{Rate: rate, Beta1: o.Beta1, Beta2: o.Beta2, Epsilon: o.Epsilon, WeightDecay: s.decay}
+			adam.Step(w, g, first, state[len(weights):][s.lo:s.hi], step, scale)
+		} else {
+			kernels.SGD{Rate: rate, Momentum: o.Momentum, WeightDecay: s.decay}.Step(w, g, first, scale)
+		}
+	}
+}
+
+// clipScale returns the factor that brings the gradient within ClipNorm.
+func (o Optimizer) clipScale(spans []span, grad []float32) float32 {
+	if o.ClipNorm <= 0 {
+		return 1
+	}
+	var squares float64
+	for _, s := range spans {
+		squares += kernels.Dot(grad[s.lo:s.hi], grad[s.lo:s.hi])
+	}
+	return float32(min(1, float64(o.ClipNorm)/math.Sqrt(squares)))
 }

@@ -29,3 +29,6 @@ type Param struct {
 
 // Size returns the number of elements.
 func (p Param) Size() int { return tensor.Size(p.Shape) }
+
+// rowSize returns the number of elements for each index of the first axis.
+func (p Param) rowSize() int { return tensor.Size(p.Shape[1:]) }

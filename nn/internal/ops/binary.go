@@ -1,7 +1,10 @@
 package ops
 
 import (
+	"math"
+
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -56,4 +59,63 @@ func (op Binary) Types(in []*graph.Value) ([]tensor.DType, error) {
 	default:
 		return signature(in, "NN", 'N')
 	}
+}
+
+func init() {
+	for _, fn := range []BinaryFn{Add, Sub, Mul, Div, Pow, Min, Max, Mod, FMod, Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor} {
+		register(Binary{fn})
+	}
+}
+
+// Lower implements graph.Op.
+func (op Binary) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
+	x, y := in[0], in[1]
+	if op.Fn == Pow && isScalar(b, y, 2) && y.Rank() <= x.Rank() {
+		return vars(binary(b, Mul, x, x))
+	}
+	return vars(binary(b, op.Fn, x, y))
+}
+
+func binary(b *plan.Builder, fn BinaryFn, x, y *plan.Var) *plan.Var {
+	out := plan.Type{DType: x.DType, Shape: broadcastShape(x.Shape, y.Shape)}
+	if comparison[int64](fn) != nil {
+		out.DType = tensor.Bool
+	}
+	return b.Emit(Binary{fn}, out, x, y)
+}
+
+// isScalar reports whether v is a float32 constant of one element that is value,
+// but for rounding.
+func isScalar(b *plan.Builder, v *plan.Var, value float64) bool {
+	return v.Fixed() && v.DType == tensor.Float32 && v.Size() == 1 &&
+		math.Abs(float64(b.Value(v).Floats[0])-value) <= 1e-7*math.Abs(value)
+}
+
+// Overwrites implements plan.InPlace.
+func (Binary) Overwrites(int) bool { return true }
+
+// Gradient implements plan.Differentiable.
+func (op Binary) Gradient(b *plan.Builder, call *plan.Instr, dOut []*plan.Var) []*plan.Var {
+	x, y, z, dz := call.In[0], call.In[1], call.Out[0], dOut[0]
+	dx, dy := dz, dz
+	switch op.Fn {
+	case Sub:
+		dy = unary(b, Neg, dz)
+	case Mul:
+		dx, dy = binary(b, Mul, dz, y), binary(b, Mul, dz, x)
+	case Div:
+		dx = binary(b, Div, dz, y)
+		dy = unary(b, Neg, binary(b, Mul, dx, z))
+	case Pow:
+		dx = binary(b, Mul, binary(b, Mul, dz, y), binary(b, Pow, x, binary(b, Sub, y, scalar(b, 1))))
+		dy = binary(b, Mul, binary(b, Mul, dz, z), unary(b, Log, x))
+	case Min:
+		dx, dy = divert(b, binary(b, LessOrEqual, x, y), dz)
+	case Max:
+		dx, dy = divert(b, binary(b, GreaterOrEqual, x, y), dz)
+	case Mod, FMod:
+		dy = binary(b, Mul, dz, unary(b, Round, binary(b, Div, binary(b, Sub, z, x), y)))
+	default: // Add passes it on, and the rest give bool
+	}
+	return vars(sumTo(b, dx, x.Shape), sumTo(b, dy, y.Shape))
 }

@@ -100,3 +100,14 @@ func byType[F any](dtype tensor.DType, floats, ints, bools F) F {
 
 // scalar returns a float32 constant.
 func scalar(b *plan.Builder, value float32) *plan.Var { return b.Constant(tensor.Scalar(value)) }
+
+// kernelOf returns the kernel that computes v, if it is a K.
+func kernelOf[K plan.Kernel](v *plan.Var) (k K, ok bool) {
+	if v.Def != nil {
+		k, ok = v.Def.Kernel.(K)
+	}
+	return k, ok
+}
+
+// lastDim returns the size of the last axis, or 1 for a scalar.
+func lastDim(shape []int) int { return tensor.Size(shape[max(len(shape)-1, 0):]) }

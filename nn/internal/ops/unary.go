@@ -1,7 +1,12 @@
 package ops
 
 import (
+	"maps"
+	"math"
+	"slices"
+
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -59,5 +64,56 @@ func (op Unary) Types(in []*graph.Value) ([]tensor.DType, error) {
 		return signature(in, "b", 'b')
 	default:
 		return signature(in, "f", 'f')
+	}
+}
+
+func init() {
+	register(Unary{Fn: IsNaN}, Unary{Fn: Not}, Unary{Fn: GeluTanh})
+	for _, fn := range slices.Sorted(maps.Keys(activations)) {
+		register(Unary{Fn: fn})
+	}
+	for _, fn := range slices.Sorted(maps.Keys(Unary{}.curves())) {
+		register(Unary{Fn: fn})
+	}
+}
+
+// Lower implements graph.Op.
+func (op Unary) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
+	out := in[0].Type
+	switch op.Fn {
+	case GeluTanh:
+		return vars(geluByTanh(b, in[0]))
+	case IsNaN:
+		out.DType = tensor.Bool
+	default:
+	}
+	return vars(b.Emit(op, out, in[0]))
+}
+
+func unary(b *plan.Builder, fn UnaryFn, x *plan.Var) *plan.Var { return apply(b, Unary{Fn: fn}, x) }
+
+// geluByTanh uses (1 + tanh u)/2 = sigmoid 2u.
+func geluByTanh(b *plan.Builder, x *plan.Var) *plan.Var {
+	const slope = 2 * math.Sqrt2 / math.SqrtPi
+	factor := binary(b, Add, binary(b, Mul, binary(b, Mul, x, x), scalar(b, 0.044715*slope)), scalar(b, slope))
+	return binary(b, Mul, x, unary(b, Sigmoid, binary(b, Mul, factor, x)))
+}
+
+// Overwrites implements plan.InPlace.
+func (Unary) Overwrites(int) bool { return true }
+
+// Gradient implements plan.Differentiable. It reads the result where it can,
+// since the next layer keeps that anyway.
+func (op Unary) Gradient(b *plan.Builder, call *plan.Instr, dOut []*plan.Var) []*plan.Var {
+	x, y, dy := call.In[0], call.Out[0], dOut[0]
+	switch op.Fn {
+	case Ceil, Floor, Round, Sign:
+		return nil
+	case Neg:
+		return vars(unary(b, Neg, dy))
+	case Relu, Sigmoid, Tanh, Exp:
+		return vars(b.Emit(unaryGrad(op), x.Type, dy, nil, y))
+	default:
+		return vars(b.Emit(unaryGrad(op), x.Type, dy, x, nil))
 	}
 }

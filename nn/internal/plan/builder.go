@@ -9,27 +9,75 @@ import (
 // Builder holds a program, a list of kernel calls on variables of known shapes,
 // while passes write and rewrite it.
 type Builder struct {
-	training bool
 	samples  []tensor.Tensor // the inputs of the run that asked for the plan
 	pinned   []bool          // the inputs whose elements decided a shape
-	inputs   []*Var
-	seeds    *Var
+	weights  []float32
+	training bool
+	trained  []*Var
+	salt     uint64
 
 	instrs  []*Instr
 	outputs []*Var
 	origin  string
 }
 
+// A Pass writes or rewrites a program. It reports errors with Failf.
+type Pass func(*Builder)
+
+// NewBuilder returns an empty program for inputs like these. In training, the
+// last input is an int64 vector of seeds, one an example.
+func NewBuilder(inputs []tensor.Tensor, weights []float32, training bool) *Builder {
+	return &Builder{samples: inputs, pinned: make([]bool, len(inputs)), weights: weights, training: training}
+}
+
+// Apply runs passes in order.
+func (b *Builder) Apply(passes ...Pass) (err error) {
+	defer catch(&err, &b.origin)
+	for _, pass := range passes {
+		b.origin = ""
+		pass(b)
+	}
+	return nil
+}
+
+// SetOrigin names, for messages, the node that the next calls come from.
+func (b *Builder) SetOrigin(name string) { b.origin = name }
+
+// SetOutputs says what the program is to compute.
+func (b *Builder) SetOutputs(outputs []*Var) { b.outputs = outputs }
+
 // Training reports whether the program is for training, where dropout drops and
 // BatchNorm uses the batch's statistics.
 func (b *Builder) Training() bool { return b.training }
 
-// Seeds returns, in training, an int64 vector with a seed for each example.
-func (b *Builder) Seeds() *Var { return b.seeds }
+// Seeds returns, in training, the seed of each example, and a salt that is
+// different for each caller.
+func (b *Builder) Seeds() (seeds *Var, salt uint64) {
+	b.salt++
+	return b.Input(len(b.samples)-1, tensor.Int64), b.salt
+}
+
+// Input returns a variable for input i.
+func (b *Builder) Input(i int, dtype tensor.DType) *Var {
+	return &Var{Type: Type{dtype, slices.Clone(b.samples[i].Shape)}, home: inInput, index: i}
+}
+
+// Weight returns a variable for a tensor in the flat vector. Outside training
+// it is a constant.
+func (b *Builder) Weight(offset int, shape []int, role Role) *Var {
+	v := &Var{Type: Floats(shape...), home: inWeights, index: offset, fixed: !b.training}
+	if b.training {
+		v.role, v.learns = role, role == Trained || role == TrainedByRow
+	}
+	if v.learns {
+		b.trained = append(b.trained, v)
+	}
+	return v
+}
 
 // Constant returns a variable that holds t.
 func (b *Builder) Constant(t tensor.Tensor) *Var {
-	return &Var{Type: Type{t.DType(), t.Shape}, home: inConstant, data: &t, fixed: true}
+	return &Var{Type: Type{t.DType(), t.Shape}, home: inConstant, value: &Buffer{Tensor: t}, fixed: true}
 }
 
 // Emit adds a call with one result.
@@ -80,13 +128,7 @@ func (b *Builder) Reshape(x *Var, shape ...int) *Var {
 	return b.Emit(View{}, Type{x.DType, shape}, x)
 }
 
-func (v *Var) isView() bool {
-	if v.Def == nil {
-		return false
-	}
-	_, ok := v.Def.Kernel.(View)
-	return ok
-}
+func (v *Var) isView() bool { return v.Def != nil && v.Def.isView() }
 
 // Base returns the variable that v is a reshape of, or v itself.
 func (v *Var) Base() *Var {
@@ -96,13 +138,24 @@ func (v *Var) Base() *Var {
 	return v
 }
 
-// Ints computes an int64 variable now, for an op whose result's shape depends
-// on it.
-func (b *Builder) Ints(v *Var) []int {
-	t := b.Value(v)
-	ints := make([]int, len(t.Ints))
-	for i, n := range t.Ints {
-		ints[i] = int(n)
+// Calls returns what each run has to do: no reshapes, and nothing constant.
+func (b *Builder) Calls() []*Instr {
+	b.prune()
+	return slices.DeleteFunc(slices.Clone(b.instrs), func(call *Instr) bool {
+		return call.isView() || (len(call.Out) > 0 && call.Out[0].fixed)
+	})
+}
+
+// FLOPs returns the cost of one run: what costly kernels report, and one for
+// each element that the others write.
+func (b *Builder) FLOPs() int64 {
+	var total int64
+	for _, call := range b.Calls() {
+		if costly, ok := call.Kernel.(Costly); ok {
+			total += costly.FLOPs(call)
+		} else if len(call.Out) > 0 {
+			total += int64(call.Out[0].Size())
+		}
 	}
-	return ints
+	return total
 }

@@ -27,12 +27,24 @@ type Var struct {
 	Def *Instr // what computes it; nil for inputs, weights and constants
 
 	home   home
-	index  int            // of the input, or into the flat vector
-	data   *tensor.Tensor // of a constant
-	fixed  bool           // it depends on constants alone
-	learns bool           // it depends on a weight that is trained
-	sparse bool           // a weight whose gradient is wanted as rows
+	index  int     // of the input, or into the flat vector
+	role   Role    // of a weight
+	value  *Buffer // of a constant, or once computed while compiling
+	fixed  bool    // it depends on constants alone
+	learns bool    // it depends on a weight that is trained
+	reads  int     // by calls and as an output; kept by Rewrite
 }
+
+// Role says what training does to a weight.
+type Role uint8
+
+// The roles of weights.
+const (
+	Untrained    Role = iota
+	Trained           // its gradient goes to the flat gradient vector
+	TrainedByRow      // its gradient goes to Env.Rows
+	Statistic         // a call without results updates it
+)
 
 // home says where a variable's elements lie.
 type home uint8
@@ -53,7 +65,11 @@ func (v *Var) Fixed() bool { return v.fixed }
 // gradient.
 func (v *Var) Learns() bool { return v.learns }
 
-// Instr is one call of a kernel.
+// Role returns the role of a weight in training, and otherwise Untrained.
+func (v *Var) Role() Role { return v.role }
+
+// Instr is one call of a kernel. A call without results is there for its
+// effect, and is always kept.
 type Instr struct {
 	Kernel  Kernel
 	In, Out []*Var // In has nil for an optional input that is left out
@@ -72,7 +88,8 @@ type Buffer struct {
 type Kernel interface {
 	// Bind prepares a call. Shapes are final, but the elements move between
 	// runs, so the step must fetch the slices from the buffers each time. It
-	// overwrites all of out, leaves in alone, and allocates nothing.
+	// overwrites all of out, leaves in alone, and allocates nothing. A call
+	// whose results are all empty is never bound.
 	Bind(in, out []*Buffer) (step func())
 }
 

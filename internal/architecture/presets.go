@@ -1,0 +1,154 @@
+package architecture
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// preset is a named design.
+type preset struct {
+	layers  func(d Design, side int) []Layer // side is the image's shorter one
+	minSide int                              // 0 if it needs no image
+}
+
+var presets = map[string]preset{
+	"linear": {layers: func(Design, int) []Layer { return nil }},
+	"mlp":    {layers: mlp},
+	"cnn":    {layers: cnn, minSide: 4},
+	"lenet5": {layers: lenet5, minSide: 12},
+	"resnet": {layers: resnet, minSide: 4},
+}
+
+// smallImage is the longest side for which cnn is the default.
+const smallImage = 64
+
+func defaultPreset(inputs []Input) string {
+	switch short, long := imageSides(inputs); {
+	case short < presets["cnn"].minSide:
+		return "mlp"
+	case long <= smallImage:
+		return "cnn"
+	default:
+		return "resnet"
+	}
+}
+
+// imageSides returns the sides of the first image, or zeros.
+func imageSides(inputs []Input) (short, long int) {
+	for _, in := range inputs {
+		if len(in.Shape) == 3 {
+			return slices.Min(in.Shape[1:]), slices.Max(in.Shape[1:])
+		}
+	}
+	return 0, 0
+}
+
+// expand fills in the layers of d's preset.
+func (d Design) expand(inputs []Input, rows int64) (Design, error) {
+	p, ok := presets[d.Preset]
+	side, _ := imageSides(inputs)
+	switch {
+	case !ok:
+		return d, unknown("preset", d.Preset, presets)
+	case side == 0 && p.minSide > 0:
+		return d, fmt.Errorf("preset %s needs images; for a table use mlp or linear", d.Preset)
+	case side < p.minSide:
+		return d, fmt.Errorf("preset %s needs images at least %d pixels a side, not %d; use mlp", d.Preset, p.minSide, side)
+	case len(d.Hidden) > 0 && d.Preset != "mlp":
+		return d, fmt.Errorf("hidden sets the widths of mlp, but the preset is %s", d.Preset)
+	case slices.ContainsFunc(d.Hidden, func(units int) bool { return units < 1 }):
+		return d, fmt.Errorf("hidden is %v, but each width must be at least 1", d.Hidden)
+	case d.Dropout != nil && !(*d.Dropout >= 0 && *d.Dropout < 1):
+		return d, fmt.Errorf("dropout is %v, but must be from 0 to below 1", *d.Dropout)
+	case d.Preset == "linear" && len(d.dropout()) > 0:
+		return d, errors.New("preset linear has no dropout; remove it, or use mlp")
+	case d.Preset == "mlp":
+		d = d.sizedFor(side > 0, rows)
+	}
+	layers := p.layers(d, side)
+	if len(d.Layers) > 0 && !reflect.DeepEqual(d.Layers, layers) {
+		return d, fmt.Errorf("there is both a preset, %s, and a list of layers; keep one", d.Preset)
+	}
+	d.Layers = layers
+	return d, nil
+}
+
+// sizedFor gives an mlp what it lacks. More data bears more weights and needs
+// less dropout.
+func (d Design) sizedFor(images bool, rows int64) Design {
+	hidden, rate := []int{256, 128}, float32(0.1)
+	switch {
+	case rows >= 200_000:
+		rate = 0
+	case images:
+	case rows >= 5_000:
+		hidden = []int{128, 64}
+	default:
+		hidden = []int{64, 32}
+	}
+	if len(d.Hidden) == 0 {
+		d.Hidden = hidden
+	}
+	if d.Dropout == nil {
+		d.Dropout = &rate
+	}
+	return d
+}
+
+// dropout returns a dropout layer, if the design asks for one.
+func (d Design) dropout() []Layer {
+	if d.Dropout == nil || *d.Dropout == 0 {
+		return nil
+	}
+	return []Layer{{Type: "dropout", Rate: *d.Dropout}}
+}
+
+func dense(units int) Layer { return Layer{Type: "dense", Units: units, Activation: "relu"} }
+
+func mlp(d Design, _ int) []Layer {
+	var layers []Layer
+	for _, units := range d.Hidden {
+		layers = append(append(layers, dense(units)), d.dropout()...)
+	}
+	return layers
+}
+
+func cnn(d Design, _ int) []Layer {
+	return append([]Layer{
+		{Type: "conv", Filters: 32, Activation: "relu"}, {Type: "maxpool"},
+		{Type: "conv", Filters: 64, Activation: "relu"}, {Type: "maxpool"},
+		dense(128),
+	}, d.dropout()...)
+}
+
+func lenet5(d Design, _ int) []Layer {
+	return append([]Layer{
+		{Type: "conv", Filters: 6, Kernel: 5, Activation: "relu"}, {Type: "maxpool"},
+		{Type: "conv", Filters: 16, Kernel: 5, Padding: "valid", Activation: "relu"}, {Type: "maxpool"},
+		dense(120), dense(84),
+	}, d.dropout()...)
+}
+
+// resnet has one block at each of three resolutions. Images over 32 pixels a side are
+// first shrunk by four, and those over 128 get a fourth block.
+func resnet(d Design, side int) []Layer {
+	norm := Layer{Type: "batchnorm", Activation: "relu"}
+	block := func(filters, stride int) Layer {
+		return Layer{Type: "residual", Activation: "relu", Layers: []Layer{
+			{Type: "conv", Filters: filters, Stride: stride}, norm, {Type: "conv", Filters: filters}, {Type: "batchnorm"},
+		}}
+	}
+	layers := []Layer{{Type: "conv", Filters: 16}, norm, block(16, 1), block(32, 2), block(64, 2)}
+	if side > 32 {
+		layers = []Layer{
+			{Type: "conv", Filters: 32, Kernel: 5, Stride: 2}, norm, {Type: "maxpool"},
+			block(32, 1), block(64, 2), block(128, 2),
+		}
+	}
+	if side > 128 {
+		layers = append(layers, block(256, 2))
+	}
+	return append(append(layers, Layer{Type: "globalpool"}), d.dropout()...)
+}

@@ -1,0 +1,123 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
+)
+
+// maxWeights bounds a built model, so that a mistyped width is refused before
+// it is allocated.
+const maxWeights = 1 << 30
+
+// Builder makes a model from layers. After the first error its methods do
+// nothing, and [Builder.Err] and [Builder.Model] return that error.
+type Builder struct {
+	graph  graph.Graph
+	starts []start        // one a parameter
+	layers map[string]int // how many there are of each kind
+	err    error
+}
+
+// start says that a parameter's elements begin uniform within spread of centre.
+type start struct{ centre, spread float64 }
+
+// Value is the input or result of a layer. Its first axis is the batch.
+type Value struct {
+	value *graph.Value
+	shape []int
+}
+
+// Shape returns the shape of one example.
+func (v Value) Shape() []int { return slices.Clone(v.shape) }
+
+// NewBuilder returns a builder with no inputs.
+func NewBuilder() *Builder { return &Builder{layers: map[string]int{}} }
+
+// Err returns the first error.
+func (b *Builder) Err() error { return b.err }
+
+// Input adds an input. shape is that of one example.
+func (b *Builder) Input(name string, dtype DType, shape ...int) Value {
+	sized := tensor.CheckShape(shape) == nil && tensor.Size(shape) > 0
+	taken := slices.ContainsFunc(b.graph.Inputs, func(v *graph.Value) bool { return v.Name == name })
+	if !b.require(sized && dtype <= Bool, "input %q cannot be %v of shape %v", name, dtype, shape) ||
+		!b.require(name != "" && !taken, "input %q needs a name of its own", name) {
+		return Value{}
+	}
+	return Value{b.graph.AddInput(name, tensor.DType(dtype), batchOf(shape)...), slices.Clone(shape)}
+}
+
+// Model returns a model whose one output, called name, is y. Its first weights
+// are a function of seed. The builder is of no use afterwards.
+func (b *Builder) Model(name string, y Value, seed uint64) (*Model, error) {
+	if !b.require(y.value != nil && y.value.Node != nil, "the output must be the result of a layer") {
+		return nil, b.err
+	}
+	y.value.Name, y.value.Dims = name, batchOf(y.shape)
+	b.graph.Outputs = []*graph.Value{y.value}
+	b.err = errors.New("the builder has made its model already")
+
+	weights := make([]float32, 0, b.graph.WeightCount())
+	for i, p := range b.graph.Params {
+		random := rand.NewPCG(seed, uint64(i))
+		for range tensor.Size(p.Param.Shape) {
+			signed := float64(int64(random.Uint64())) / (1 << 63)
+			weights = append(weights, float32(b.starts[i].centre)+float32(signed*b.starts[i].spread))
+		}
+	}
+	return newModel(&b.graph, weights)
+}
+
+func batchOf(shape []int) []graph.Dim {
+	dims := []graph.Dim{graph.Free("batch")}
+	for _, n := range shape {
+		dims = append(dims, graph.Dim{Size: n})
+	}
+	return dims
+}
+
+// require records an error unless ok, and reports whether building can go on.
+func (b *Builder) require(ok bool, format string, args ...any) bool {
+	if b.err == nil && !ok {
+		b.err = fmt.Errorf(format, args...)
+	}
+	return b.err == nil
+}
+
+// layer returns the next name for a kind of layer: dense1, dense2 and so on.
+func (b *Builder) layer(kind string) string {
+	b.layers[kind]++
+	return kind + strconv.Itoa(b.layers[kind])
+}
+
+func (b *Builder) param(name string, kind ParamKind, s start, shape ...int) *graph.Value {
+	fits := tensor.CheckShape(shape) == nil && b.graph.WeightCount()+tensor.Size(shape) <= maxWeights
+	if !b.require(fits, "weights of shape %v take the model over the limit of %d", shape, maxWeights) {
+		return nil
+	}
+	b.starts = append(b.starts, s)
+	return b.graph.AddParam(name, graph.ParamKind(kind), shape...)
+}
+
+// node adds a node, and finds the shape of its result by binding a batch of one.
+func (b *Builder) node(name string, op graph.Op, in ...*graph.Value) Value {
+	if b.err != nil {
+		return Value{}
+	}
+	var out []*graph.Value
+	if out, b.err = b.graph.AddNode(name, op, in...); b.err != nil {
+		return Value{}
+	}
+	y := Value{value: out[0]}
+	b.err = plan.NewBuilder(unitInputs(&b.graph), nil, false).Apply(func(p *plan.Builder) {
+		y.shape = b.graph.Lower(p, y.value)[0].Shape[1:]
+	})
+	return y
+}

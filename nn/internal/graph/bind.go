@@ -1,0 +1,41 @@
+package graph
+
+import "github.com/gradbeam/gradbeam/nn/internal/plan"
+
+var roles = [...]plan.Role{Dense: plan.Trained, Rows: plan.TrainedByRow, Statistic: plan.Statistic, Frozen: plan.Untrained}
+
+// Bind is the first pass of every plan. It lowers each node to kernel calls for
+// the shapes of the builder's inputs, computing shape arithmetic on the way.
+func (g *Graph) Bind(b *plan.Builder) { b.SetOutputs(g.Lower(b, g.Outputs...)) }
+
+// Lower lowers all nodes, and returns the variables that hold the wanted values.
+func (g *Graph) Lower(b *plan.Builder, wanted ...*Value) []*plan.Var {
+	bound := map[*Value]*plan.Var{}
+	for i, v := range g.Inputs {
+		bound[v] = b.Input(i, v.DType)
+	}
+	for _, v := range g.Params {
+		bound[v] = b.Weight(v.Param.Offset, v.Param.Shape, roles[v.Param.Kind])
+	}
+	varsOf := func(values []*Value) []*plan.Var {
+		vars := make([]*plan.Var, len(values))
+		for i, v := range values {
+			if v != nil && bound[v] == nil {
+				if v.Const == nil {
+					plan.Failf("value %q is not in the graph", v.Name)
+				}
+				bound[v] = b.Constant(*v.Const)
+			}
+			vars[i] = bound[v]
+		}
+		return vars
+	}
+	for _, n := range g.Nodes {
+		b.SetOrigin(n.String())
+		for i, v := range n.Op.Lower(b, varsOf(n.Inputs)) {
+			bound[n.Outputs[i]] = v
+		}
+	}
+	b.SetOrigin("")
+	return varsOf(wanted)
+}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
+)
+
+// plan is a compiled program. But for idle, it never changes.
+type plan struct {
+	inputs    []tensor.Tensor // shapes, and the elements of those that are pinned
+	pinned    []bool
+	slots     []slot
+	steps     []step
+	outputs   []int
+	arenaSize int
+	folded    map[recipe]*Buffer
+
+	idle []*instance
+}
+
+// slot says where a variable's elements are found in a run.
+type slot struct {
+	Type
+	home     home
+	index    int
+	constant *Buffer
+}
+
+// step is a call whose variables are indices of slots, or -1 for none.
+type step struct {
+	kernel  Kernel
+	in, out []int
+	origin  string
+}
+
+// finish makes a plan of the program. The plan keeps no Var, and so none of the
+// values that were needed only on the way to its constants.
+func (b *Builder) finish(lookup func(recipe) *Buffer) *plan {
+	b.prune()
+	p := &plan{pinned: b.pinned, folded: b.fold(lookup)}
+	b.placeGradients()
+	p.arenaSize = b.assignBuffers()
+
+	known := map[*Var]int{nil: -1}
+	for _, call := range b.instrs {
+		empty := len(call.Out) > 0 && !slices.ContainsFunc(call.Out, func(v *Var) bool { return v.Size() > 0 })
+		if !empty && !call.isView() {
+			p.steps = append(p.steps, step{call.Kernel, p.slotsOf(call.In, known), p.slotsOf(call.Out, known), call.origin})
+		}
+	}
+	p.outputs = p.slotsOf(b.outputs, known)
+	for i, t := range b.samples {
+		if !b.pinned[i] {
+			t = tensor.Tensor{Shape: t.Shape}
+		}
+		p.inputs = append(p.inputs, t.Clone())
+	}
+	return p
+}
+
+func (p *plan) slotsOf(vars []*Var, known map[*Var]int) []int {
+	indices := make([]int, len(vars))
+	for i, v := range vars {
+		if _, ok := known[v]; !ok {
+			s := slot{Type: v.Type, home: v.Base().home, index: v.Base().index}
+			if v.fixed {
+				s = slot{home: inConstant, constant: v.value}
+			}
+			known[v] = len(p.slots)
+			p.slots = append(p.slots, s)
+		}
+		indices[i] = known[v]
+	}
+	return indices
+}
+
+func (p *plan) serves(inputs []tensor.Tensor) bool {
+	for i, t := range inputs {
+		if !slices.Equal(t.Shape, p.inputs[i].Shape) || (p.pinned[i] && !t.Equal(p.inputs[i])) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,84 @@
+package nn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
+)
+
+// Run computes the outputs for inputs given in the order of [Model.Inputs]. It is
+// safe for concurrent use. The weights must not change after the first call; for
+// new ones, use [Model.WithWeights].
+func (m *Model) Run(inputs ...Tensor) ([]Tensor, error) {
+	checked, err := m.appendInputs(nil, inputs)
+	if err != nil {
+		return nil, err
+	}
+	results, err := m.plans.Run(plan.Env{Inputs: checked})
+	if err != nil {
+		return nil, err
+	}
+	outputs := make([]Tensor, len(results))
+	for i, t := range results {
+		outputs[i] = Tensor(t)
+	}
+	return outputs, nil
+}
+
+// appendInputs checks inputs against the graph's, and appends them to list.
+func (m *Model) appendInputs(list []tensor.Tensor, inputs []Tensor) ([]tensor.Tensor, error) {
+	if len(inputs) != len(m.graph.Inputs) {
+		return nil, fmt.Errorf("the model takes %d inputs, but got %d", len(m.graph.Inputs), len(inputs))
+	}
+	for i, declared := range m.graph.Inputs {
+		t := tensor.Tensor(inputs[i])
+		if err := checkInput(declared, t); err != nil {
+			return nil, fmt.Errorf("input %q: %w", declared.Name, err)
+		}
+		list = append(list, t)
+	}
+	return list, nil
+}
+
+func checkInput(declared *graph.Value, t tensor.Tensor) error {
+	if err := tensor.CheckShape(t.Shape); err != nil {
+		return err
+	}
+	if !slices.EqualFunc(declared.Dims, t.Shape, func(d graph.Dim, n int) bool { return d.Size < 0 || d.Size == n }) {
+		return fmt.Errorf("has shape %v, but the model takes %v (-1 is any size)", t.Shape, sizesOf(declared.Dims))
+	}
+	if t.Len() != tensor.Size(t.Shape) {
+		return fmt.Errorf("has %d elements, but shape %v has %d", t.Len(), t.Shape, tensor.Size(t.Shape))
+	}
+	if held := [...]int{Float32: len(t.Floats), Int64: len(t.Ints), Bool: len(t.Bools)}; held[declared.DType] != t.Len() {
+		return fmt.Errorf("its elements must be %v", declared.DType)
+	}
+	return nil
+}
+
+// FLOPs returns the arithmetic in running one example, counting a multiply-add
+// as two. Free dimensions are taken as 1; if the model cannot run at that size,
+// the result is two for each weight.
+func (m *Model) FLOPs() int64 {
+	b := plan.NewBuilder(unitInputs(m.graph), m.weights, false)
+	if err := b.Apply(m.graph.Bind); err != nil {
+		return 2 * int64(len(m.weights))
+	}
+	return b.FLOPs()
+}
+
+// unitInputs returns inputs of zeros whose free dimensions are 1.
+func unitInputs(g *graph.Graph) []tensor.Tensor {
+	inputs := make([]tensor.Tensor, len(g.Inputs))
+	for i, v := range g.Inputs {
+		shape := sizesOf(v.Dims)
+		for axis, n := range shape {
+			shape[axis] = max(n, 1)
+		}
+		inputs[i] = tensor.New(v.DType, shape...)
+	}
+	return inputs
+}
