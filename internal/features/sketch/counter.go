@@ -118,8 +118,9 @@ func (e *entry) see(key uint64) {
 	e.First, e.Second = min(e.First, key), min(e.Second, max(e.First, key))
 }
 
+// trim also lowers the cutoff when the words are the same but were met earlier.
 func (c *Counter) trim() {
-	if len(c.Entries) <= c.Size {
+	if len(c.Entries) <= c.Size && !c.Trimmed {
 		return
 	}
 	firsts := make([]uint64, 0, len(c.Entries))

@@ -1,0 +1,83 @@
+"""Writes the image fixtures, and under want/ what Pillow reads from each.
+
+Run it from this folder. The committed files are from Pillow 13.0.0.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+ORIENTATION = 0x0112
+
+
+def scene(height: int, width: int) -> Image.Image:
+    """Returns gradients crossed by sharp coloured edges, with no symmetry."""
+    y, x = np.mgrid[:height, :width]
+    rgb = np.stack([x * 255 // width, y * 255 // height, (x + 2 * y) % 9 * 28], axis=-1)
+    rgb[: height // 3, : width // 4] = (255, 0, 0)
+    rgb[height // 2 :, width // 2 : width // 2 + 3] = (0, 0, 255)
+    return Image.fromarray(rgb.astype(np.uint8))
+
+
+def save(image: Image.Image, name: str, **options: object) -> None:
+    """Saves a fixture, and Pillow's upright reading of it."""
+    image.save(name, **options)
+    with Image.open(name) as stored:
+        upright = ImageOps.exif_transpose(stored)
+        mode = "L" if upright.mode in ("1", "L", "LA") else "RGB"
+        Image.fromarray(np.asarray(upright.convert(mode))).save(f"want/{name}.png")
+
+
+def turned(orientation: int) -> Image.Exif:
+    """Returns metadata that has the orientation among other tags."""
+    exif = Image.Exif()
+    exif[0x010F] = "camera"
+    exif[ORIENTATION] = orientation
+    return exif
+
+
+def main() -> None:
+    """Writes all the files."""
+    Path("want").mkdir(exist_ok=True)
+    rgb = scene(19, 27)
+    rgba = rgb.convert("RGBA")
+    rgba.putalpha(rgb.getchannel("G"))
+
+    for subsampling in ("444", "422", "420"):
+        save(rgb, f"{subsampling}.jpg", subsampling=":".join(subsampling))
+    save(rgb, "progressive.jpg", progressive=True)
+    save(rgb.convert("L"), "grey.jpg")
+    inks = Image.merge("CMYK", (*rgb.split(), rgb.convert("L").point(lambda v: v // 2)))
+    save(inks, "cmyk.jpg")
+    save(rgba, "alpha.png")
+    save(rgba.convert("LA"), "grey-alpha.png")
+    save(rgb, "palette.gif", save_all=True, append_images=[ImageOps.invert(rgb)])
+    save(rgb, "lossy.webp")
+    save(rgba, "lossy-alpha.webp")
+    save(rgba, "lossless.webp", lossless=True)
+    save(rgb, "rgb.bmp")
+    save(rgb.convert("L"), "grey.bmp")
+    save(rgba, "lzw.tiff", compression="tiff_lzw")
+
+    small = scene(4, 7)
+    for orientation in range(1, 9):
+        save(small, f"turned-{orientation}.png", exif=turned(orientation))
+    save(rgb, "turned.jpg", exif=turned(6))
+    save(small, "turned.webp", exif=turned(8), lossless=True)
+    save(small, "turned.tiff", exif=turned(3))
+
+    save(scene(120, 161), "large.jpg", quality=50)
+    Path("want/large.jpg.png").unlink()
+    with Image.open("large.jpg") as large:
+        for height, width, mode in ((24, 32, "RGB"), (50, 37, "L"), (7, 200, "RGB")):
+            resized = large.convert(mode).resize((width, height), Image.Resampling.BILINEAR)
+            resized.save(f"want/large-{height}x{width}.png")
+    with Image.open("alpha.png") as exact:
+        for height, width in ((5, 8), (19, 13), (40, 41), (1, 1)):
+            resized = exact.convert("RGB").resize((width, height), Image.Resampling.BILINEAR)
+            resized.save(f"want/alpha-{height}x{width}.png")
+
+
+if __name__ == "__main__":
+    main()
