@@ -30,9 +30,9 @@ func detectCharset(head []byte) charset {
 		return charset{name: "UTF-8"}
 	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
 		return charset{name: "UTF-32", decode: utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM)}
-	case starts("\xff\xfe"), zerosOnlyAt(head, 1):
+	case starts("\xff\xfe"), isBareUTF16(head, 1):
 		return charset{name: "UTF-16", decode: unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}
-	case starts("\xfe\xff"), zerosOnlyAt(head, 0):
+	case starts("\xfe\xff"), isBareUTF16(head, 0):
 		return charset{name: "UTF-16", decode: unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
 	}
 	valid, invalid := countNonASCII(head)
@@ -42,17 +42,20 @@ func detectCharset(head []byte) charset {
 	return charset{name: "UTF-8", unproven: valid == 0}
 }
 
-// zerosOnlyAt reports whether head looks like UTF-16 of mostly ASCII, whose
+// isBareUTF16 reports whether head looks like UTF-16 of mostly ASCII, whose
 // high bytes are at even (0) or odd (1) offsets.
-func zerosOnlyAt(head []byte, parity int) bool {
+func isBareUTF16(head []byte, parity int) bool {
 	head = head[:min(len(head), 4096)]
-	var zeros [2]int
-	for i, c := range head {
-		if c == 0 {
-			zeros[i%2]++
+	ascii, others := 0, 0
+	for i := 0; i+1 < len(head); i += 2 {
+		switch high, low := head[i+parity], head[i+1-parity]; {
+		case high == 0 && (low >= ' ' || low == '\t' || isLineEnd(low)):
+			ascii++
+		case low == 0:
+			others++
 		}
 	}
-	return zeros[parity] > len(head)/8 && zeros[1-parity] <= zeros[parity]/16
+	return ascii > len(head)/8 && others <= ascii/16
 }
 
 // countNonASCII counts the sequences in text that are, and are not, UTF-8.

@@ -1,0 +1,27 @@
+package table
+
+import "context"
+
+// Part is a worker's receipt.
+type Part = part
+
+// WriteBundle does what one bundle of a worker does.
+func WriteBundle(ctx context.Context, sink Sink, batches ...Batch) (parts []Part, err error) {
+	fn, emit := writeFn{Sink: sink}, func(p part) { parts = append(parts, p) }
+	for _, b := range batches {
+		if err := fn.ProcessElement(ctx, b, emit); err != nil {
+			return nil, err
+		}
+	}
+	err = fn.FinishBundle(ctx, emit)
+	return parts, err
+}
+
+// Publish does what the last step does.
+func Publish(ctx context.Context, sink Sink, parts ...Part) (Summary, error) {
+	t, err := sink.target()
+	if err != nil {
+		return Summary{}, err
+	}
+	return t.publish(ctx, parts)
+}
