@@ -2,8 +2,8 @@ package nn
 
 import "github.com/gradbeam/gradbeam/nn/internal/onnx"
 
-// MarshalONNX returns the model as an ONNX file of opset 20, with metadata as
-// its metadata_props. The same model and metadata give the same bytes.
+// MarshalONNX returns the model as an ONNX file, with metadata as its
+// metadata_props. The same model and metadata give the same bytes.
 func (m *Model) MarshalONNX(metadata map[string]string) ([]byte, error) {
 	return onnx.Export(onnx.Model{Graph: m.graph, Weights: m.weights, Metadata: metadata})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/element"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
+	"github.com/gradbeam/gradbeam/nn/internal/ops"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -26,11 +27,23 @@ func Export(m Model) ([]byte, error) {
 	if err := ex.addGraph(m.Graph, m.Weights); err != nil {
 		return nil, fmt.Errorf("writing ONNX: %w", err)
 	}
-	file := &wire.Model{IRVersion: irVersion, Producer: "gradbeam", Opsets: []wire.Opset{{Version: exportOpset}}, Graph: ex.graph}
+	file := &wire.Model{IRVersion: irVersion, Producer: "gradbeam", Opsets: []wire.Opset{{Version: opsetFor(m.Graph)}}, Graph: ex.graph}
 	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
 		file.Metadata = append(file.Metadata, wire.Entry{Key: key, Value: m.Metadata[key]})
 	}
 	return wire.Marshal(file)
+}
+
+// opsetFor returns 22 for a graph that needs it: until then, ONNX inferred a size
+// for pooling with ceil_mode that no runtime gives.
+func opsetFor(g *graph.Graph) int64 {
+	for _, n := range g.Nodes {
+		largest, _ := n.Op.(ops.MaxPool)
+		if mean, _ := n.Op.(ops.AveragePool); largest.Ceil || mean.Ceil {
+			return 22
+		}
+	}
+	return exportOpset
 }
 
 func (ex *exporter) addGraph(g *graph.Graph, weights []float32) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
 var autoPadNames = []string{ops.NoAutoPad: "NOTSET", ops.SameUpper: "SAME_UPPER", ops.SameLower: "SAME_LOWER"}
@@ -34,7 +35,8 @@ func lowerConv(n *node) *graph.Value {
 func lowerMaxPool(n *node) *graph.Value {
 	n.ignore("storage_order") // of the indices, which are refused
 	kernel, w := n.window()
-	return n.apply(ops.MaxPool{Kernel: kernel, Window: w, Ceil: n.flag("ceil_mode")}, n.inputs...)
+	x := n.in(0) // its integers have 8 bits, which float32 holds
+	return n.cast(n.apply(ops.MaxPool{Kernel: kernel, Window: w, Ceil: n.flag("ceil_mode")}, n.cast(x, tensor.Float32)), x.DType)
 }
 
 func lowerAveragePool(n *node) *graph.Value {
@@ -45,6 +47,10 @@ func lowerAveragePool(n *node) *graph.Value {
 
 func lowerGlobalMaxPool(n *node) *graph.Value {
 	return n.reduce(ops.ReduceMax, n.in(0), n.axesFrom(n.in(0), 2))
+}
+
+func lowerEinsum(n *node) *graph.Value {
+	return n.apply(ops.Einsum{Equation: n.text("equation", "")}, n.inputs...)
 }
 
 func lowerGemm(n *node) *graph.Value {

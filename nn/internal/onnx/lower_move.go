@@ -20,10 +20,6 @@ func lowerFlatten(n *node) *graph.Value {
 	return n.apply(ops.Flatten{Axis: n.int("axis", 1)}, n.inputs...)
 }
 
-func lowerGather(n *node) *graph.Value {
-	return n.apply(ops.Gather{Axis: n.int("axis", 0)}, n.inputs...)
-}
-
 func lowerReshape(n *node) *graph.Value {
 	return n.apply(ops.Reshape{AllowZero: n.flag("allowzero")}, n.inputs...)
 }

@@ -49,6 +49,10 @@ func lowerReduceLogSumExp(n *node) *graph.Value {
 	return n.add(result, n.reshape(shift, n.shape(result)))
 }
 
+func lowerCumSum(n *node) *graph.Value {
+	return n.apply(ops.CumSum{Exclusive: n.flag("exclusive"), Reverse: n.flag("reverse")}, n.inputs...)
+}
+
 // arg lowers ArgMax and ArgMin, which find what fn gives.
 func arg(fn ops.ReduceFn) lowering {
 	return func(n *node) *graph.Value {

@@ -72,6 +72,7 @@ var operators = map[string]lowering{
 	// Reductions: lower_reduce.go.
 	"ArgMax":          arg(ops.ReduceMax),
 	"ArgMin":          arg(ops.ReduceMin),
+	"CumSum":          lowerCumSum,
 	"Hardmax":         lowerHardmax,
 	"LogSoftmax":      softmax(true),
 	"ReduceL1":        lowerReduceL1,
@@ -90,6 +91,7 @@ var operators = map[string]lowering{
 	"AveragePool":       lowerAveragePool,
 	"Conv":              lowerConv,
 	"Dropout":           lowerDropout,
+	"Einsum":            lowerEinsum,
 	"Gemm":              lowerGemm,
 	"GlobalAveragePool": direct(ops.GlobalAveragePool{}),
 	"GlobalMaxPool":     lowerGlobalMaxPool,
@@ -117,7 +119,6 @@ var operators = map[string]lowering{
 	"DepthToSpace": lowerDepthToSpace,
 	"Expand":       direct(ops.Expand{}),
 	"Flatten":      lowerFlatten,
-	"Gather":       lowerGather,
 	"Identity":     lowerIdentity,
 	"Reshape":      lowerReshape,
 	"Slice":        lowerSlice,
@@ -128,6 +129,22 @@ var operators = map[string]lowering{
 	"Transpose":    lowerTranspose,
 	"Trilu":        lowerTrilu,
 	"Unsqueeze":    withAxes(ops.Unsqueeze{}),
+
+	// Picking elements by position: lower_index.go.
+	"Gather":          lowerGather,
+	"GatherElements":  lowerGatherElements,
+	"GatherND":        lowerGatherND,
+	"Pad":             lowerPad,
+	"Resize":          lowerResize,
+	"ScatterElements": lowerScatterElements,
+	"ScatterND":       lowerScatterND,
+
+	// lower_attention.go.
+	"Attention": lowerAttention,
+
+	// What scikit-learn's converter puts around a network: lower_ml.go.
+	"ai.onnx.ml.ArrayFeatureExtractor": lowerArrayFeatureExtractor,
+	"ai.onnx.ml.Scaler":                lowerScaler,
 }
 
 // direct lowers an operator that is a core op without attributes.

@@ -25,6 +25,9 @@ func Marshal(m *Model) ([]byte, error) {
 	return b, nil
 }
 
+// MarshalTensor is the inverse of UnmarshalTensor.
+func MarshalTensor(t Tensor) []byte { return encodeTensor(t) }
+
 type message []byte
 
 func (b *message) int(number protowire.Number, v int64) {

@@ -1,0 +1,51 @@
+package onnx
+
+import (
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/ops"
+)
+
+func lowerGather(n *node) *graph.Value {
+	return n.apply(ops.Gather{Axis: n.int("axis", 0)}, n.inputs...)
+}
+
+func lowerGatherElements(n *node) *graph.Value {
+	return n.apply(ops.GatherElements{Axis: n.int("axis", 0)}, n.inputs...)
+}
+
+func lowerGatherND(n *node) *graph.Value {
+	return n.apply(ops.GatherND{BatchDims: n.int("batch_dims", 0)}, n.inputs...)
+}
+
+func lowerScatterElements(n *node) *graph.Value {
+	return n.apply(ops.ScatterElements{Axis: n.int("axis", 0), Add: n.scatterAdds()}, n.inputs...)
+}
+
+func lowerScatterND(n *node) *graph.Value {
+	return n.apply(ops.ScatterND{Add: n.scatterAdds()}, n.inputs...)
+}
+
+func (n *node) scatterAdds() bool { return choice(n, "reduction", "none", "add") == "add" }
+
+func lowerPad(n *node) *graph.Value {
+	mode := choice(n, "mode", ops.PadConstant, ops.PadEdge, ops.PadReflect, ops.PadWrap)
+	return n.apply(ops.Pad{Mode: mode}, n.inputs...)
+}
+
+func lowerResize(n *node) *graph.Value {
+	n.ignore("extrapolation_value") // like the input roi, it serves only tf_crop_and_resize
+	if n.opset < 11 {
+		return n.failf("opset %d is not supported", n.opset)
+	}
+	return n.apply(ops.Resize{
+		Mode: choice(n, "mode", "nearest", "linear", "cubic"),
+		Coordinates: choice(n, "coordinate_transformation_mode",
+			"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"),
+		Rounding:       choice(n, "nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
+		Aspect:         choice(n, "keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller"),
+		Axes:           n.ints("axes"),
+		CubicA:         n.float("cubic_coeff_a", -0.75),
+		Antialias:      n.flag("antialias"),
+		ExcludeOutside: n.flag("exclude_outside"),
+	}, n.in(0), n.optional(2), n.optional(3))
+}
