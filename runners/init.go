@@ -20,8 +20,8 @@ func init() {
 	beam.RegisterRunner(BeamName, func(ctx context.Context, p *beam.Pipeline) (beam.PipelineResult, error) {
 		initBeam()
 		defer beamlog.Redirect(nil)()
-		ctx, release := hideDeadline(ctx)
-		defer release()
+		ctx, cancel := hideDeadline(ctx)
+		defer cancel(nil)
 		return local.Execute(ctx, p, os.Stderr)
 	})
 }

@@ -15,6 +15,7 @@ package runners
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -28,6 +29,7 @@ import (
 	"github.com/gradbeam/gradbeam/runners/internal/beamlog"
 	"github.com/gradbeam/gradbeam/runners/internal/dataflow"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
+	"github.com/gradbeam/gradbeam/runners/internal/failure"
 	"github.com/gradbeam/gradbeam/runners/internal/flink"
 	"github.com/gradbeam/gradbeam/runners/internal/local"
 	"github.com/gradbeam/gradbeam/runners/internal/spark"
@@ -45,6 +47,12 @@ var kinds = map[string]kind{
 	"flink":    {flink.Open, 12},
 	"spark":    {spark.Open, 12},
 }
+
+// ErrDoFn matches, under errors.Is, a job's error that a DoFn returned or
+// panicked with. Other failures, such as a lost worker, may be worth a retry.
+var ErrDoFn = failure.ErrDoFn
+
+var errClosed = errors.New("the runner is closed")
 
 // Options say where pipelines run. The zero value runs them in this process.
 type Options struct {
@@ -73,6 +81,7 @@ type Runner struct {
 	name         string
 	roundsPerJob int
 	engine       engine.Engine
+	open         context.Context // ends on Close
 	close        func() error
 }
 
@@ -99,7 +108,9 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 		restoreLogging()
 		return nil, err
 	}
-	return &Runner{name, rounds, e, sync.OnceValue(func() error {
+	open, shut := context.WithCancel(context.Background())
+	return &Runner{name, rounds, e, open, sync.OnceValue(func() error {
+		shut()
 		defer restoreLogging()
 		return e.Close()
 	})}, nil
@@ -144,23 +155,27 @@ func (r *Runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	ctx, release := hideDeadline(ctx)
-	defer release()
+	if r.open.Err() != nil {
+		return errClosed
+	}
+	ctx, cancel := hideDeadline(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(r.open, func() { cancel(errClosed) })()
 	return r.engine.Run(ctx, p)
 }
 
 // hideDeadline returns a context that ends with ctx but names no deadline.
 // gRPC would send one to the engine, whose calls then fail before ctx has ended.
-func hideDeadline(ctx context.Context) (context.Context, func()) {
+func hideDeadline(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	inner, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	unlink := context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })
-	return inner, func() {
+	return inner, func(cause error) {
 		unlink()
-		cancel(nil)
+		cancel(cause)
 	}
 }
 
-// Close stops all that Open started. Later calls do nothing.
+// Close cancels any running job and stops all that Open started. Later calls do nothing.
 func (r *Runner) Close() error { return r.close() }
 
 // Name is local, flink, spark or dataflow.

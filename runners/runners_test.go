@@ -98,7 +98,7 @@ func TestAFailedJobReportsTheDoFnsOwnMessage(t *testing.T) {
 	r := open(t, runners.Options{})
 	for name, step := range steps {
 		err := r.Run(t.Context(), pipeline(func(s beam.Scope) { step(s, beam.ParDo(s, pass, beam.Create(s, 1, 2))) }))
-		if err == nil || err.Error() != complaint {
+		if !errors.Is(err, runners.ErrDoFn) || err.Error() != complaint {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -152,6 +152,17 @@ func TestRunOutlastsItsDoFnsAndStartsNoLaterStage(t *testing.T) {
 		cancel(nil)
 		if fmt.Sprint(err) != want || !lingered.Load() || laterRuns.Load() > 0 {
 			t.Errorf("want %q: got %v; DoFn returned: %v; later stage ran %d times", want, err, lingered.Load(), laterRuns.Load())
+		}
+	}
+}
+
+func TestCloseCancelsJobsAndRefusesNewOnes(t *testing.T) {
+	r := open(t, runners.Options{})
+	lingering = make(chan struct{})
+	go func() { <-lingering; _ = r.Close() }()
+	for _, p := range []*beam.Pipeline{pipeline(func(s beam.Scope) { beam.ParDo(s, linger, beam.Create(s, 1)) }), trivial()} {
+		if err := r.Run(t.Context(), p); fmt.Sprint(err) != "the runner is closed" || errors.Is(err, runners.ErrDoFn) {
+			t.Errorf("got %v", err)
 		}
 	}
 }

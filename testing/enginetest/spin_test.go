@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
 	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
 
@@ -19,16 +22,35 @@ func cpuTime(t *testing.T) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// A spinning Prism uses as much CPU time as the workers sleep, and takes a core from training.
-func TestPrismIdlesWhileARoundsWorkersWork(t *testing.T) {
-	const sleep = 500 * time.Millisecond
+func init() {
+	register.Function1x0(nap)
+	register.Function1x1(napAndReturn)
+}
+
+func nap(d int64) { time.Sleep(time.Duration(d)) }
+
+func napAndReturn(d int64) int64 {
+	nap(d)
+	return d
+}
+
+// A spinning Prism uses as much CPU time as a DoFn sleeps, and takes a core from training.
+func TestPrismIdlesWhileDoFnsWork(t *testing.T) {
+	const sleep = 800 * time.Millisecond
+	pipelines := map[string]*beam.Pipeline{"round": rounds(1, workerFn{Sleep: sleep}, 0)}
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, nap, beam.Reshuffle(s, beam.Create(s, int64(sleep))))
+	beam.ParDo(s, napAndReturn, beam.Create(s, int64(sleep)))
+	pipelines["last stages"] = p
+
 	r := enginetest.Open(t, enginetest.Local.Options(t))
-	p := rounds(2, workerFn{Sleep: sleep}, 0)
-	before := cpuTime(t)
-	if err := r.Run(t.Context(), p); err != nil {
-		t.Fatal(err)
-	}
-	if used := cpuTime(t) - before; used > sleep {
-		t.Errorf("two rounds of sleep for %v used %v of CPU time", sleep, used)
+	for name, p := range pipelines {
+		before := cpuTime(t)
+		if err := r.Run(t.Context(), p); err != nil {
+			t.Fatal(err)
+		}
+		if used := cpuTime(t) - before; used > sleep/3 {
+			t.Errorf("%s: sleeping for %v used %v of CPU time", name, sleep, used)
+		}
 	}
 }

@@ -21,12 +21,20 @@ var (
 	goFrame      = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(\S+:\d+)`)
 )
 
+// ErrDoFn matches the failures that a DoFn caused.
+var ErrDoFn = errors.New("a DoFn failed")
+
+type doFnError string
+
+func (e doFnError) Error() string        { return string(e) }
+func (e doFnError) Is(target error) bool { return target == ErrDoFn }
+
 // Explain returns the cause of a job's failure, given the engine's error
 // messages. A worker's error is preferred: the others tend to follow from it.
 func Explain(messages ...string) error {
 	for _, text := range messages {
 		if at := bundleFailed.FindStringIndex(text); at != nil {
-			return errors.New(workerCause(text[at[1]:]))
+			return workerCause(text[at[1]:])
 		}
 	}
 	if len(messages) == 0 {
@@ -35,14 +43,17 @@ func Explain(messages ...string) error {
 	return fmt.Errorf("the job failed: %s", engineCause(messages[0]))
 }
 
-func workerCause(text string) string {
+func workerCause(text string) error {
 	if at := javaFrame.FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
 	if value, stack, ok := strings.Cut(text, "\nFull error:\n"); ok && strings.HasPrefix(value, "panic: ") {
-		return describePanic(strings.TrimPrefix(value, "panic: "), stack)
+		return doFnError(describePanic(strings.TrimPrefix(value, "panic: "), stack))
 	}
-	return unwrap(text)
+	if doFnFailed.MatchString(text) {
+		return doFnError(unwrap(text))
+	}
+	return errors.New(unwrap(text))
 }
 
 // unwrap drops Beam's wrapping: outer messages, and lines of context, which are indented.

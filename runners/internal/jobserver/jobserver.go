@@ -14,7 +14,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
@@ -76,9 +75,9 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 	return r, r.checkOptions(ctx)
 }
 
-// connect does nothing while there is a server, and otherwise starts or finds one.
+// connect does nothing while the server answers, and otherwise starts or finds one.
 func (r *runner) connect(ctx context.Context) (err error) {
-	if r.conn != nil && (r.process == nil || r.process.Err() == nil) {
+	if r.conn != nil && r.ping(ctx) == nil {
 		return nil
 	}
 	r.disconnect()
@@ -91,17 +90,19 @@ func (r *runner) connect(ctx context.Context) (err error) {
 	if r.conn, err = worker.Dial(address); err != nil {
 		return err
 	}
-	asking, stop := context.WithTimeout(ctx, time.Minute)
-	defer stop()
-	_, err = r.client().GetJobs(asking, &jobpb.GetJobsRequest{})
-	if code := status.Code(err); code == codes.OK || code == codes.Unimplemented {
-		return nil
-	}
-	r.disconnect()
-	if ctx.Err() != nil {
+	if err = r.ping(ctx); ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if err != nil {
+		return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", address, status.Convert(err).Message())
 	}
-	return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", address, status.Convert(err).Message())
+	return nil
+}
+
+func (r *runner) ping(ctx context.Context) error {
+	ctx, stop := context.WithTimeout(ctx, time.Minute)
+	defer stop()
+	_, err := r.client().GetJobs(ctx, &jobpb.GetJobsRequest{})
+	return err
 }
 
 func (r *runner) start(ctx context.Context) (address string, err error) {

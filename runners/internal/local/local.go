@@ -67,6 +67,7 @@ func run(ctx context.Context, service portable.Service, p *beam.Pipeline) (job p
 	if job, err = portable.NewJob(ctx, p, session.Environment()); err != nil {
 		return job, "", err
 	}
+	worker.AddPhantomOutputs(job.Pipeline)
 	id, err = service.Run(ctx, job)
 	return job, id, err
 }

@@ -96,6 +96,7 @@ func boot(flags map[string]string) error {
 	}
 	beam.Init()
 	w := newWorker(ctx, flags["--id"], nil)
+	w.refusal = checkBuild(options.Go.Options[buildOption], build())
 	context.AfterFunc(ctx, w.stop)
 	return w.serve(info)
 }
