@@ -43,7 +43,7 @@ func newClassification(labels []string) *classification {
 // as wrong, and has no part in the loss or the ranking. The weight must not be
 // negative.
 func (t *Tally) AddClass(logits []float32, predicted, actual int, weight float32) {
-	t.totals.Rows++
+	t.countRow(weight)
 	if !Finite(logits) || !finite(float64(weight)) {
 		t.totals.NonFinite++
 		return

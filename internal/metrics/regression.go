@@ -18,7 +18,7 @@ func NewRegression() *Tally {
 
 // AddValue counts a regression's row. The weight must not be negative.
 func (t *Tally) AddValue(predicted, actual float64, weight float32) {
-	t.totals.Rows++
+	t.countRow(weight)
 	w, miss := float64(weight), math.Abs(predicted-actual)
 	if !finite(w*miss*miss) || !finite(w*actual*actual) {
 		t.totals.NonFinite++

@@ -23,6 +23,8 @@ type Report struct {
 	// NonFinite counts the Rows for which the model gave NaN or infinity. If
 	// there are any, the report has no figures.
 	NonFinite int64 `json:"non_finite,omitempty"`
+	// Weighted says that the figures use the rows' sample weights.
+	Weighted bool `json:"weighted,omitempty"`
 
 	Accuracy *float64 `json:"accuracy,omitempty"`
 	Loss     *float64 `json:"loss,omitempty"`
@@ -65,6 +67,7 @@ func (t *Tally) Report() Report {
 		Rows:         totals.Rows,
 		Rejects:      totals.Rejects,
 		NonFinite:    totals.NonFinite,
+		Weighted:     totals.Weighted,
 		UnseenLabels: maps.Clone(totals.UnseenLabels),
 	}
 	r.Notices.Merge(totals.Notices)

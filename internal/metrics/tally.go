@@ -28,6 +28,7 @@ type Tally struct {
 // totals has exported fields for gob.
 type totals struct {
 	Rows, NonFinite, Rejects int64
+	Weighted                 bool
 	FirstRejects             []reject
 	UnseenLabels             map[string]int64
 	Notices                  Notices
@@ -38,6 +39,11 @@ type totals struct {
 type reject struct {
 	File, Row int64
 	Text      string
+}
+
+func (t *Tally) countRow(weight float32) {
+	t.totals.Rows++
+	t.totals.Weighted = t.totals.Weighted || weight != 1
 }
 
 // AddReject counts a row that could not be scored. The texts of the few that
@@ -78,6 +84,7 @@ func (t *Tally) Merge(u *Tally) {
 	to.Rows += from.Rows
 	to.NonFinite += from.NonFinite
 	to.Rejects += from.Rejects
+	to.Weighted = to.Weighted || from.Weighted
 	t.keepFirstRejects(from.FirstRejects...)
 	t.AddUnseenLabels(from.UnseenLabels)
 	t.AddNotices(from.Notices)

@@ -164,9 +164,9 @@ func TestUndefinedFiguresAreLeftOut(t *testing.T) {
 	constant.AddValue(1e6+0.1, 1e6+0.1, 0.3)
 	constant.AddValue(1e6+0.1, 1e6+0.1, 0.7)
 	for want, tally := range map[string]*Tally{
-		`{"rows":0,"rejects":0}`:                                   new(Tally),
-		`{"task":"regress","rows":0,"rejects":0}`:                  viaBytes(t, NewRegression()),
-		`{"task":"regress","rows":2,"rejects":0,"rmse":0,"mae":0}`: constant,
+		`{"rows":0,"rejects":0}`:                                                   new(Tally),
+		`{"task":"regress","rows":0,"rejects":0}`:                                  viaBytes(t, NewRegression()),
+		`{"task":"regress","rows":2,"rejects":0,"weighted":true,"rmse":0,"mae":0}`: constant,
 	} {
 		if got := asJSON(t, tally.Report()); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -92,6 +92,9 @@ func (r Report) remarks() []string {
 	if r.NonFinite > 0 {
 		lines = append(lines, fmt.Sprintf("the model gave NaN or infinity for %s, so there are no figures", count(r.NonFinite, "row")))
 	}
+	if r.Weighted {
+		lines = append(lines, "the figures use the rows' weights; support and the confusion matrix count rows")
+	}
 	if r.UnseenLabelRows > 0 {
 		lines = append(lines, r.unseenLabelsRemark())
 	}

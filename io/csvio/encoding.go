@@ -81,9 +81,6 @@ func isText(head []byte) bool {
 	}
 	controls := 0
 	for _, c := range head {
-		if c == 0 {
-			return false
-		}
 		if c < ' ' && c != hiveSeparator && c != '\t' && !isLineEnd(c) {
 			controls++
 		}

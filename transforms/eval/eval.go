@@ -1,0 +1,130 @@
+// Package eval measures a model against labelled rows in a Beam pipeline.
+package eval
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/structrows"
+	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/transforms/infer"
+	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
+)
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[Report](), encodeReport, decodeReport)
+	register.DoFn3x1[context.Context, table.Batch, func([]byte), error](&tallyFn{})
+	register.DoFn2x2[context.Context, []byte, Report, error](&reportFn{})
+	register.Emitter1[[]byte]()
+}
+
+// A Report holds a model's figures. As JSON it is the object that
+// `gradbeam evaluate --json` prints, and its String method lays it out for
+// people. Its main fields are:
+//
+//	Rows, Rejects               int64     // scored, and not
+//	Accuracy, Loss, AUC, PRAUC  *float64  // a classifier's
+//	RMSE, MAE, R2               *float64  // a regression's
+//	Classes                     []Class
+//	Confusion                   [][]int64 // [label][prediction]
+//
+// A figure is nil where it does not apply or is undefined. The method
+// Figure(name string) (float64, bool) finds one by its name in the JSON.
+type Report = metrics.Report
+
+// A Class holds one class's Label, Precision, Recall, F1 and Support.
+type Class = metrics.Class
+
+// Notices counts, by column, a Report's UnseenCategories and UnparsedCells.
+type Notices = metrics.Notices
+
+func encodeReport(r Report) ([]byte, error) { return json.Marshal(r) }
+
+func decodeReport(data []byte) (r Report, err error) {
+	err = json.Unmarshal(data, &r)
+	return r, err
+}
+
+// An Option changes what Evaluate does.
+type Option func(*settings)
+
+type settings struct{ label, savePath string }
+
+// Label names the column of true labels. By default it is named as in training.
+func Label(column string) Option {
+	return func(s *settings) { s.label = column }
+}
+
+// Save also writes the Report as JSON to a file at path, on any store.
+func Save(path string) Option {
+	return func(s *settings) { s.savePath = scoring.Abs("eval.Save", path) }
+}
+
+// Evaluate scores rows, a bounded PCollection of table.Batch or of structs (see
+// [infer.Predict]), and compares the answers with their labels. It returns a
+// PCollection<Report> of one element in the global window, which covers all
+// windows. Its bits do not depend on the order or batching of the rows.
+func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Option) beam.PCollection {
+	s = s.Scope("eval.Evaluate")
+	var set settings
+	for _, opt := range opts {
+		opt(&set)
+	}
+	fn := &tallyFn{Path: scoring.Abs("eval.Evaluate's model", model.Path), Label: set.label}
+	// FinishBundle can emit only in the global window.
+	batches := beam.WindowInto(s, window.NewGlobalWindows(), structrows.Batches(s, rows))
+	tallies := beam.ParDo(s, fn, scoring.After(s, model.Ready, batches))
+	return beam.ParDo(s, &reportFn{SavePath: set.savePath}, scoring.Total(s, tallies))
+}
+
+// tallyFn emits one marshalled tally a bundle.
+type tallyFn struct {
+	Path, Label string
+
+	model scoring.BundleModel
+	tally *metrics.Tally
+}
+
+// StartBundle drops what a failed bundle left behind.
+func (fn *tallyFn) StartBundle(func([]byte)) { fn.reset() }
+
+func (fn *tallyFn) reset() { *fn = tallyFn{Path: fn.Path, Label: fn.Label} }
+
+func (fn *tallyFn) ProcessElement(ctx context.Context, b table.Batch, _ func([]byte)) error {
+	model, err := fn.model.Get(ctx, fn.Path)
+	if err != nil {
+		return err
+	}
+	if fn.tally == nil {
+		fn.tally = model.NewTally()
+	}
+	return model.Evaluate(fn.tally, b, fn.Label)
+}
+
+func (fn *tallyFn) FinishBundle(emit func([]byte)) error {
+	defer fn.reset()
+	if fn.tally == nil {
+		return nil
+	}
+	data, err := fn.tally.MarshalBinary()
+	if err == nil {
+		emit(data)
+	}
+	return err
+}
+
+type reportFn struct{ SavePath string }
+
+func (fn *reportFn) ProcessElement(ctx context.Context, total []byte) (Report, error) {
+	report, err := scoring.Report(total)
+	if err != nil || fn.SavePath == "" {
+		return report, err
+	}
+	return report, scoring.SaveJSON(ctx, fn.SavePath, report)
+}

@@ -1,0 +1,49 @@
+package infer
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
+)
+
+func init() {
+	register.DoFn5x1[context.Context, table.Batch, func(table.Batch), func(table.Reject), func([]byte), error](&batchFn{})
+	register.Emitter1[table.Batch]()
+	register.Emitter1[table.Reject]()
+	register.Emitter1[[]byte]()
+}
+
+type batchFn struct {
+	Path    string
+	Options predictor.Options
+
+	model scoring.BundleModel
+}
+
+func (fn *batchFn) StartBundle(func(table.Batch), func(table.Reject), func([]byte)) {
+	fn.model.Release()
+}
+
+func (fn *batchFn) ProcessElement(ctx context.Context, b table.Batch, emit func(table.Batch), reject func(table.Reject), notice func([]byte)) error {
+	model, err := fn.model.Get(ctx, fn.Path)
+	if err != nil {
+		return err
+	}
+	scored, notices, err := model.Predict(b, fn.Options)
+	if err != nil {
+		return err
+	}
+	emit(scored)
+	for _, r := range scored.Rejects {
+		reject(r)
+	}
+	return tell(ctx, notices, notice)
+}
+
+func (fn *batchFn) FinishBundle(func(table.Batch), func(table.Reject), func([]byte)) {
+	fn.model.Release()
+}

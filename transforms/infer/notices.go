@@ -1,0 +1,56 @@
+package infer
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
+)
+
+func init() {
+	register.DoFn2x1[context.Context, []byte, error](&saveNoticesFn{})
+}
+
+const counterNamespace = "gradbeam.infer"
+
+// tell counts a batch's notices, and emits them as a marshalled tally.
+func tell(ctx context.Context, notices metrics.Notices, emit func([]byte)) error {
+	if notices.Empty() {
+		return nil
+	}
+	for column, n := range notices.UnseenCategories {
+		beam.NewCounter(counterNamespace, "unseen_categories/"+column).Inc(ctx, n)
+	}
+	for column, n := range notices.UnparsedCells {
+		beam.NewCounter(counterNamespace, "unparsed_cells/"+column).Inc(ctx, n)
+	}
+	var tally metrics.Tally
+	tally.AddNotices(notices)
+	data, err := tally.MarshalBinary()
+	if err == nil {
+		emit(data)
+	}
+	return err
+}
+
+func saveNotices(s beam.Scope, path string, tallies beam.PCollection) {
+	s = s.Scope("SaveNotices")
+	if typex.IsKV(tallies.Type()) {
+		tallies = beam.DropKey(s, tallies)
+	}
+	beam.ParDo0(s, &saveNoticesFn{Path: path}, scoring.Total(s, tallies))
+}
+
+type saveNoticesFn struct{ Path string }
+
+func (fn *saveNoticesFn) ProcessElement(ctx context.Context, total []byte) error {
+	report, err := scoring.Report(total)
+	if err != nil {
+		return err
+	}
+	return scoring.SaveJSON(ctx, fn.Path, report.Notices)
+}
