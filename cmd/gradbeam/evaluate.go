@@ -1,0 +1,44 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gradbeam/gradbeam/pipelines"
+)
+
+func evaluateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "evaluate --model DIR|FILE.onnx --data PATH",
+		Short:   "Measure a model on labelled data",
+		Example: "  gradbeam evaluate --model runs/churn --data test.csv --json",
+		Args:    cobra.NoArgs,
+	}
+	var params pipelines.EvaluateParams
+	command.Flags().StringVar(&params.Model, "model", "", modelHelp)
+	f := newJobFlags(command)
+	f.text("label", "data.label", "the `COLUMN` of true labels (default: the one trained on)")
+	asJSON := command.Flags().Bool("json", false, "print one JSON object")
+	f.addPlatform()
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if params.Job, err = f.job(args); err != nil {
+			return err
+		}
+		params.Console = f.console()
+		report, err := pipelines.Evaluate(command.Context(), params)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			encoder := json.NewEncoder(command.OutOrStdout())
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(report)
+		}
+		_, err = fmt.Fprintln(command.OutOrStdout(), report)
+		return err
+	}
+	return command
+}

@@ -1,0 +1,85 @@
+// Package blocks stores encoded examples so that training never goes back to
+// the source.
+//
+// A block is a file of fixed-size rows: an 8-byte shuffle key, the target and
+// the weight as little-endian float32, then the features. Examples are spread
+// over the blocks by key and sorted by it within each, which shuffles the whole
+// data set and makes a block's bytes independent of how the source was split.
+package blocks
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gradbeam/gradbeam/internal/mix"
+)
+
+const rowHeader = 16
+
+// Example is one encoded row.
+type Example struct {
+	Key      uint64
+	Target   float32
+	Weight   float32
+	Features []byte
+}
+
+func appendExample(rows []byte, e Example) []byte {
+	rows = binary.LittleEndian.AppendUint64(rows, e.Key)
+	rows = binary.LittleEndian.AppendUint32(rows, math.Float32bits(e.Target))
+	rows = binary.LittleEndian.AppendUint32(rows, math.Float32bits(e.Weight))
+	return append(rows, e.Features...)
+}
+
+func readExample(row []byte) Example {
+	return Example{
+		Key:      binary.LittleEndian.Uint64(row),
+		Target:   math.Float32frombits(binary.LittleEndian.Uint32(row[8:])),
+		Weight:   math.Float32frombits(binary.LittleEndian.Uint32(row[12:])),
+		Features: row[rowHeader:],
+	}
+}
+
+// Bytes is the storage that so many examples take.
+func Bytes(examples int64, featureBytes int) int64 {
+	return examples * int64(rowHeader+featureBytes)
+}
+
+// Count is the number of blocks for a data set of this many bytes. Blocks grow
+// with the data, so that the pieces of the shuffle stay worth a read each.
+func Count(bytes int64) int {
+	const smallest, largest = 8 << 20, 256 << 20
+	size := min(max(int64(math.Sqrt(float64(bytes)*(128<<10))), smallest), largest)
+	return int(max(1, (bytes+size-1)/size))
+}
+
+// bucketOf maps keys to n buckets, in order.
+func bucketOf(key uint64, n int) int {
+	bucket, _ := bits.Mul64(key, uint64(n))
+	return int(bucket)
+}
+
+// Block names a finished block.
+type Block struct {
+	Name string `json:"name"`
+	Rows int64  `json:"rows"`
+}
+
+// Set is the training or the validation examples: its blocks in key order.
+type Set []Block
+
+// Rows counts the examples.
+func (s Set) Rows() (n int64) {
+	for _, b := range s {
+		n += b.Rows
+	}
+	return n
+}
+
+// contentName names a file by its bytes, so a repeated or stale task can only
+// write what is there already.
+func contentName(kind string, data []byte) string {
+	return fmt.Sprintf("%s-%016x.bin", kind, mix.Bytes(data))
+}

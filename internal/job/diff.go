@@ -1,0 +1,48 @@
+package job
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Difference names the first setting in which j asks for another result than
+// earlier did, or gives "". It passes over what may change while a run goes on:
+// the platform, epochs, workers, and paths, for which the data's fingerprint stands.
+func (j Job) Difference(earlier Job) string {
+	return difference("", reflect.ValueOf(earlier.essence()), reflect.ValueOf(j.essence()))
+}
+
+func (j Job) essence() Job {
+	j.Platform = Platform{}
+	j.Train.Epochs, j.Train.Workers = 0, 0
+	j.Data.Path = ""
+	if j.Data.Validation.Path != "" {
+		j.Data.Validation.Path = "a path"
+	}
+	return j
+}
+
+func difference(key string, was, now reflect.Value) string {
+	if was.Kind() == reflect.Struct {
+		for i, name := range keysOf(was.Type()) {
+			if d := difference(strings.TrimPrefix(key+"."+name, "."), was.Field(i), now.Field(i)); d != "" {
+				return d
+			}
+		}
+		return ""
+	}
+	if a, b := show(was), show(now); a != b {
+		return fmt.Sprintf("%s was %.60s and is now %.60s", key, a, b)
+	}
+	return ""
+}
+
+func show(v reflect.Value) string {
+	text, err := json.Marshal(v.Interface())
+	if err != nil || v.IsZero() || string(text) == "[]" || string(text) == "{}" {
+		return "the default"
+	}
+	return string(text)
+}

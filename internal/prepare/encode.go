@@ -1,0 +1,146 @@
+package prepare
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/gradbeam/gradbeam/internal/parallel"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/wire"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+func init() {
+	wire.Register[blocks.Piece]()
+	register.DoFn4x0[context.Context, input, func(int64, blocks.Piece), func(counts)](&encodeFn{})
+	register.Emitter2[int64, blocks.Piece]()
+	register.Emitter1[counts]()
+}
+
+// The two sets of examples. A block's key is 2 × its bucket + its set.
+const (
+	trainingSet = iota
+	validationSet
+)
+
+type encoded struct {
+	pieces [2][]blocks.Piece
+	counts counts
+}
+
+// encodeFn turns an input into spill files, and emits their pieces by block.
+type encodeFn struct {
+	Folder runfolder.Folder
+	bundle parallel.Bundle[encoded]
+}
+
+func (fn *encodeFn) ProcessElement(ctx context.Context, in input, piece func(int64, blocks.Piece), count func(counts)) {
+	fn.bundle.Go(ctx, func(ctx context.Context) (encoded, error) { return encodeInput(ctx, fn.Folder, in) })
+	fn.bundle.Drain(func(e encoded) { e.emit(piece, count) })
+}
+
+func (fn *encodeFn) FinishBundle(piece func(int64, blocks.Piece), count func(counts)) error {
+	return fn.bundle.Finish(func(e encoded) { e.emit(piece, count) })
+}
+
+func (e encoded) emit(piece func(int64, blocks.Piece), count func(counts)) {
+	for set, pieces := range e.pieces {
+		for _, p := range pieces {
+			piece(int64(2*p.Bucket+set), p)
+		}
+	}
+	count(e.counts)
+}
+
+func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out encoded, err error) {
+	run, err := folder.ReadRun(ctx)
+	if err != nil {
+		return out, err
+	}
+	start, err := predictor.Shared(ctx, folder.StartPath())
+	if err != nil {
+		return out, err
+	}
+	e := encoder{
+		spec: start.Spec, seed: mix.Hash(uint64(run.Job.Train.Seed), mix.String("shuffle")),
+		counts: newCounts(len(start.Spec.Label.Classes)),
+		log:    rejectLog{path: folder.RejectsPath(in.id())},
+	}
+	defer e.log.abort()
+	// Sized by the profile alone, so that the blocks are the same whenever they are made.
+	trainingBlocks := blocks.Count(blocks.Bytes(e.spec.Rows, e.spec.RecordSize()))
+	e.sets[trainingSet] = blocks.NewSpiller(folder.BlocksDir(), trainingBlocks)
+	e.sets[validationSet] = blocks.NewSpiller(folder.BlocksDir(), 1+trainingBlocks/4)
+
+	err = read(ctx, folder, in, func(b table.Batch) error {
+		if in.Validation {
+			return e.encode(ctx, validationSet, b)
+		}
+		training, validation, err := run.Holdout.Split(run.Job, b)
+		if err != nil {
+			return err
+		}
+		if err := e.encode(ctx, trainingSet, training); err != nil {
+			return err
+		}
+		return e.encode(ctx, validationSet, validation)
+	})
+	for set := 0; err == nil && set < len(e.sets); set++ {
+		out.pieces[set], err = e.sets[set].Close(ctx)
+	}
+	if err != nil {
+		return out, err
+	}
+	out.counts = e.counts
+	return out, e.log.commit()
+}
+
+// id is the same each time that an input is read, so a retry replaces its rejects.
+func (in input) id() uint64 {
+	return mix.String(fmt.Sprint(in.Validation, in.Split.Source.Path, in.Split.Pieces))
+}
+
+type encoder struct {
+	spec   *features.Spec
+	seed   uint64
+	sets   [2]*blocks.Spiller
+	counts counts
+	log    rejectLog
+}
+
+func (e *encoder) encode(ctx context.Context, set int, b table.Batch) error {
+	var rows features.Encoded
+	if b.Len() > 0 {
+		use := features.Training
+		if set == validationSet {
+			use = features.Evaluating
+		}
+		var err error
+		if rows, err = e.spec.Encode(b, use); err != nil {
+			return err
+		}
+	}
+	size := e.spec.RecordSize()
+	for i, row := range rows.Rows {
+		origin := b.Origins[row]
+		example := blocks.Example{
+			Key:    mix.Hash(e.seed, uint64(origin.File), uint64(origin.Row)),
+			Target: rows.Targets[i], Weight: 1, Features: rows.Records[i*size:][:size],
+		}
+		if rows.Weights != nil {
+			example.Weight = rows.Weights[i]
+		}
+		if err := e.sets[set].Add(ctx, example); err != nil {
+			return err
+		}
+	}
+	lost := b.WithRejects(rows.Rejects...).Rejects
+	e.counts.add(rows, lost)
+	return e.log.write(ctx, lost)
+}

@@ -1,0 +1,95 @@
+package prepare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/parallel"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/wire"
+)
+
+func init() {
+	wire.Register[packed]()
+	register.DoFn4x0[context.Context, int64, func(*blocks.Piece) bool, func(packed)](&packFn{})
+	register.DoFn4x2[context.Context, string, func(*packed) bool, func(*counts) bool, string, error](&indexFn{})
+	register.Iter1[blocks.Piece]()
+	register.Iter1[packed]()
+	register.Iter1[counts]()
+	register.Emitter1[packed]()
+}
+
+type packed struct {
+	Key   int64
+	Block blocks.Block
+}
+
+// packFn makes a block from its pieces.
+type packFn struct {
+	Folder runfolder.Folder
+	bundle parallel.Bundle[packed]
+}
+
+func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*blocks.Piece) bool, _ func(packed)) {
+	pieces := wire.Collect(next)
+	fn.bundle.Go(ctx, func(ctx context.Context) (packed, error) {
+		start, err := predictor.Shared(ctx, fn.Folder.StartPath())
+		if err != nil {
+			return packed{}, err
+		}
+		if err := fn.Folder.NewHeart(readingPulse).Beat(ctx, runfolder.Pulse{}); err != nil {
+			return packed{}, err
+		}
+		block, err := blocks.Pack(ctx, fn.Folder.BlocksDir(), pieces, start.Spec.RecordSize())
+		return packed{key, block}, err
+	})
+}
+
+func (fn *packFn) FinishBundle(emit func(packed)) error { return fn.bundle.Finish(emit) }
+
+// indexFn commits the blocks, unless too many rows were lost.
+type indexFn struct{ Folder runfolder.Folder }
+
+func (fn *indexFn) ProcessElement(ctx context.Context, signal string, made func(*packed) bool, merged func(*counts) bool) (string, error) {
+	run, due, err := isDue(ctx, fn.Folder, encodePass)
+	if err != nil || !due {
+		return signal, err
+	}
+	start, err := predictor.Shared(ctx, fn.Folder.StartPath())
+	if err != nil {
+		return signal, err
+	}
+	var total counts
+	merged(&total)
+	if err := total.check(run.Job.Data.RejectLimit(), start.Spec.Label.Classes, fn.Folder.RejectsDir()); err != nil {
+		return signal, err
+	}
+
+	all := wire.Collect(made)
+	slices.SortFunc(all, func(a, b packed) int { return cmp.Compare(a.Key, b.Key) })
+	var sets [2]blocks.Set
+	for _, p := range all {
+		sets[p.Key%2] = append(sets[p.Key%2], p.Block)
+	}
+	index := runfolder.Index{Training: sets[trainingSet], Validation: sets[validationSet]}
+	run.Counts = runfolder.Counts{
+		Training: index.Training.Rows(), Validation: index.Validation.Rows(),
+		Rejected: total.Lost.Count, Unparsed: total.Notices.UnparsedCells,
+	}
+	switch {
+	case run.Counts.Training == 0:
+		return signal, errors.New("no row is left to train on: see " + fn.Folder.RejectsDir())
+	case run.Counts.Validation == 0 && run.Job.Data.Validation.Path != "":
+		return signal, errors.New("data.validation: " + run.Job.Data.Validation.Path + " has no usable row")
+	}
+	if err := fn.Folder.WriteRun(ctx, run); err != nil {
+		return signal, err
+	}
+	return signal, fn.Folder.WriteIndex(ctx, index)
+}

@@ -1,0 +1,61 @@
+package prepare
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/holdout"
+	"github.com/gradbeam/gradbeam/internal/parallel"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/wire"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+func init() {
+	wire.Register[holdout.Survey]()
+	register.DoFn3x0[context.Context, input, func(holdout.Survey)](&surveyFn{})
+	register.Function2x1(mergeSurveys)
+	register.DoFn3x2[context.Context, string, func(*holdout.Survey) bool, string, error](&ruleFn{})
+	register.Emitter1[holdout.Survey]()
+	register.Iter1[holdout.Survey]()
+}
+
+type surveyFn struct {
+	Folder runfolder.Folder
+	bundle parallel.Bundle[holdout.Survey]
+}
+
+func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(holdout.Survey)) {
+	fn.bundle.Go(ctx, func(ctx context.Context) (survey holdout.Survey, err error) {
+		run, err := fn.Folder.ReadRun(ctx)
+		if err != nil {
+			return survey, err
+		}
+		err = read(ctx, fn.Folder, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
+		return survey, err
+	})
+	fn.bundle.Drain(emit)
+}
+
+func (fn *surveyFn) FinishBundle(emit func(holdout.Survey)) error { return fn.bundle.Finish(emit) }
+
+func mergeSurveys(a, b holdout.Survey) holdout.Survey {
+	a.Merge(b)
+	return a
+}
+
+// ruleFn stores the rule that splits the rows.
+type ruleFn struct{ Folder runfolder.Folder }
+
+func (fn *ruleFn) ProcessElement(ctx context.Context, signal string, merged func(*holdout.Survey) bool) (string, error) {
+	run, due, err := isDue(ctx, fn.Folder, surveyPass)
+	var survey holdout.Survey
+	if err != nil || !due || !merged(&survey) {
+		return signal, err
+	}
+	if run.Holdout, err = survey.Rule(run.Job); err != nil {
+		return signal, err
+	}
+	return signal, fn.Folder.WriteRun(ctx, run)
+}

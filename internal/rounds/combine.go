@@ -1,0 +1,88 @@
+package rounds
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+)
+
+func init() {
+	register.Combiner3[heldUpdates, update, update](&sumFn{})
+	register.Function2x2(keyByShard)
+}
+
+// groupSize bounds how many workers' updates to one shard lie in memory together.
+const groupSize = 16
+
+func groupOf(worker int) int { return worker / groupSize }
+
+// update is a worker's values for one shard, or the sum over a group of workers.
+type update struct {
+	Shard int
+	// Worker is the first worker that the update covers, and Groups how many groups there are.
+	Worker, Groups int
+	// Values holds float32 values. It is empty where there was nothing to learn from.
+	Values []byte
+	// Reports go with shard 0, in worker order.
+	Reports []report
+}
+
+// key is the same for the updates of one group to one shard.
+func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker)) }
+
+// sumFn adds a group's updates. Float addition is not associative, so it holds
+// them until the end and then adds in worker order: merging is concatenation,
+// and a group's updates to one shard must fit in memory.
+type sumFn struct{}
+
+type heldUpdates struct{ Updates []update }
+
+func (*sumFn) CreateAccumulator() heldUpdates { return heldUpdates{} }
+
+func (*sumFn) AddInput(held heldUpdates, u update) heldUpdates {
+	return heldUpdates{append(held.Updates, u)}
+}
+
+func (*sumFn) MergeAccumulators(a, b heldUpdates) heldUpdates {
+	return heldUpdates{append(a.Updates, b.Updates...)}
+}
+
+func (*sumFn) ExtractOutput(held heldUpdates) update { return sumInOrder(held.Updates) }
+
+func sumInOrder(updates []update) update {
+	slices.SortFunc(updates, func(a, b update) int { return cmp.Compare(a.Worker, b.Worker) })
+	total := updates[0]
+	if len(updates) == 1 {
+		return total
+	}
+	// A DoFn must leave its input as it came.
+	total.Values, total.Reports = nil, nil
+	for _, u := range updates {
+		total.Reports = append(total.Reports, u.Reports...)
+		if total.Values == nil {
+			total.Values = slices.Clone(u.Values)
+			continue
+		}
+		sum := bytesFloats(total.Values)
+		for i, v := range bytesFloats(u.Values) {
+			sum[i] += v
+		}
+	}
+	return total
+}
+
+func keyByShard(_ int64, sum update) (int64, shardInput) {
+	return int64(sum.Shard), shardInput{Groups: sum.Groups, Sum: sum}
+}
+
+// floatBytes and bytesFloats view the same memory, since Beam would encode a
+// []float32 number by number. Workers of one job share a byte order.
+func floatBytes(values []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+}
+
+func bytesFloats(data []byte) []float32 {
+	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/4)
+}

@@ -1,0 +1,57 @@
+// Package rounds trains a model in unrolled Beam rounds. Each slot of the graph is
+//
+//	plan ─► Reshuffle ─► workers ─► combiner ─► stateful shards ─► the next plan
+//	  └───────────────────── seeds ──────────────────┘
+//
+// The plan commits the round before and issues a ticket for its own. Workers
+// start from the ticket's checkpoint, take their steps and emit an update for
+// each shard. A combiner adds the updates, and each shard applies the sum and
+// writes its part of the next checkpoint. The ticket and the workers' reports
+// ride with shard 0, so a slot with nothing left to do only passes one message on.
+//
+// Read plan.go, worker.go, combine.go and shard.go in that order; schedule.go
+// says which examples a round covers.
+//
+// Checkpoints are the truth and all else is a function of them, so any DoFn may
+// run twice. Sums are taken in worker order, which makes the result the same
+// bits on every runner.
+package rounds
+
+import (
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/wire"
+)
+
+// Train adds so many round slots. They start when ready, a PCollection<string>
+// of one element, is complete and the folder has its blocks. They go on from the
+// folder's latest checkpoint and, if the run ends within them, publish the model.
+// The result has one element, whether or not the run ended.
+func Train(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, slots int) beam.PCollection {
+	s = s.Scope("rounds.Train")
+	results := beam.ParDo(s, &resumeFn{Folder: folder}, ready)
+	for slot := range slots {
+		results = round(s.Scope(fmt.Sprintf("slot%d", slot)), folder, results)
+	}
+	return beam.ParDo(s, &publishFn{Folder: folder}, beam.GroupByKey(s, results))
+}
+
+// round maps the shard results of one slot, a PCollection<KV<int64, result>>
+// with a single key, to those of the next.
+func round(s beam.Scope, folder runfolder.Folder, results beam.PCollection) beam.PCollection {
+	tasks, seeds := beam.ParDo2(s, &planFn{Folder: folder}, beam.GroupByKey(s, results))
+	updates := beam.ParDo(s, &workerFn{Folder: folder}, beam.Reshuffle(s, tasks))
+	sums := beam.ParDo(s, keyByShard, beam.CombinePerKey(s, &sumFn{}, updates))
+	return beam.ParDo(s, newShardFn(folder), beam.Flatten(s, seeds, sums))
+}
+
+func init() {
+	wire.Register[task]()
+	wire.Register[update]()
+	wire.Register[heldUpdates]()
+	wire.Register[shardInput]()
+	wire.Register[result]()
+}

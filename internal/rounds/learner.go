@@ -1,0 +1,64 @@
+package rounds
+
+import (
+	"slices"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// learner is the memory and the compiled plans that a running worker needs. It
+// carries nothing from one task to the next, so workers share a few of them.
+type learner struct {
+	trainer *nn.Trainer
+	feeder  *features.Feeder
+	batch   blocks.Batch
+	// before is weights as they were when the round began.
+	weights, before []float32
+	// state is the inner optimiser's, and gradient takes its place under sync: step.
+	state, gradient []float32
+}
+
+func (s *setup) takeLearner() (*learner, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.idle) - 1; last >= 0 {
+		l := s.idle[last]
+		s.idle = s.idle[:last]
+		return l, nil
+	}
+	t, weights := s.train(), slices.Clone(s.start.Network.Weights())
+	l := &learner{
+		feeder:  s.start.Spec.NewFeeder(features.Augment(t.Augment)),
+		weights: weights, before: make([]float32, len(weights)),
+	}
+	if t.Sync == job.SyncStep {
+		l.gradient = make([]float32, len(weights))
+	} else {
+		l.state = make([]float32, t.InnerOptimizer().Slots()*len(weights))
+	}
+	loss := nn.Loss{Kind: nn.CrossEntropy, ClassWeights: s.start.ClassWeights}
+	switch len(s.start.Spec.Label.Classes) {
+	case 0:
+		loss.Kind = nn.Squared
+	case 2:
+		loss.Kind = nn.BinaryCrossEntropy
+	}
+	var err error
+	l.trainer, err = nn.NewTrainer(s.start.Network.WithWeights(weights), loss)
+	return l, err
+}
+
+func (s *setup) returnLearner(l *learner) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, l)
+}
+
+// examples turns the batch that was last read into the network's input.
+func (l *learner) examples() nn.Examples {
+	b := &l.batch
+	return nn.Examples{Inputs: l.feeder.Feed(b.Features, b.Seeds), Targets: b.Targets, Weights: b.Weights, Seeds: b.Seeds}
+}

@@ -1,0 +1,188 @@
+package rounds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/wire"
+)
+
+func init() {
+	register.DoFn3x1[context.Context, string, func(int64, result), error](&resumeFn{})
+	register.DoFn5x1[context.Context, int64, func(*result) bool, func(task), func(int64, shardInput), error](&planFn{})
+	register.Iter1[result]()
+	register.Emitter1[task]()
+	register.Emitter2[int64, result]()
+	register.Emitter2[int64, shardInput]()
+}
+
+// ticket says what a slot does.
+type ticket struct {
+	// From is the checkpoint that workers start from, and validate if it is Unvalidated.
+	From runfolder.Checkpoint
+	// Train is set if they also run the round after it.
+	Train bool
+	// Idle is set if no worker runs.
+	Idle   bool
+	Issued time.Time
+}
+
+// resumeFn stands in for the slot before the first: an idle one at the latest checkpoint.
+type resumeFn struct{ Folder runfolder.Folder }
+
+func (fn *resumeFn) ProcessElement(ctx context.Context, _ string, emit func(int64, result)) error {
+	latest, _, err := fn.Folder.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	emit(0, result{Ticket: ticket{From: latest, Idle: true}})
+	return fn.Folder.Rewind(ctx, latest.Round)
+}
+
+// planFn commits the slot before it, starts the workers and seeds the shards.
+type planFn struct{ Folder runfolder.Folder }
+
+func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*result) bool, work func(task), seed func(int64, shardInput)) error {
+	s, err := loadSetup(ctx, fn.Folder)
+	if err != nil {
+		return err
+	}
+	c, err := s.commit(ctx, results)
+	if err != nil {
+		return err
+	}
+	schedule := s.schedule(c)
+	t := ticket{From: c, Train: schedule.trains(c), Idle: schedule.SlotsLeft(c) == 0, Issued: time.Now()}
+	groups := 0
+	if !t.Idle {
+		groups = groupOf(schedule.Workers-1) + 1
+		for worker := range schedule.Workers {
+			work(task{Worker: worker, Ticket: t})
+		}
+	}
+	for shard := range s.shardsUsed(t) {
+		seed(int64(shard), shardInput{Seed: true, Groups: groups, Ticket: t})
+	}
+	return nil
+}
+
+// shardsUsed is how many shards a slot's messages go to.
+func (s *setup) shardsUsed(t ticket) int {
+	if t.Train {
+		return len(s.spansOf(t.From))
+	}
+	return 1
+}
+
+// commit turns a slot's results into the next checkpoint, and stores it.
+func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.Checkpoint, error) {
+	results := wire.Collect(next)
+	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.Shard, b.Shard) })
+	t := results[0].Ticket
+	if results[0].Shard != 0 || len(results) != s.shardsUsed(t) {
+		return t.From, fmt.Errorf("round %d: %d of %d shards reported; the same command resumes from the last checkpoint",
+			t.From.Round+1, len(results), s.shardsUsed(t))
+	}
+	if t.Idle {
+		return t.From, nil
+	}
+	var total report
+	for _, r := range results[0].Reports {
+		total.add(r)
+	}
+
+	c := t.From
+	var figures map[string]float64
+	if c.Unvalidated {
+		var err error
+		if figures, err = s.judge(&c, &total.Validation); err != nil {
+			return c, err
+		}
+	}
+	var lines []runfolder.Line
+	if t.Train {
+		schedule := s.schedule(t.From)
+		c = advance(c, schedule, results)
+		lines = append(lines, runfolder.Line{
+			Round: c.Round, Epoch: math.Round(schedule.Epoch(c.Examples)*1e4) / 1e4,
+			Loss: total.LossSum / float64(total.Examples), Examples: total.Examples,
+			Seconds: max(0, time.Since(t.Issued).Round(time.Microsecond).Seconds()),
+		})
+		if loss := lines[0].Loss; loss > absurdLoss {
+			return c, s.diverged(t.From, fmt.Sprintf("the loss grew to %.3g", loss))
+		}
+	}
+	if err := s.folder.Record(ctx, t.From.Round, figures, lines...); err != nil {
+		return c, err
+	}
+	return c, s.folder.Commit(ctx, c)
+}
+
+// advance moves c past the round that wrote these shards.
+func advance(c runfolder.Checkpoint, schedule Schedule, results []result) runfolder.Checkpoint {
+	if c.Segment != schedule.Segment {
+		c.Segment, c.Stopped = schedule.Segment, false
+	}
+	c.Position = schedule.After(c.Round + 1)
+	c.Unvalidated = schedule.validates(c.Round)
+	c.Shards = make([]runfolder.ShardFile, len(results))
+	for i, r := range results {
+		c.Shards[i] = r.File
+	}
+	if schedule.validation == 0 {
+		c.Best = runfolder.Best{Position: c.Position}
+	}
+	return c
+}
+
+// judge notes c's validation figures: whether they are the best, or patience has run out.
+func (s *setup) judge(c *runfolder.Checkpoint, tally *metrics.Tally) (map[string]float64, error) {
+	scores, label := tally.Report(), s.start.Spec.Label
+	if scores.NonFinite > 0 {
+		return nil, s.diverged(*c, "the model's outputs are no longer numbers")
+	}
+	figures := map[string]float64{}
+	for _, name := range metrics.Names(label.Task, len(label.Classes)) {
+		if figure, ok := scores.Figure(name); ok {
+			figures[name] = figure
+		}
+	}
+	c.Unvalidated = false
+	if c.Best.Round == 0 || !worse(figures, c.Best.Figures, s.train().Metric) {
+		c.Best = runfolder.Best{Position: c.Position, Figures: figures}
+	}
+	waited := c.Examples - max(c.Best.Examples, c.Segment.Start.Examples)
+	if patience := int64(*s.train().Patience); patience > 0 && waited >= patience*s.run.Counts.Training {
+		c.Stopped = true
+	}
+	return figures, nil
+}
+
+// worse compares by metric, and by the loss where that ties or is undefined.
+func worse(a, b map[string]float64, metric string) bool {
+	order := cmp.Compare(a[metric], b[metric])
+	if metrics.HigherIsBetter(metric) {
+		order = -order
+	}
+	return cmp.Or(order, cmp.Compare(a["loss"], b["loss"])) > 0
+}
+
+// absurdLoss is far past any sound model's, since targets and weights are scaled
+// to about 1. Adam's bounded steps can ruin a model without ever reaching NaN.
+const absurdLoss = 1e4
+
+func (s *setup) diverged(from runfolder.Checkpoint, how string) error {
+	remedy := fmt.Sprintf("Lower train.learning_rate (now %v) or set train.clip_norm", s.train().LearningRate)
+	if from.Round > 0 {
+		remedy += fmt.Sprintf("; the checkpoints up to round %d are kept", from.Round)
+	}
+	return fmt.Errorf("training diverged in round %d: %s.\n%s", from.Round+1, how, remedy)
+}

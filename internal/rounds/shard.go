@@ -1,0 +1,113 @@
+package rounds
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+)
+
+func init() {
+	register.DoFn5x1[context.Context, state.Provider, int64, shardInput, func(int64, result), error](&shardFn{})
+}
+
+// shardInput is the plan's seed, which has the Ticket, or a group's Sum.
+type shardInput struct {
+	Seed   bool
+	Groups int
+	Ticket ticket
+	Sum    update
+}
+
+// result is what a shard tells the next plan. Only shard 0's has the Ticket and the Reports.
+type result struct {
+	Shard   int
+	File    runfolder.ShardFile
+	Ticket  ticket
+	Reports []report
+}
+
+// shardFn holds a parameter shard for one round. Its seed and its groups' sums
+// come in any order and wait in state; with the last, it steps and writes its
+// part of the checkpoint.
+type shardFn struct {
+	Folder  runfolder.Folder
+	Arrived state.Value[int64]
+	Held    state.Bag[shardInput]
+}
+
+func newShardFn(folder runfolder.Folder) *shardFn {
+	return &shardFn{folder, state.MakeValueState[int64]("arrived"), state.MakeBagState[shardInput]("held")}
+}
+
+func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard int64, in shardInput, emit func(int64, result)) error {
+	inputs, err := fn.gather(sp, in)
+	if err != nil || inputs == nil {
+		return err
+	}
+	var t ticket
+	var sums []update
+	for _, in := range inputs {
+		if in.Seed {
+			t = in.Ticket
+		} else {
+			sums = append(sums, in.Sum)
+		}
+	}
+	r := result{Shard: int(shard)}
+	if !t.Idle {
+		total := sumInOrder(sums)
+		r.Reports = total.Reports
+		if t.Train {
+			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values)); err != nil {
+				return err
+			}
+		}
+	}
+	if shard == 0 {
+		r.Ticket = t
+	}
+	emit(0, r)
+	return nil
+}
+
+// gather gives all of the round's inputs once in is the last, else nil. Each
+// access to state is an RPC, so the held values are read only once.
+func (fn *shardFn) gather(sp state.Provider, in shardInput) ([]shardInput, error) {
+	arrived, _, err := fn.Arrived.Read(sp)
+	if err != nil {
+		return nil, err
+	}
+	if arrived < int64(in.Groups) {
+		if err := fn.Held.Add(sp, in); err != nil {
+			return nil, err
+		}
+		return nil, fn.Arrived.Write(sp, arrived+1)
+	}
+	held, _, err := fn.Held.Read(sp)
+	if err != nil {
+		return nil, err
+	}
+	return append(held, in), fn.Held.Clear(sp)
+}
+
+func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, sum []float32) (file runfolder.ShardFile, err error) {
+	s, err := loadSetup(ctx, fn.Folder)
+	if err != nil {
+		return file, err
+	}
+	shard, err := s.readShard(ctx, from, i)
+	if err != nil {
+		return file, err
+	}
+	sp := s.spansOf(from)[i]
+	s.exchange(s.schedule(from)).apply(&shard, sp, slices.Clone(sum), from.Step)
+	if !metrics.Finite(shard.Weights) {
+		return file, s.diverged(from, "some weights are no longer numbers")
+	}
+	return s.folder.WriteShard(ctx, from.Round+1, sp.offset, shard)
+}

@@ -1,0 +1,168 @@
+package rounds
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/gradbeam/gradbeam/internal/parallel"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+)
+
+func init() {
+	register.DoFn3x0[context.Context, task, func(int64, update)](&workerFn{})
+	register.Emitter2[int64, update]()
+}
+
+// task is one worker's part in a slot.
+type task struct {
+	Worker int
+	Ticket ticket
+}
+
+// report is what a worker measured.
+type report struct {
+	Examples   int64
+	LossSum    float64
+	Validation metrics.Tally
+}
+
+func (r *report) add(other report) {
+	r.Examples += other.Examples
+	r.LossSum += other.LossSum
+	r.Validation.Merge(&other.Validation)
+}
+
+// workerFn runs logical workers, as many at a time as the process has threads.
+type workerFn struct {
+	Folder runfolder.Folder
+	bundle parallel.Bundle[[]update]
+}
+
+func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, update)) {
+	fn.bundle.Go(ctx, func(ctx context.Context) ([]update, error) {
+		s, err := loadSetup(ctx, fn.Folder)
+		if err != nil {
+			return nil, err
+		}
+		l, err := s.takeLearner()
+		if err != nil {
+			return nil, err
+		}
+		defer s.returnLearner(l)
+		w := worker{s, l, t, s.schedule(t.Ticket.From), s.folder.NewHeart(uint64(t.Worker))}
+		return w.run(ctx)
+	})
+}
+
+func (fn *workerFn) FinishBundle(emit func(int64, update)) error {
+	return fn.bundle.Finish(func(updates []update) {
+		for _, u := range updates {
+			emit(u.key(), u)
+		}
+	})
+}
+
+type worker struct {
+	*setup
+	*learner
+	task
+	schedule Schedule
+	heart    *runfolder.Heart
+}
+
+// run gives an update for each shard, even if the worker had no rows.
+func (w worker) run(ctx context.Context) ([]update, error) {
+	from := w.Ticket.From
+	if err := w.restore(ctx, from, w.weights, w.state); err != nil {
+		return nil, err
+	}
+	var r report
+	if from.Unvalidated {
+		if err := w.validate(ctx, &r.Validation); err != nil {
+			return nil, err
+		}
+	}
+	updates := make([]update, w.shardsUsed(w.Ticket))
+	for i := range updates {
+		updates[i] = update{Shard: i, Worker: w.Worker, Groups: groupOf(w.schedule.Workers-1) + 1}
+	}
+	if w.Ticket.Train {
+		copy(w.before, w.weights)
+		for _, share := range w.schedule.shares(from.Round+1, w.Worker) {
+			if err := w.learn(ctx, share, &r); err != nil {
+				return nil, err
+			}
+		}
+		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
+		for i, sp := range w.spansOf(from) {
+			if r.Examples > 0 {
+				updates[i].Values = floatBytes(w.exchange(w.schedule).contribute(w.learner, sp, portion))
+			}
+		}
+	}
+	updates[0].Reports = []report{r}
+	return updates, nil
+}
+
+// learn takes the steps of one share.
+func (w worker) learn(ctx context.Context, sh share, r *report) error {
+	t := w.train()
+	seed := mix.Hash(uint64(t.Seed), mix.String("epoch"), uint64(sh.epoch))
+	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Training, w.start.Spec.RecordSize(), seed)
+	defer reader.Close()
+	optimizer := t.InnerOptimizer()
+	for at, step := sh.from, sh.step; at < sh.to; at, step = at+int64(t.BatchSize), step+1 {
+		if err := reader.Read(ctx, &w.batch, at, min(at+int64(t.BatchSize), sh.to), sh.to); err != nil {
+			return err
+		}
+		var loss float64
+		var err error
+		if t.Sync == job.SyncStep {
+			loss, err = w.trainer.Gradient(w.examples(), w.gradient)
+		} else {
+			loss, err = w.trainer.Step(w.examples(), optimizer, w.state, int(step)+1, w.schedule.rate(step))
+		}
+		if err != nil {
+			return err
+		}
+		if math.IsNaN(loss) || math.IsInf(loss, 0) {
+			return w.diverged(w.Ticket.From, fmt.Sprintf("the loss became %v at step %d", loss, step+1))
+		}
+		r.Examples, r.LossSum = r.Examples+int64(len(w.batch.Targets)), r.LossSum+loss
+		pulse := runfolder.Pulse{Round: w.Ticket.From.Round + 1, Examples: r.Examples, LossSum: r.LossSum}
+		if err := w.heart.Beat(ctx, pulse); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// validate scores the starting weights on this worker's slice of the validation rows.
+func (w worker) validate(ctx context.Context, tally *metrics.Tally) error {
+	const rowsAtOnce = 1024
+	model := w.predictorWith(slices.Clone(w.weights))
+	tally.Merge(model.NewTally())
+	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Validation, w.start.Spec.RecordSize(), 0)
+	defer reader.Close()
+	from, to := slice(w.index.Validation.Rows(), w.Worker, w.schedule.Workers)
+	for at := from; at < to; at += rowsAtOnce {
+		if err := reader.Read(ctx, &w.batch, at, min(at+rowsAtOnce, to), to); err != nil {
+			return err
+		}
+		if err := model.Score(tally, w.batch.Features, w.batch.Targets, w.batch.Weights); err != nil {
+			return err
+		}
+		if err := w.heart.Beat(ctx, runfolder.Pulse{Round: w.Ticket.From.Round + 1}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package runfolder
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+)
+
+// Index lists the blocks. It is written after them.
+type Index struct {
+	Training   blocks.Set `json:"training"`
+	Validation blocks.Set `json:"validation"`
+}
+
+// BlocksDir holds the decoded data.
+func (f Folder) BlocksDir() string { return f.path("blocks") }
+
+// StagedPath names a new file for rows that came from a user's own collection.
+func (f Folder) StagedPath() string {
+	return f.path("blocks", fmt.Sprintf("staged-%s-%s.arrow", f.Attempt, NewID()))
+}
+
+func (f Folder) isOwnStaged(name string) bool {
+	return strings.HasPrefix(name, "blocks/staged-"+f.Attempt+"-")
+}
+
+// ReadIndex reads the list of blocks; found is false while the data is not encoded.
+func (f Folder) ReadIndex(ctx context.Context) (index Index, found bool, err error) {
+	index, err = readJSON[Index](ctx, f.path("blocks", "index.json"))
+	if missing(err) {
+		return index, false, nil
+	}
+	return index, err == nil, err
+}
+
+// WriteIndex commits the blocks, and removes the spill files that they were made from.
+func (f Folder) WriteIndex(ctx context.Context, index Index) error {
+	if err := f.CheckClaim(ctx); err != nil {
+		return err
+	}
+	if err := writeJSON(ctx, f.path("blocks", "index.json"), index); err != nil {
+		return err
+	}
+	return f.removeIf(ctx, spillFiles.MatchString, "blocks")
+}
+
+// RemoveBlocks removes the decoded data, the index first.
+func (f Folder) RemoveBlocks(ctx context.Context) error {
+	if err := f.removeIf(ctx, func(name string) bool { return name == "blocks/index.json" }, "blocks"); err != nil {
+		return err
+	}
+	return f.removeIf(ctx, blockFiles.MatchString, "blocks")
+}
+
+// RemoveRejects makes way for the rejects of a new pass over the data.
+func (f Folder) RemoveRejects(ctx context.Context) error {
+	return f.removeIf(ctx, rejectFiles.MatchString, "_rejects")
+}
+
+// RemoveStaged removes the rows that f's attempt staged.
+func (f Folder) RemoveStaged(ctx context.Context) error {
+	return f.removeIf(ctx, f.isOwnStaged, "blocks")
+}

@@ -1,0 +1,154 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
+	"github.com/gradbeam/gradbeam/runners"
+)
+
+// The defaults on a cluster, where workers can die or freeze. In process they cannot.
+const (
+	clusterRetries = 3
+	clusterTimeout = 15 * time.Minute
+)
+
+// driver holds a run folder's claim and runs jobs in it. It owns recovery,
+// because a dead Go worker fails the whole job on both Flink and Spark.
+type driver struct {
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	runner   *runners.Runner
+	platform job.Platform
+	console  Console
+	watcher  *watcher
+	renewing sync.WaitGroup
+	// made is set if the folder was not there before, and so goes again if it ends up empty.
+	made bool
+
+	// mu guards changes of folder, which the renewing goroutine reads.
+	mu     sync.Mutex
+	folder runfolder.Folder
+}
+
+func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform job.Platform, console Console) (*driver, error) {
+	_, err := storage.Stat(ctx, dir)
+	d := &driver{
+		runner: runner, platform: platform, console: console, made: !errors.Is(err, storage.ErrFolder),
+		folder:  runfolder.Folder{Dir: dir, Attempt: runfolder.NewID()},
+		watcher: &watcher{display: progress.New(orDiscard(console.Progress))},
+	}
+	if err := d.folder.Claim(ctx); err != nil {
+		return nil, err
+	}
+	d.ctx, d.stop = context.WithCancelCause(ctx)
+	d.renewing.Go(d.renew)
+	return d, nil
+}
+
+func (d *driver) renew() {
+	for ticks := time.Tick(runfolder.RenewEvery); ; {
+		select {
+		case <-d.ctx.Done():
+			return
+		case <-ticks:
+		}
+		d.mu.Lock()
+		err := d.folder.Renew(d.ctx)
+		d.mu.Unlock()
+		if errors.Is(err, runfolder.ErrClaimLost) {
+			d.stop(err)
+		}
+	}
+}
+
+// close clears away unfinished files and gives up the claim. Whatever fails
+// here is done by the next driver.
+func (d *driver) close() {
+	d.stop(nil)
+	d.renewing.Wait()
+	ctx := context.WithoutCancel(d.ctx)
+	if d.folder.CheckClaim(ctx) != nil {
+		return
+	}
+	_ = d.folder.Tidy(ctx)
+	_ = d.folder.Release(ctx)
+	if d.made {
+		_ = storage.Remove(ctx, d.folder.Dir)
+	}
+}
+
+// runJob runs the graph that build makes, and again under a new attempt if it
+// fails or falls silent. Graphs skip what the folder has already, so each try
+// goes on from the last committed round.
+func (d *driver) runJob(title string, build func(beam.Scope, runfolder.Folder)) error {
+	retries := 0
+	if !isLocal(d.runner) {
+		retries = clusterRetries
+	}
+	retries = *cmp.Or(d.platform.Retries, &retries)
+	var previous failure
+	for failures := 0; ; failures++ {
+		p, s := beam.NewPipelineWithRoot()
+		build(s, d.folder)
+		err := d.watched(title, p)
+		if err == nil || d.ctx.Err() != nil {
+			return cmp.Or(context.Cause(d.ctx), err)
+		}
+		this := failure{err.Error(), d.watcher.round}
+		if this.round > previous.round {
+			failures = 0
+		}
+		// The same words at the same round come from the job or the data, not from the cluster.
+		if failures >= retries || this == previous && !errors.Is(err, errSilent) {
+			return err
+		}
+		previous = this
+		d.console.warn(fmt.Sprintf("the job failed, and is submitted again (%d of %d): %v", failures+1, retries, err))
+		if err := d.nextAttempt(); err != nil {
+			return err
+		}
+	}
+}
+
+type failure struct {
+	message string
+	round   int
+}
+
+func (d *driver) nextAttempt() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	next, err := d.folder.NextAttempt(d.ctx)
+	if err == nil {
+		d.folder = next
+	}
+	return err
+}
+
+// watched runs p while showing its progress, and cancels it if it falls silent.
+func (d *driver) watched(title string, p *beam.Pipeline) error {
+	timeout := time.Duration(d.platform.Timeout) * time.Second
+	if !isLocal(d.runner) {
+		timeout = cmp.Or(timeout, clusterTimeout)
+	}
+	ctx, cancel := context.WithCancelCause(d.ctx)
+	var watching sync.WaitGroup
+	d.watcher.begin(ctx, d.folder, title)
+	watching.Go(func() { cancel(d.watcher.watch(ctx, timeout)) })
+	err := d.runner.Run(ctx, p)
+	cancel(nil)
+	watching.Wait()
+	d.watcher.end(context.WithoutCancel(ctx))
+	return err
+}

@@ -1,0 +1,125 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// trainingData is what the driver knows of a run's data before any job.
+type trainingData struct {
+	settings             job.Data
+	training, validation table.Description
+}
+
+func describeTrainingData(ctx context.Context, settings job.Data) (d trainingData, err error) {
+	if d.training, err = table.Describe(ctx, settings.Source(settings.Path)); err != nil {
+		return d, err
+	}
+	d.settings, err = settings.Bind(d.training.Schema)
+	if errors.Is(err, features.ErrNoLabel) {
+		return d, usage(err)
+	}
+	if path := settings.Validation.Path; err == nil && path != "" {
+		if d.validation, err = table.Describe(ctx, settings.Source(path)); err != nil {
+			return d, fmt.Errorf("data.validation: %w", err)
+		}
+	}
+	return d, err
+}
+
+// inputs adds the steps that list and split the data.
+func (d trainingData) inputs(s beam.Scope) beam.PCollection {
+	var validation beam.PCollection
+	if path := d.settings.Validation.Path; path != "" {
+		validation = table.Splits(s, d.settings.Source(path))
+	}
+	return prepare.Inputs(s, table.Splits(s, d.settings.Source(d.settings.Path)), validation)
+}
+
+// fingerprint changes when the data does. Modest data is known by its content,
+// so it can be copied or moved; larger data by its names, sizes and times.
+func (d trainingData) fingerprint(ctx context.Context) (string, error) {
+	const mostFiles, mostBytes = 2000, 256 << 20
+	digest := xxhash.New()
+	for _, files := range [][]storage.File{d.training.Files, d.validation.Files} {
+		byContent := len(files) <= mostFiles && totalSize(files) <= mostBytes
+		root := commonFolder(files)
+		for _, file := range files {
+			// Names below the root matter: they hold classes and partitions.
+			folders := strings.TrimPrefix(storage.Dir(file.Path), root)
+			_, _ = fmt.Fprintf(digest, "%q %d\n", folders, file.Size)
+			if !byContent {
+				_, _ = fmt.Fprintf(digest, "%q %d\n", storage.Base(file.Path), file.ModTime.Unix())
+			} else {
+				// A file that cannot be read is for the reader to report, or to reject.
+				_ = hashFile(ctx, digest, file.Path)
+			}
+		}
+		_, _ = digest.WriteString("\n")
+	}
+	return fmt.Sprintf("%016x", digest.Sum64()), context.Cause(ctx)
+}
+
+func hashFile(ctx context.Context, digest io.Writer, path string) error {
+	file, err := storage.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	_, err = io.Copy(digest, file)
+	return err
+}
+
+func totalSize(files []storage.File) (bytes int64) {
+	for _, file := range files {
+		bytes += file.Size
+	}
+	return bytes
+}
+
+func commonFolder(files []storage.File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	root := storage.Dir(files[0].Path)
+	for _, file := range files {
+		for !isWithin(file.Path, root) && storage.Dir(root) != root {
+			root = storage.Dir(root)
+		}
+	}
+	return root
+}
+
+func isWithin(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(storage.Join(dir, "x"), "x"))
+}
+
+// checkApart refuses output that a later run would read as data, or that would replace the data.
+func checkApart(out, data string, files []storage.File) error {
+	for _, file := range files {
+		if file.Path == out {
+			return usage(fmt.Errorf("--out %s is one of the input files: choose another name", out))
+		}
+	}
+	if !isWithin(out, data) {
+		return nil
+	}
+	for dir := out; dir != data; dir = storage.Dir(dir) {
+		if strings.ContainsAny(storage.Base(dir)[:1], "._") {
+			return nil
+		}
+	}
+	return usage(fmt.Errorf("--out %s is inside the data folder, where it would be read as data: choose a place outside it", out))
+}

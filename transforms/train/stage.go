@@ -1,0 +1,57 @@
+package train
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/structrows"
+	"github.com/gradbeam/gradbeam/internal/wire"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+func init() {
+	wire.Register[staged]()
+	register.DoFn3x1[context.Context, table.Batch, func(staged), error](&stageFn{})
+	register.Function1x1(stagedSplit)
+	register.Emitter1[staged]()
+	register.Iter1[staged]()
+}
+
+// staged is a file of the user's rows. Training reads its rows three times, and
+// a runner would hold a PCollection in memory for that.
+type staged struct {
+	Split table.Split
+	Rows  int64
+	// Digest sums a hash of each row, so it does not depend on how rows were batched.
+	Digest uint64
+}
+
+func stage(s beam.Scope, folder runfolder.Folder, rows beam.PCollection) beam.PCollection {
+	batches := beam.WindowInto(s, window.NewGlobalWindows(), structrows.Batches(s, rows))
+	return beam.Reshuffle(s, beam.ParDo(s, &stageFn{Folder: folder}, batches))
+}
+
+func stagedSplit(file staged) table.Split { return file.Split }
+
+type stageFn struct{ Folder runfolder.Folder }
+
+func (fn *stageFn) ProcessElement(ctx context.Context, b table.Batch, emit func(staged)) error {
+	split, err := table.Stage(ctx, fn.Folder.StagedPath(), b)
+	if err != nil {
+		return err
+	}
+	file := staged{Split: split, Rows: int64(b.Len())}
+	if b.Len() > 0 {
+		for row, content := range table.NewBatch(b.Record).Origins {
+			origin := b.Origins[row]
+			file.Digest += mix.Hash(uint64(origin.File), uint64(origin.Row), uint64(content.Row))
+		}
+	}
+	emit(file)
+	return nil
+}

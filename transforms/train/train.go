@@ -1,0 +1,43 @@
+// Package train fits a neural network inside a Beam pipeline.
+package train
+
+import (
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/callsite"
+	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/internal/rounds"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/transforms/infer"
+)
+
+// Fit trains a model on a bounded PCollection of structs or of table.Batch, and
+// returns it for later steps of the same pipeline:
+//
+//	model := train.Fit(s, customers, train.Label("Churned"), train.WorkDir(dir))
+//	scored := infer.Predict(s, model, prospects)
+//
+// It profiles the rows, chooses whatever the options leave open, and keeps the
+// weights that do best on held-out rows. The same rows and options give the same
+// model, in whatever order the rows come.
+//
+// The work folder becomes a run folder like that of the train command. A
+// pipeline that is run again resumes from it, and fails if it holds a run with
+// other rows or options, unless [Overwrite] is given. Rows that cannot be used
+// are listed in its _rejects folder.
+//
+// Fit panics if an option is wrong or [WorkDir] is missing.
+func Fit(s beam.Scope, rows beam.PCollection, opts ...Option) infer.Model {
+	s = s.Scope("train.Fit")
+	c, err := configure(opts)
+	if err != nil {
+		callsite.Panicf("train.Fit: %v", err)
+	}
+	folder := runfolder.Folder{Dir: c.dir, Attempt: runfolder.NewID()}
+
+	begun, inputs := begin(s, folder, c, rows)
+	encoded := prepare.Encode(s, folder, prepare.Profile(s, folder, begun, inputs), inputs)
+	trained := rounds.Train(s, folder, encoded, c.rounds+1)
+	done := beam.ParDo(s, &endFn{Folder: folder, KeepBlocks: c.job.Platform.KeepBlocks}, trained)
+	return infer.Model{Path: folder.ModelPath(), Ready: done}
+}
