@@ -1,0 +1,103 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// Data says where the rows are and what they mean.
+type Data struct {
+	Path       string            `json:"path,omitempty"`
+	Format     string            `json:"format,omitempty"`
+	Separator  string            `json:"separator,omitempty"`
+	Header     string            `json:"header,omitempty"`
+	Encoding   string            `json:"encoding,omitempty"`
+	Label      string            `json:"label,omitempty"`
+	Task       string            `json:"task,omitempty"`
+	Positive   string            `json:"positive,omitempty"`
+	Weight     string            `json:"weight,omitempty"`
+	Ignore     []string          `json:"ignore,omitempty"`
+	Columns    map[string]string `json:"columns,omitempty"`
+	Missing    []string          `json:"missing,omitzero"`
+	DateOrder  string            `json:"date_order,omitempty"`
+	Decimal    string            `json:"decimal,omitempty"`
+	Image      Image             `json:"image,omitzero"`
+	Validation Validation        `json:"validation,omitzero"`
+	MaxRejects *float64          `json:"max_rejects,omitempty"`
+}
+
+// Image is the size to which images are brought.
+type Image struct {
+	Height   int `json:"height,omitempty"`
+	Width    int `json:"width,omitempty"`
+	Channels int `json:"channels,omitempty"`
+}
+
+// Validation chooses the rows that are held out of training. With none of None,
+// Path, Time and Group set, it is a stratified fraction.
+type Validation struct {
+	None     bool    `json:"none,omitempty"`
+	Path     string  `json:"path,omitempty"`
+	Time     string  `json:"time,omitempty"`
+	Group    string  `json:"group,omitempty"`
+	Fraction float64 `json:"fraction,omitempty"`
+}
+
+// Source describes the rows at path, read with d's format settings.
+func (d Data) Source(path string) table.Source {
+	options := map[string]string{}
+	for key, value := range map[string]string{"separator": d.Separator, "header": d.Header, "encoding": d.Encoding} {
+		if value != "" {
+			options[key] = value
+		}
+	}
+	return table.Source{Path: path, Format: d.Format, Options: options}
+}
+
+// Features gives the settings that turn columns into features.
+func (d Data) Features() features.Options {
+	return features.Options{
+		Label: d.Label, Weight: d.Weight, Task: d.Task, Positive: d.Positive,
+		Ignore: d.Ignore, Columns: d.Columns, Missing: d.Missing, DateOrder: d.DateOrder, Decimal: d.Decimal,
+		ImageHeight: d.Image.Height, ImageWidth: d.Image.Width, ImageChannels: d.Image.Channels,
+	}
+}
+
+// Bind checks that rows of this schema have the columns that d names, and gives
+// d with the label's name as the data spells it.
+func (d Data) Bind(schema *arrow.Schema) (Data, error) {
+	options, err := d.Features().Check(schema)
+	if err != nil {
+		return d, err
+	}
+	d.Label = options.Label
+	name := cmp.Or(d.Validation.Time, d.Validation.Group)
+	if _, ok := table.FindColumn(schema, name); name != "" && !ok {
+		var names []string
+		for _, field := range schema.Fields() {
+			names = append(names, field.Name)
+		}
+		return d, fmt.Errorf("data.validation: there is no column %q%s", name, suggest.Hint(name, names))
+	}
+	return d, nil
+}
+
+// RejectLimit reads data.max_rejects: a fraction below 1, else a number of rows.
+func (d Data) RejectLimit() table.RejectLimit {
+	switch limit := d.MaxRejects; {
+	case limit == nil:
+		return table.RejectLimit{Fraction: 0.01, AtLeast: 5}
+	case *limit >= 1:
+		return table.RejectLimit{AtLeast: int64(*limit)}
+	default:
+		// The zero RejectLimit would allow any number.
+		return table.RejectLimit{Fraction: max(*limit, math.SmallestNonzeroFloat64)}
+	}
+}

@@ -1,0 +1,14 @@
+package job
+
+// Platform says where the job runs.
+type Platform struct {
+	Runner      string            `json:"runner,omitempty"`
+	Master      string            `json:"master,omitempty"`
+	Endpoint    string            `json:"endpoint,omitempty"`
+	Parallelism int               `json:"parallelism,omitempty"`
+	Threads     int               `json:"threads,omitempty"`
+	Engine      map[string]string `json:"engine,omitempty"`
+	KeepBlocks  bool              `json:"keep_blocks,omitempty"`
+	Retries     *int              `json:"retries,omitempty"`
+	Timeout     int               `json:"timeout_seconds,omitempty"`
+}

@@ -1,0 +1,48 @@
+package job
+
+// Train says how the weights are learned.
+type Train struct {
+	Epochs       int          `json:"epochs,omitempty"`
+	BatchSize    int          `json:"batch_size,omitempty"`
+	Optimizer    string       `json:"optimizer,omitempty"`
+	LearningRate float32      `json:"learning_rate,omitempty"`
+	Momentum     *float32     `json:"momentum,omitempty"`
+	WeightDecay  *float32     `json:"weight_decay,omitempty"`
+	ClipNorm     float32      `json:"clip_norm,omitempty"`
+	Schedule     string       `json:"schedule,omitempty"`
+	Warmup       *int         `json:"warmup,omitempty"`
+	ClassWeights ClassWeights `json:"class_weights,omitzero"`
+	Augment      Augment      `json:"augment,omitzero"`
+	Metric       string       `json:"metric,omitempty"`
+	Patience     *int         `json:"patience,omitempty"`
+	Seed         int64        `json:"seed"`
+	Workers      int          `json:"workers,omitempty"`
+	Sync         string       `json:"sync,omitempty"`
+	Rounds       int          `json:"rounds,omitempty"`
+	Outer        Outer        `json:"outer,omitzero"`
+}
+
+// The values of train.sync.
+const (
+	SyncRounds  = "rounds"
+	SyncAverage = "average"
+	SyncStep    = "step"
+)
+
+// ClassWeights scales each class's share of the loss.
+type ClassWeights struct {
+	Balanced bool               `json:"balanced,omitempty"`
+	Classes  map[string]float32 `json:"classes,omitempty"`
+}
+
+// Augment lists the random changes made to training images.
+type Augment struct {
+	Flip bool `json:"flip,omitempty"`
+	Crop int  `json:"crop,omitempty"`
+}
+
+// Outer is the optimiser with which shards apply the mean update of several workers.
+type Outer struct {
+	Rate     float32  `json:"rate,omitempty"`
+	Momentum *float32 `json:"momentum,omitempty"`
+}
