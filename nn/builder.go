@@ -6,9 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -25,13 +27,18 @@ type Builder struct {
 	err    error
 }
 
-// start says that a parameter's elements begin uniform within spread of centre.
-type start struct{ centre, spread float64 }
+// start says that a parameter's elements begin uniform within spread of centre,
+// or as values if there are any.
+type start struct {
+	centre, spread float64
+	values         []float32
+}
 
 // Value is the input or result of a layer. Its first axis is the batch.
 type Value struct {
 	value *graph.Value
-	shape []int
+	shape []int        // a free axis counts as 1
+	mask  *graph.Value // of text: float32 [batch, length], 0 for padding
 }
 
 // Shape returns the shape of one example.
@@ -43,15 +50,20 @@ func NewBuilder() *Builder { return &Builder{layers: map[string]int{}} }
 // Err returns the first error.
 func (b *Builder) Err() error { return b.err }
 
-// Input adds an input. shape is that of one example.
+// Input adds an input. shape is that of one example; -1 in first place lets
+// a sequence have any length.
 func (b *Builder) Input(name string, dtype DType, shape ...int) Value {
+	dims := batchOf(shape)
+	if shape = slices.Clone(shape); len(shape) > 0 && shape[0] == -1 {
+		dims[1], shape[0] = graph.Free(name+".length"), 1
+	}
 	sized := tensor.CheckShape(shape) == nil && tensor.Size(shape) > 0
 	taken := slices.ContainsFunc(b.graph.Inputs, func(v *graph.Value) bool { return v.Name == name })
 	if !b.require(sized && dtype <= Bool, "input %q cannot be %v of shape %v", name, dtype, shape) ||
 		!b.require(name != "" && !taken, "input %q needs a name of its own", name) {
 		return Value{}
 	}
-	return Value{b.graph.AddInput(name, tensor.DType(dtype), batchOf(shape)...), slices.Clone(shape)}
+	return Value{value: b.graph.AddInput(name, tensor.DType(dtype), dims...), shape: shape}
 }
 
 // Model returns a model whose one output, called name, is y. Its first weights
@@ -66,6 +78,10 @@ func (b *Builder) Model(name string, y Value, seed uint64) (*Model, error) {
 
 	weights := make([]float32, 0, b.graph.WeightCount())
 	for i, p := range b.graph.Params {
+		if values := b.starts[i].values; values != nil {
+			weights = append(weights, values...)
+			continue
+		}
 		random := rand.NewPCG(seed, uint64(i))
 		for range tensor.Size(p.Param.Shape) {
 			signed := float64(int64(random.Uint64())) / (1 << 63)
@@ -93,8 +109,13 @@ func (b *Builder) require(ok bool, format string, args ...any) bool {
 
 // layer returns the next name for a kind of layer: dense1, dense2 and so on.
 func (b *Builder) layer(kind string) string {
-	b.layers[kind]++
-	return kind + strconv.Itoa(b.layers[kind])
+	for { // a pretrained model may have taken some
+		b.layers[kind]++
+		name := kind + strconv.Itoa(b.layers[kind])
+		if !slices.ContainsFunc(b.graph.Params, func(p *graph.Value) bool { return strings.HasPrefix(p.Name, name+".") }) {
+			return name
+		}
+	}
 }
 
 func (b *Builder) param(name string, kind ParamKind, s start, shape ...int) *graph.Value {
@@ -106,7 +127,7 @@ func (b *Builder) param(name string, kind ParamKind, s start, shape ...int) *gra
 	return b.graph.AddParam(name, graph.ParamKind(kind), shape...)
 }
 
-// node adds a node, and finds the shape of its result by binding a batch of one.
+// node adds a node.
 func (b *Builder) node(name string, op graph.Op, in ...*graph.Value) Value {
 	if b.err != nil {
 		return Value{}
@@ -115,8 +136,26 @@ func (b *Builder) node(name string, op graph.Op, in ...*graph.Value) Value {
 	if out, b.err = b.graph.AddNode(name, op, in...); b.err != nil {
 		return Value{}
 	}
-	y := Value{value: out[0]}
-	b.err = plan.NewBuilder(unitInputs(&b.graph), nil, false).Apply(func(p *plan.Builder) {
+	return b.shaped(out[0])
+}
+
+// edit adds the nodes that add asks for, and returns its result.
+func (b *Builder) edit(add func(*surgery.Editor) *graph.Value) Value {
+	if b.err != nil {
+		return Value{}
+	}
+	e := surgery.Editor{Graph: &b.graph}
+	y := add(&e)
+	if b.err = e.Err; b.err != nil {
+		return Value{}
+	}
+	return b.shaped(y)
+}
+
+// shaped finds the shape of v by binding a batch of one.
+func (b *Builder) shaped(v *graph.Value) Value {
+	y := Value{value: v}
+	b.err = plan.NewBuilder(surgery.Samples(&b.graph, 1, 1), nil, false).Apply(func(p *plan.Builder) {
 		y.shape = b.graph.Lower(p, y.value)[0].Shape[1:]
 	})
 	return y

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 )
 
 const (
@@ -29,7 +30,7 @@ func (b *Builder) Dense(x Value, units int) Value {
 	}
 	name, width := b.layer("dense"), x.shape[len(x.shape)-1]
 	y := b.node(name, ops.MatMul{}, x.value, b.param(name+".weight", Dense, heUniform(width), width, units))
-	return b.node(name+".add", ops.Binary{Fn: ops.Add}, y.value, b.param(name+".bias", Dense, start{}, units))
+	return b.node(name+".add", ops.Binary{Fn: ops.Add}, y.value, b.param(name+".bias", Dense, start{}, units)).masked(x)
 }
 
 // SamePadding, as a Window's Padding, makes the result ceil(size/Stride) long.
@@ -129,7 +130,7 @@ func (b *Builder) channelsLast(name string, x Value) Value {
 
 // BatchNorm adds batch normalisation of each feature or channel.
 func (b *Builder) BatchNorm(x Value) Value {
-	if !b.require(len(x.shape) > 0, "BatchNorm needs a vector or an image") {
+	if !b.require(len(x.shape) == 1 || len(x.shape) == 3, "BatchNorm needs a vector or an image") {
 		return Value{}
 	}
 	name, n := b.layer("batchnorm"), x.shape[0]
@@ -154,13 +155,13 @@ func (b *Builder) LayerNorm(x Value) Value {
 	if image {
 		y = b.node(name+".nchw", ops.Transpose{Perm: []int{0, 3, 1, 2}}, y.value)
 	}
-	return y
+	return y.masked(x)
 }
 
 // Dropout adds a layer that, in training, zeroes a share rate of the elements.
 func (b *Builder) Dropout(x Value, rate float32) Value {
 	b.require(rate >= 0 && rate < 1, "rate %v must be from 0 to below 1", rate)
-	return b.node(b.layer("dropout"), ops.Dropout{Rate: rate}, x.value)
+	return b.node(b.layer("dropout"), ops.Dropout{Rate: rate}, x.value).masked(x)
 }
 
 // Activation is a function that a layer applies to each element.
@@ -186,7 +187,7 @@ func (b *Builder) Activate(x Value, f Activation) Value {
 	if !b.require(int(f) < len(activationOps), "unknown activation %d", f) {
 		return Value{}
 	}
-	return b.node(b.layer("activation"), activationOps[f], x.value)
+	return b.node(b.layer("activation"), activationOps[f], x.value).masked(x)
 }
 
 // Embedding adds a table of levels rows of width numbers, and looks up each
@@ -194,7 +195,7 @@ func (b *Builder) Activate(x Value, f Activation) Value {
 func (b *Builder) Embedding(indices Value, levels, width int) Value {
 	b.require(min(levels, width) > 0, "an embedding needs at least one row and column")
 	name := b.layer("embedding")
-	return b.node(name, ops.Gather{}, b.param(name+".weight", Rows, start{spread: embeddingSpread}, levels, width), indices.value)
+	return b.node(name, ops.Gather{}, b.param(name+".weight", Rows, start{spread: embeddingSpread}, levels, width), indices.value).masked(indices)
 }
 
 // Concat joins vectors end to end, or images channel after channel.
@@ -212,5 +213,16 @@ func (b *Builder) Concat(parts ...Value) Value {
 // Add adds two values of one shape, as at the end of a residual block.
 func (b *Builder) Add(x, y Value) Value {
 	b.require(slices.Equal(x.shape, y.shape), "cannot add shapes %v and %v", x.shape, y.shape)
-	return b.node(b.layer("add"), ops.Binary{Fn: ops.Add}, x.value, y.value)
+	return b.node(b.layer("add"), ops.Binary{Fn: ops.Add}, x.value, y.value).masked(x)
+}
+
+// Multiply multiplies two values of one shape element by element, and by gain.
+func (b *Builder) Multiply(x, y Value, gain float32) Value {
+	b.require(slices.Equal(x.shape, y.shape), "cannot multiply shapes %v and %v", x.shape, y.shape)
+	name := b.layer("multiply")
+	z := b.node(name, ops.Binary{Fn: ops.Mul}, x.value, y.value)
+	if gain != 1 {
+		z = b.node(name+".gain", ops.Binary{Fn: ops.Mul}, z.value, surgery.Scalar(gain))
+	}
+	return z.masked(x)
 }

@@ -15,6 +15,11 @@ type Model struct {
 	params  []Param
 	weights []float32
 	plans   *plan.Cache // for inference
+
+	// These are set for a model that runs on another engine.
+	engine     Engine
+	session    func([]Tensor) ([]Tensor, error)
+	unreadable error // why the graph has only the file's inputs and outputs
 }
 
 // newModel takes over g and weights, which holds g.Params one after another.

@@ -1,10 +1,17 @@
 package nn
 
-import "github.com/gradbeam/gradbeam/nn/internal/onnx"
+import (
+	"errors"
+
+	"github.com/gradbeam/gradbeam/nn/internal/onnx"
+)
 
 // MarshalONNX returns the model as an ONNX file, with metadata as its
 // metadata_props. The same model and metadata give the same bytes.
 func (m *Model) MarshalONNX(metadata map[string]string) ([]byte, error) {
+	if m.unreadable != nil {
+		return nil, m.unreadable
+	}
 	return onnx.Export(onnx.Model{Graph: m.graph, Weights: m.weights, Metadata: metadata})
 }
 
@@ -12,7 +19,8 @@ func (m *Model) MarshalONNX(metadata map[string]string) ([]byte, error) {
 type ONNXOption func(*onnxOptions)
 
 type onnxOptions struct {
-	read func(name string) ([]byte, error)
+	read   func(name string) ([]byte, error)
+	engine Engine
 }
 
 // ExternalFiles lets a model keep its weights in other files. UnmarshalONNX
@@ -23,8 +31,8 @@ func ExternalFiles(read func(name string) ([]byte, error)) ONNXOption {
 }
 
 // UnmarshalONNX reads an ONNX file, and returns its model and its metadata_props.
-// It keeps no reference to data. One error lists all the operators and types
-// that are not supported.
+// It keeps no reference to data. An [UnsupportedError] lists all the operators
+// and types that are not supported.
 //
 // A file from MarshalONNX gives a model with the same parameters, which runs
 // and trains to the same bits. In any other, floating-point types become
@@ -34,10 +42,33 @@ func UnmarshalONNX(data []byte, opts ...ONNXOption) (*Model, map[string]string, 
 	for _, opt := range opts {
 		opt(&o)
 	}
-	file, err := onnx.Import(data, o.read)
+	file, importErr := onnx.Import(data, o.read)
+	if unsupported, ok := errors.AsType[*onnx.UnsupportedError](importErr); ok {
+		importErr = (*UnsupportedError)(unsupported)
+	}
+	err := importErr
+	if err != nil && o.engine != nil {
+		file, err = onnx.Outline(data)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
 	m, err := newModel(file.Graph, file.Weights)
-	return m, file.Metadata, err
+	switch {
+	case err != nil || o.engine == nil:
+	case file.Wrapped:
+		err = m.moveTo(o.engine)
+	default:
+		m.engine, m.unreadable = o.engine, importErr
+		m.session, err = o.engine(data, o.read)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return m, file.Metadata, nil
 }
+
+// UnsupportedError lists all that an ONNX file needs and this package lacks.
+type UnsupportedError struct{ Operators, Types []string }
+
+func (e *UnsupportedError) Error() string { return (*onnx.UnsupportedError)(e).Error() }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -19,7 +20,7 @@ func (m *Model) RunRows(inputs ...Tensor) ([]Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch := m.fixedBatch()
+	batch := surgery.FixedBatch(m.graph)
 	if batch == 0 || batch == rows {
 		outputs, err := m.runBatch(inputs, rows)
 		if err == nil || batch != 0 || rows == 1 {
@@ -44,16 +45,6 @@ func countRows(inputs []Tensor) (int, error) {
 }
 
 func hasRows(x Tensor, rows int) bool { return len(x.Shape) > 0 && x.Shape[0] == rows }
-
-// fixedBatch returns 0 if the batch is free.
-func (m *Model) fixedBatch() int {
-	for _, v := range m.graph.Inputs {
-		if len(v.Dims) > 0 && v.Dims[0].Size > 0 {
-			return v.Dims[0].Size
-		}
-	}
-	return 0
-}
 
 func (m *Model) runBatch(inputs []Tensor, rows int) ([]Tensor, error) {
 	outputs, err := m.Run(inputs...)

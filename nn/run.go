@@ -6,6 +6,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -16,6 +17,9 @@ func (m *Model) Run(inputs ...Tensor) ([]Tensor, error) {
 	checked, err := m.appendInputs(nil, inputs)
 	if err != nil {
 		return nil, err
+	}
+	if m.session != nil {
+		return m.session(inputs)
 	}
 	results, err := m.plans.Run(plan.Env{Inputs: checked})
 	if err != nil {
@@ -63,22 +67,9 @@ func checkInput(declared *graph.Value, t tensor.Tensor) error {
 // as two. Free dimensions are taken as 1; if the model cannot run at that size,
 // the result is two for each weight.
 func (m *Model) FLOPs() int64 {
-	b := plan.NewBuilder(unitInputs(m.graph), m.weights, false)
+	b := plan.NewBuilder(surgery.Samples(m.graph, 1, 1), m.weights, false)
 	if err := b.Apply(m.graph.Bind); err != nil {
 		return 2 * int64(len(m.weights))
 	}
 	return b.FLOPs()
-}
-
-// unitInputs returns inputs of zeros whose free dimensions are 1.
-func unitInputs(g *graph.Graph) []tensor.Tensor {
-	inputs := make([]tensor.Tensor, len(g.Inputs))
-	for i, v := range g.Inputs {
-		shape := sizesOf(v.Dims)
-		for axis, n := range shape {
-			shape[axis] = max(n, 1)
-		}
-		inputs[i] = tensor.New(v.DType, shape...)
-	}
-	return inputs
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
-// Trainer trains a model's weights in place. It belongs to one goroutine. It
-// keeps nothing of the weights between calls, so the caller may overwrite them.
+// Trainer trains a model's weights in place. It belongs to one goroutine. The
+// caller may overwrite the weights between calls, but for those that are [Frozen].
 type Trainer struct {
 	model *Model
 	loss  Loss
@@ -33,6 +33,8 @@ type Trainer struct {
 // NewTrainer returns a trainer that minimises loss on m's first output.
 func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 	switch {
+	case m.unreadable != nil:
+		return nil, m.unreadable
 	case loss.Kind > Squared:
 		return nil, fmt.Errorf("unknown kind of loss %d", loss.Kind)
 	case loss.Kind == Squared && loss.ClassWeights != nil:

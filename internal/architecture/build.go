@@ -4,28 +4,37 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/nn"
 )
 
-const (
-	maxEmbeddingWidth = 32
-
-	// headGain shrinks the head's first weights, so that the first predictions
-	// are near those of its bias.
-	headGain = 0.25
-)
+// headGain shrinks the head's first weights, so that the first predictions are
+// near those of its bias.
+const headGain = 0.25
 
 // Build makes the model of a resolved design. Its one output is "logits".
 func Build(d Design, inputs []Input, head Head, seed uint64) (*nn.Model, error) {
-	if head.Bias != nil && len(head.Bias) != head.Outputs {
-		return nil, fmt.Errorf("the head has %d outputs, but %d biases", head.Outputs, len(head.Bias))
-	}
 	b, logits, err := assemble(d, inputs, head.Outputs)
 	if err != nil {
 		return nil, err
+	}
+	m, err := finish(b, logits, head, seed)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range m.Params() {
+		if p.Kind == nn.Rows { // index 0 is what training may never have seen
+			clear(m.Weights()[p.Offset:][:p.Shape[1]])
+		}
+	}
+	return m, nil
+}
+
+// finish makes the model whose last layer gave logits, and starts that as head says.
+func finish(b *nn.Builder, logits nn.Value, head Head, seed uint64) (*nn.Model, error) {
+	if head.Bias != nil && len(head.Bias) != head.Outputs {
+		return nil, fmt.Errorf("the head has %d outputs, but %d biases", head.Outputs, len(head.Bias))
 	}
 	m, err := b.Model("logits", logits, seed)
 	if err != nil {
@@ -43,15 +52,31 @@ func Build(d Design, inputs []Input, head Head, seed uint64) (*nn.Model, error) 
 // assembler adds layers to a model.
 type assembler struct {
 	*nn.Builder
-	waiting []nn.Value // vectors that join the image once it is a vector too
+	design     Design
+	waiting    []nn.Value // vectors that join the image or sequence once it is a vector too
+	categories []nn.Value // their embeddings
+	text       bool       // the sequence that is going through the layers is text
 }
 
+func newAssembler(d Design) *assembler { return &assembler{Builder: nn.NewBuilder(), design: d} }
+
 func assemble(d Design, inputs []Input, outputs int) (*nn.Builder, nn.Value, error) {
-	a := &assembler{Builder: nn.NewBuilder()}
-	x, err := a.inputs(inputs)
-	if err == nil {
-		x, err = a.layers(x, d.Layers)
+	a := newAssembler(d)
+	towers, err := a.inputs(inputs)
+	if err != nil {
+		return nil, nn.Value{}, err
 	}
+	waiting := a.waiting
+	for _, t := range towers[1:] {
+		a.waiting, a.text = nil, t.text
+		x, err := a.layers(t.Value, d.Layers, true)
+		if err != nil {
+			return nil, x, err
+		}
+		waiting = append(waiting, a.vector(x))
+	}
+	a.waiting, a.text = waiting, towers[0].text
+	x, err := a.layers(towers[0].Value, d.Layers, false)
 	if err != nil {
 		return nil, x, err
 	}
@@ -59,48 +84,25 @@ func assemble(d Design, inputs []Input, outputs int) (*nn.Builder, nn.Value, err
 	return a.Builder, logits, a.Err()
 }
 
-// inputs returns what the first layer gets: the images if there are any, else
-// the vectors and embeddings.
-func (a *assembler) inputs(inputs []Input) (nn.Value, error) {
-	var images, vectors []nn.Value
-	for _, in := range inputs {
-		switch {
-		case in.Levels > 0:
-			vectors = append(vectors, a.Embedding(a.Input(in.Name, nn.Int64), in.Levels, embeddingWidth(in.Levels)))
-		case len(in.Shape) == 3:
-			images = append(images, a.Input(in.Name, nn.Float32, in.Shape...))
-		default:
-			vectors = append(vectors, a.Flatten(a.Input(in.Name, nn.Float32, in.Shape...)))
-		}
-	}
-	if len(inputs) == 0 {
-		return nn.Value{}, errors.New("the model has no inputs")
-	}
-	first := vectors
-	if len(images) > 0 {
-		first, a.waiting = images, vectors
-	}
-	x := a.Concat(first...)
-	return x, a.Err()
-}
-
-func embeddingWidth(levels int) int {
-	return min(maxEmbeddingWidth, int(math.Ceil(1.5*math.Sqrt(float64(levels)))))
-}
-
-// vector flattens x, and appends the inputs that were waiting for that.
+// vector flattens x or averages a text, and appends the inputs that were waiting for that.
 func (a *assembler) vector(x nn.Value) nn.Value {
+	if a.text && len(x.Shape()) == 2 {
+		x = a.MeanOverTime(x)
+	}
 	parts := append([]nn.Value{a.Flatten(x)}, a.waiting...)
 	a.waiting = nil
 	return a.Concat(parts...)
 }
 
-func (a *assembler) layers(x nn.Value, layers []Layer) (nn.Value, error) {
+// layers adds layers. With whileSequence it stops where x is, or is made, a vector.
+func (a *assembler) layers(x nn.Value, layers []Layer, whileSequence bool) (nn.Value, error) {
 	for i, l := range layers {
+		if whileSequence && (len(x.Shape()) != 2 || l.Type == "dense" || l.Type == "interactions") {
+			break
+		}
 		err := l.check()
 		if err == nil {
-			normalised := l.Activation == "" && i+1 < len(layers) && layers[i+1].Type == "batchnorm"
-			x, err = a.layer(x, l, normalised)
+			x, err = a.layer(x, l, layers[i+1:])
 		}
 		if err != nil {
 			return x, fmt.Errorf("layer %d (%s): %w", i+1, l.Type, err)
@@ -109,23 +111,38 @@ func (a *assembler) layers(x nn.Value, layers []Layer) (nn.Value, error) {
 	return x, nil
 }
 
-// layer adds a layer that has been checked. normalised says that BatchNorm comes
-// straight after, which would cancel a bias.
-func (a *assembler) layer(x nn.Value, l Layer, normalised bool) (nn.Value, error) {
+// layer adds a layer that has been checked, and that the layers next follow.
+func (a *assembler) layer(x nn.Value, l Layer, next []Layer) (nn.Value, error) {
 	window, err := l.window()
+	sequence := len(x.Shape()) == 2
 	switch l.Type {
 	case "dense":
 		x = a.Dense(a.vector(x), l.Units)
 	case "conv":
+		if sequence {
+			x, err = a.sequenceConv(x, l, window)
+			break
+		}
+		normalised := l.Activation == "" && len(next) > 0 && next[0].Type == "batchnorm" // which would cancel a bias
 		x = a.Conv(x, nn.Convolution{Window: window, Filters: l.Filters, Groups: l.Groups, NoBias: normalised})
+	case "lstm", "gru":
+		x = a.Recurrent(x, nn.Recurrence{Cell: cells[l.Type], Units: l.Units, Bidirectional: l.Bidirectional, EveryStep: takesSequence(next)})
 	case "maxpool":
 		x = a.MaxPool(x, window)
 	case "avgpool":
 		x = a.AveragePool(x, window)
 	case "globalpool":
-		x = a.vector(a.GlobalAveragePool(x))
+		if sequence {
+			x = a.vector(a.MeanOverTime(x))
+		} else {
+			x = a.vector(a.GlobalAveragePool(x))
+		}
+	case "globalmaxpool":
+		x = a.vector(a.MaxOverTime(x))
 	case "flatten":
 		x = a.vector(x)
+	case "interactions":
+		x, err = a.interactions(a.vector(x))
 	case "batchnorm":
 		x = a.BatchNorm(x)
 	case "layernorm":
@@ -141,36 +158,19 @@ func (a *assembler) layer(x nn.Value, l Layer, normalised bool) (nn.Value, error
 	return x, cmp.Or(err, a.Err())
 }
 
-// residual adds x to what layers make of it. If they change its shape, x is
-// projected to match.
-func (a *assembler) residual(x nn.Value, layers []Layer) (nn.Value, error) {
-	y, err := a.layers(x, layers)
-	switch from, to := x.Shape(), y.Shape(); {
-	case err != nil:
-		return y, err
-	case slices.Equal(from, to):
-	case len(to) == 1:
-		x = a.Dense(a.Flatten(x), to[0])
-	default:
-		normalised := layers[len(layers)-1].Type == "batchnorm"
-		x = a.Conv(x, nn.Convolution{Window: nn.Window{Size: 1, Stride: totalStride(layers)}, Filters: to[0], NoBias: normalised})
-		if normalised {
-			x = a.BatchNorm(x)
-		}
-		if a.Err() == nil && !slices.Equal(x.Shape(), to) {
-			return y, fmt.Errorf("its layers turn shape %v into %v, which no shortcut matches; give them padding: same", from, to)
-		}
+func (a *assembler) sequenceConv(x nn.Value, l Layer, w nn.Window) (nn.Value, error) {
+	if max(w.Stride, w.Dilation, l.Groups) > 1 || w.Padding != nn.SamePadding {
+		return x, errors.New("along a sequence it takes only filters, kernel and activation")
 	}
-	return a.Add(y, x), nil
+	return a.SequenceConv(x, l.Filters, w.Size), nil
 }
 
-func totalStride(layers []Layer) int {
-	stride := 1
+// takesSequence reports whether layers start by working along a sequence.
+func takesSequence(layers []Layer) bool {
 	for _, l := range layers {
-		if w, err := l.window(); err == nil && slices.Contains(keys[l.Type], "stride") {
-			stride *= w.Stride
+		if !slices.Contains([]string{"dropout", "layernorm", "activation"}, l.Type) {
+			return slices.Contains([]string{"lstm", "gru", "conv", "globalpool", "globalmaxpool"}, l.Type) || takesSequence(l.Layers)
 		}
-		stride *= totalStride(l.Layers)
 	}
-	return stride
+	return false
 }

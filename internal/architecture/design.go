@@ -3,16 +3,10 @@
 package architecture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
-
-// Input is one input of a model.
-type Input struct {
-	Name   string
-	Shape  []int // of one example: [features] or [C, H, W], or empty if Levels > 0
-	Levels int   // if above 0, the input is an int64 category that gets an embedding
-}
 
 // Head is the dense layer that Build puts at the end of every model.
 type Head struct {
@@ -20,20 +14,31 @@ type Head struct {
 	Bias    []float32 // to start from; nil means zeros
 }
 
-// Design is a preset or a list of layers. The zero value picks a preset that
+// Design is a preset, a list of layers, or a model to start from. The zero value picks a preset that
 // suits the inputs.
 type Design struct {
-	Preset  string   `yaml:"preset,omitempty" json:"preset,omitempty"`
-	Layers  []Layer  `yaml:"layers,omitempty" json:"layers,omitempty"`
-	Hidden  []int    `yaml:"hidden,omitempty" json:"hidden,omitempty"`   // the widths of mlp
-	Dropout *float32 `yaml:"dropout,omitempty" json:"dropout,omitempty"` // replaces a preset's rate
+	Preset    string   `yaml:"preset,omitempty" json:"preset,omitempty"`
+	Layers    []Layer  `yaml:"layers,omitempty" json:"layers,omitempty"`
+	Hidden    []int    `yaml:"hidden,omitempty" json:"hidden,omitempty"`       // the widths of mlp
+	Dropout   *float32 `yaml:"dropout,omitempty" json:"dropout,omitempty"`     // replaces a preset's rate
+	Embedding int      `yaml:"embedding,omitempty" json:"embedding,omitempty"` // replaces the width of embeddings
+
+	From      string `yaml:"from,omitempty" json:"from,omitempty"`           // the model to fine-tune
+	Trainable string `yaml:"trainable,omitempty" json:"trainable,omitempty"` // all, head, or how many layers before the head
 }
 
 // Resolve chooses a preset if there are no layers, fills in its widths, dropout
 // and layers for rows training examples, and checks that the layers fit the
 // inputs. A resolved design resolves to itself.
 func (d Design) Resolve(inputs []Input, rows int64) (Design, error) {
-	if d.Preset == "" && len(d.Layers) == 0 {
+	switch {
+	case d.From != "":
+		return d.resolveFineTuning()
+	case d.Trainable != "":
+		return Design{}, errors.New("trainable is for fine-tuning; name a model to start from, or remove it")
+	case d.Embedding < 0:
+		return Design{}, fmt.Errorf("embedding is %d, but must be at least 1", d.Embedding)
+	case d.Preset == "" && len(d.Layers) == 0:
 		d.Preset = defaultPreset(inputs)
 	}
 	if d.Preset != "" {
@@ -50,8 +55,21 @@ func (d Design) Resolve(inputs []Input, rows int64) (Design, error) {
 	return d, nil
 }
 
+func (d Design) resolveFineTuning() (Design, error) {
+	if d.Preset != "" || d.Layers != nil || d.Hidden != nil || d.Dropout != nil || d.Embedding != 0 {
+		return Design{}, fmt.Errorf("the model starts from %s, so it takes no preset, layers, hidden, dropout or embedding", d.From)
+	}
+	d.Trainable = cmp.Or(d.Trainable, "all")
+	_, err := d.trainedLayers()
+	return d, err
+}
+
 // String describes a resolved design in one line.
 func (d Design) String() string {
+	if d.From != "" {
+		trained := map[string]string{"all": "all layers", "head": "the head", "0": "the head", "1": "the head and the layer before"}[d.Trainable]
+		return fmt.Sprintf("%s, training %s", d.From, cmp.Or(trained, "the head and the "+d.Trainable+" layers before"))
+	}
 	if d.Preset == "" || len(d.Layers) == 0 {
 		return d.Preset + describe(d.Layers)
 	}

@@ -16,38 +16,45 @@ import (
 // Layer is an entry in a job file's list of layers. Each type uses some of the
 // keys, and setting another is an error.
 type Layer struct {
-	Type       string  `yaml:"type" json:"type"`
-	Units      int     `yaml:"units,omitempty" json:"units,omitempty"`
-	Filters    int     `yaml:"filters,omitempty" json:"filters,omitempty"`
-	Kernel     int     `yaml:"kernel,omitempty" json:"kernel,omitempty"`
-	Stride     int     `yaml:"stride,omitempty" json:"stride,omitempty"`
-	Padding    string  `yaml:"padding,omitempty" json:"padding,omitempty"` // same, valid or a number
-	Dilation   int     `yaml:"dilation,omitempty" json:"dilation,omitempty"`
-	Groups     int     `yaml:"groups,omitempty" json:"groups,omitempty"`
-	Rate       float32 `yaml:"rate,omitempty" json:"rate,omitempty"`
-	Activation string  `yaml:"activation,omitempty" json:"activation,omitempty"`
-	Layers     []Layer `yaml:"layers,omitempty" json:"layers,omitempty"`
+	Type          string  `yaml:"type" json:"type"`
+	Units         int     `yaml:"units,omitempty" json:"units,omitempty"`
+	Filters       int     `yaml:"filters,omitempty" json:"filters,omitempty"`
+	Kernel        int     `yaml:"kernel,omitempty" json:"kernel,omitempty"`
+	Stride        int     `yaml:"stride,omitempty" json:"stride,omitempty"`
+	Padding       string  `yaml:"padding,omitempty" json:"padding,omitempty"` // same, valid or a number
+	Dilation      int     `yaml:"dilation,omitempty" json:"dilation,omitempty"`
+	Groups        int     `yaml:"groups,omitempty" json:"groups,omitempty"`
+	Bidirectional bool    `yaml:"bidirectional,omitempty" json:"bidirectional,omitempty"`
+	Rate          float32 `yaml:"rate,omitempty" json:"rate,omitempty"`
+	Activation    string  `yaml:"activation,omitempty" json:"activation,omitempty"`
+	Layers        []Layer `yaml:"layers,omitempty" json:"layers,omitempty"`
 }
 
 // keys lists, for each type of layer, the keys that it takes.
 var keys = map[string][]string{
-	"dense":      {"units", "activation"},
-	"conv":       {"filters", "kernel", "stride", "padding", "dilation", "groups", "activation"},
-	"maxpool":    {"kernel", "stride", "padding"},
-	"avgpool":    {"kernel", "stride", "padding"},
-	"globalpool": nil,
-	"flatten":    nil,
-	"batchnorm":  {"activation"},
-	"layernorm":  {"activation"},
-	"dropout":    {"rate"},
-	"activation": {"activation"},
-	"residual":   {"layers", "activation"},
+	"dense":         {"units", "activation"},
+	"conv":          {"filters", "kernel", "stride", "padding", "dilation", "groups", "activation"},
+	"maxpool":       {"kernel", "stride", "padding"},
+	"avgpool":       {"kernel", "stride", "padding"},
+	"globalpool":    nil,
+	"globalmaxpool": nil,
+	"interactions":  nil,
+	"lstm":          {"units", "bidirectional"},
+	"gru":           {"units", "bidirectional"},
+	"flatten":       nil,
+	"batchnorm":     {"activation"},
+	"layernorm":     {"activation"},
+	"dropout":       {"rate"},
+	"activation":    {"activation"},
+	"residual":      {"layers", "activation"},
 }
 
 // required names the key that a type of layer cannot do without.
 var required = map[string]string{
-	"dense": "units", "conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
+	"dense": "units", "lstm": "units", "gru": "units", "conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
 }
+
+var cells = map[string]nn.Cell{"lstm": nn.LSTM, "gru": nn.GRU}
 
 var activations = map[string]nn.Activation{
 	"relu": nn.ReLU, "leaky_relu": nn.LeakyReLU, "gelu": nn.GELU, "silu": nn.SiLU, "sigmoid": nn.Sigmoid, "tanh": nn.Tanh,
@@ -108,7 +115,7 @@ func describe(layers []Layer) string {
 	words := make([]string, len(layers))
 	for i, l := range layers {
 		switch words[i] = l.Type; l.Type {
-		case "dense", "conv":
+		case "dense", "conv", "lstm", "gru":
 			words[i] += " " + strconv.Itoa(l.Units+l.Filters)
 		case "dropout":
 			words[i] += fmt.Sprint(" ", l.Rate)

@@ -9,8 +9,9 @@ import (
 
 // preset is a named design.
 type preset struct {
-	layers  func(d Design, side int) []Layer // side is the image's shorter one
-	minSide int                              // 0 if it needs no image
+	layers   func(d Design, side int) []Layer // side is the image's shorter one
+	minSide  int                              // 0 if it needs no image
+	sequence bool                             // it needs text or a sequence
 }
 
 var presets = map[string]preset{
@@ -19,13 +20,28 @@ var presets = map[string]preset{
 	"cnn":    {layers: cnn, minSide: 4},
 	"lenet5": {layers: lenet5, minSide: 12},
 	"resnet": {layers: resnet, minSide: 4},
+
+	"textcnn":     {layers: textCNN, sequence: true},
+	"lstm":        {layers: recurrent, sequence: true},
+	"gru":         {layers: recurrent, sequence: true},
+	"recommender": {layers: recommender},
 }
 
 // smallImage is the longest side for which cnn is the default.
 const smallImage = 64
 
+// manyLevels is how many categories make a column a user or an item.
+const manyLevels = 100
+
 func defaultPreset(inputs []Input) string {
+	ids := slices.DeleteFunc(slices.Clone(inputs), func(in Input) bool { return !in.isCategory() || in.Levels <= manyLevels })
 	switch short, long := imageSides(inputs); {
+	case short == 0 && slices.ContainsFunc(inputs, Input.isText):
+		return "textcnn"
+	case short == 0 && slices.ContainsFunc(inputs, Input.isSequence):
+		return "gru"
+	case short == 0 && len(ids) >= 2:
+		return "recommender"
 	case short < presets["cnn"].minSide:
 		return "mlp"
 	case long <= smallImage:
@@ -54,6 +70,8 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 		return d, unknown("preset", d.Preset, presets)
 	case side == 0 && p.minSide > 0:
 		return d, fmt.Errorf("preset %s needs images; for a table use mlp or linear", d.Preset)
+	case p.sequence && (side > 0 || !slices.ContainsFunc(inputs, Input.isSequence)):
+		return d, fmt.Errorf("preset %s needs a text column and no images (set data.columns.NAME to text)", d.Preset)
 	case side < p.minSide:
 		return d, fmt.Errorf("preset %s needs images at least %d pixels a side, not %d; use mlp", d.Preset, p.minSide, side)
 	case len(d.Hidden) > 0 && d.Preset != "mlp":
@@ -66,6 +84,10 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 		return d, errors.New("preset linear has no dropout; remove it, or use mlp")
 	case d.Preset == "mlp":
 		d = d.sizedFor(side > 0, rows)
+	case p.sequence && d.Dropout == nil:
+		d.Dropout = new(float32(0.3))
+	case d.Preset == "recommender" && d.Dropout == nil:
+		d.Dropout = new(float32(0.2))
 	}
 	layers := p.layers(d, side)
 	if len(d.Layers) > 0 && !reflect.DeepEqual(d.Layers, layers) {
@@ -151,4 +173,26 @@ func resnet(d Design, side int) []Layer {
 		layers = append(layers, block(256, 2))
 	}
 	return append(append(layers, Layer{Type: "globalpool"}), d.dropout()...)
+}
+
+// textCNN finds phrases of up to three words, anywhere in the text.
+func textCNN(d Design, _ int) []Layer {
+	return d.afterSequence(Layer{Type: "conv", Filters: 128, Activation: "relu"})
+}
+
+// recurrent takes the largest state over all steps, which learns from long texts
+// far sooner than the last state does.
+func recurrent(d Design, _ int) []Layer {
+	return d.afterSequence(Layer{Type: d.Preset, Units: 64, Bidirectional: true})
+}
+
+// afterSequence ends in a dense layer, in which the other columns meet the text.
+func (d Design) afterSequence(first Layer) []Layer {
+	return slices.Concat([]Layer{first, {Type: "globalmaxpool"}, dense(64)}, d.dropout())
+}
+
+// recommender gives the head both an MLP's view of all columns and the products
+// of the embeddings, which an MLP is slow to learn.
+func recommender(d Design, _ int) []Layer {
+	return append([]Layer{dense(64), {Type: "interactions"}}, d.dropout()...)
 }

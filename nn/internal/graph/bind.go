@@ -10,6 +10,11 @@ func (g *Graph) Bind(b *plan.Builder) { b.SetOutputs(g.Lower(b, g.Outputs...)) }
 
 // Lower lowers all nodes, and returns the variables that hold the wanted values.
 func (g *Graph) Lower(b *plan.Builder, wanted ...*Value) []*plan.Var {
+	return varsOf(b, g.LowerAll(b), wanted)
+}
+
+// LowerAll lowers all nodes, and returns the variable of each value.
+func (g *Graph) LowerAll(b *plan.Builder) map[*Value]*plan.Var {
 	bound := map[*Value]*plan.Var{}
 	for i, v := range g.Inputs {
 		bound[v] = b.Input(i, v.DType)
@@ -17,25 +22,26 @@ func (g *Graph) Lower(b *plan.Builder, wanted ...*Value) []*plan.Var {
 	for _, v := range g.Params {
 		bound[v] = b.Weight(v.Param.Offset, v.Param.Shape, roles[v.Param.Kind])
 	}
-	varsOf := func(values []*Value) []*plan.Var {
-		vars := make([]*plan.Var, len(values))
-		for i, v := range values {
-			if v != nil && bound[v] == nil {
-				if v.Const == nil {
-					plan.Failf("value %q is not in the graph", v.Name)
-				}
-				bound[v] = b.Constant(*v.Const)
-			}
-			vars[i] = bound[v]
-		}
-		return vars
-	}
 	for _, n := range g.Nodes {
 		b.SetOrigin(n.String())
-		for i, v := range n.Op.Lower(b, varsOf(n.Inputs)) {
+		for i, v := range n.Op.Lower(b, varsOf(b, bound, n.Inputs)) {
 			bound[n.Outputs[i]] = v
 		}
 	}
 	b.SetOrigin("")
-	return varsOf(wanted)
+	return bound
+}
+
+func varsOf(b *plan.Builder, bound map[*Value]*plan.Var, values []*Value) []*plan.Var {
+	vars := make([]*plan.Var, len(values))
+	for i, v := range values {
+		if v != nil && bound[v] == nil {
+			if v.Const == nil {
+				plan.Failf("value %q is not in the graph", v.Name)
+			}
+			bound[v] = b.Constant(*v.Const)
+		}
+		vars[i] = bound[v]
+	}
+	return vars
 }

@@ -30,6 +30,8 @@ type Value struct {
 	DType tensor.DType
 	Dims  []Dim // declared for inputs and outputs only
 
+	Aliases []string // its other names in the file that it came from
+
 	Const *tensor.Tensor // set for a constant
 	Param *Param         // set for a parameter
 	Node  *Node          // set for a result

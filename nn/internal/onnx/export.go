@@ -23,6 +23,14 @@ type exporter struct {
 // Export returns the file for m. Parameters become initializers, in order, and
 // constants become Constant nodes.
 func Export(m Model) ([]byte, error) {
+	file, err := messages(m)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(file)
+}
+
+func messages(m Model) (*wire.Model, error) {
 	ex := &exporter{wire.Graph{Name: "model"}, map[*graph.Value]string{}, nameSet{}, nameSet{}}
 	if err := ex.addGraph(m.Graph, m.Weights); err != nil {
 		return nil, fmt.Errorf("writing ONNX: %w", err)
@@ -31,7 +39,7 @@ func Export(m Model) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
 		file.Metadata = append(file.Metadata, wire.Entry{Key: key, Value: m.Metadata[key]})
 	}
-	return wire.Marshal(file)
+	return file, nil
 }
 
 // opsetFor returns 22 for a graph that needs it: until then, ONNX inferred a size

@@ -42,6 +42,12 @@ func attributesOf(op graph.Op) (a attributes, ok bool) {
 		return a.pool(op.Kernel, op.Window, op.Ceil), true
 	case ops.Pad:
 		return a.text("mode", string(op.Mode)), true
+	case ops.Recurrent:
+		a = a.int("hidden_size", op.Hidden).text("direction", string(op.Direction))
+		if op.Cell == ops.GRU {
+			a = a.flag("linear_before_reset", op.LinearBeforeReset)
+		}
+		return a, true
 	case ops.Reduce:
 		return a.flag("keepdims", op.KeepDims).flag("noop_with_empty_axes", op.NoopWithoutAxes), true
 	case ops.Reshape:

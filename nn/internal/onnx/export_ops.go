@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gradbeam/gradbeam/nn/internal/element"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
@@ -31,6 +32,10 @@ func (ex *exporter) addNode(n *graph.Node) error {
 		f.inputs = []*graph.Value{n.Inputs[0], number(op.Rate)}
 	case ops.LayerNorm:
 		f.operator = "LayerNormalization"
+	case ops.Recurrent:
+		if f.inputs = slices.Clone(n.Inputs); len(f.inputs) > ops.Lengths && f.inputs[ops.Lengths] != nil {
+			f.inputs[ops.Lengths] = ex.step("Cast", attributes{}.int("to", int(element.Int32)), f.inputs[ops.Lengths])
+		}
 	case ops.Resize:
 		f.inputs = slices.Insert(slices.Clone(n.Inputs), 1, nil) // roi
 	case ops.Softmax:

@@ -24,6 +24,10 @@ func Import(data []byte, files wire.FileReader) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
+	wrapped, err := unwrap(file)
+	if err != nil {
+		return Model{}, err
+	}
 	if err := checkSupport(file); err != nil {
 		return Model{}, err
 	}
@@ -32,11 +36,36 @@ func Import(data []byte, files wire.FileReader) (Model, error) {
 	if err != nil {
 		return Model{}, fmt.Errorf("ONNX model: %w", err)
 	}
+	return Model{im.graph, weights, metadataOf(file), wrapped}, nil
+}
+
+// Outline reads only a file's inputs, outputs and metadata, whatever its
+// operators. Outputs that are not tensors of numbers are left out.
+func Outline(data []byte) (Model, error) {
+	file, err := wire.Unmarshal(data)
+	if err != nil {
+		return Model{}, err
+	}
+	g := &graph.Graph{}
+	inputs, outputs := file.Graph.Interface()
+	for _, info := range inputs {
+		if info.Type.Size() == 0 || !info.Ranked {
+			return Model{}, fmt.Errorf("ONNX model: input %q is not a tensor of numbers with a declared shape", info.Name)
+		}
+		g.AddInput(info.Name, info.Type.DType(), dimsOf(info)...)
+	}
+	for _, info := range outputs {
+		g.Outputs = append(g.Outputs, &graph.Value{Name: info.Name, DType: info.Type.DType(), Dims: dimsOf(info)})
+	}
+	return Model{Graph: g, Metadata: metadataOf(file)}, nil
+}
+
+func metadataOf(file *wire.Model) map[string]string {
 	metadata := map[string]string{}
 	for _, e := range file.Metadata {
 		metadata[e.Key] = e.Value
 	}
-	return Model{im.graph, weights, metadata}, nil
+	return metadata
 }
 
 // readOnce remembers what files gives, since many tensors share a file.
@@ -74,7 +103,7 @@ func (im *importer) addGraph(g wire.Graph) (weights []float32, err error) {
 			return nil, fmt.Errorf("output %q: %w", info.Name, err)
 		}
 	}
-	prune(im.graph)
+	im.graph.Prune() // lowerings leave nodes behind when they fuse, or offer results that are not wanted
 	return weights, nil
 }
 
@@ -92,6 +121,8 @@ func (im *importer) define(name string, v *graph.Value) error {
 	}
 	if v.Name == "" {
 		v.Name = name
+	} else if v.Name != name {
+		v.Aliases = append(v.Aliases, name)
 	}
 	im.values[name] = v
 	return nil
@@ -156,27 +187,7 @@ func (im *importer) addOutput(info wire.ValueInfo) error {
 		}
 		v = copies[0]
 	}
-	v.Name, v.Dims = info.Name, dimsOf(info)
+	v.Name, v.Aliases, v.Dims = info.Name, append(v.Aliases, v.Name), dimsOf(info)
 	im.graph.Outputs = append(im.graph.Outputs, v)
 	return nil
-}
-
-// prune removes the nodes that no output depends on. Lowerings leave them when
-// they fuse, or offer a result that is not wanted.
-func prune(g *graph.Graph) {
-	live := map[*graph.Node]bool{}
-	keep := func(values []*graph.Value) {
-		for _, v := range values {
-			if v != nil {
-				live[v.Node] = true
-			}
-		}
-	}
-	keep(g.Outputs)
-	for _, n := range slices.Backward(g.Nodes) {
-		if live[n] {
-			keep(n.Inputs)
-		}
-	}
-	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *graph.Node) bool { return !live[n] })
 }

@@ -16,6 +16,7 @@ type Model struct {
 	Graph    *graph.Graph
 	Weights  []float32
 	Metadata map[string]string
+	Wrapped  bool // the file has more around the graph
 }
 
 const (

@@ -139,6 +139,11 @@ var operators = map[string]lowering{
 	"ScatterElements": lowerScatterElements,
 	"ScatterND":       lowerScatterND,
 
+	// lower_recurrent.go.
+	"GRU":  recurrent(ops.GRU, "Sigmoid", "Tanh"),
+	"LSTM": recurrent(ops.LSTM, "Sigmoid", "Tanh", "Tanh"),
+	"RNN":  recurrent(ops.RNN, "Tanh"),
+
 	// lower_attention.go.
 	"Attention": lowerAttention,
 

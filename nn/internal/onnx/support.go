@@ -10,19 +10,26 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
 )
 
+// UnsupportedError lists what a file needs and cannot have.
+type UnsupportedError struct{ Operators, Types []string }
+
+func (e *UnsupportedError) Error() string {
+	var lacking []string
+	if len(e.Operators) > 0 {
+		lacking = append(lacking, "unsupported operators: "+strings.Join(e.Operators, ", "))
+	}
+	if len(e.Types) > 0 {
+		lacking = append(lacking, "unsupported types: "+strings.Join(e.Types, ", "))
+	}
+	return fmt.Sprintf("ONNX model: %s (docs/onnx.md lists what is supported)", strings.Join(lacking, "; "))
+}
+
 // checkSupport names all that a file needs and we lack, so that nobody has to
 // find it out one operator at a time.
 func checkSupport(file *wire.Model) error {
-	var lacking []string
-	note := func(what string, names map[string]bool) {
-		if len(names) > 0 {
-			lacking = append(lacking, fmt.Sprintf("unsupported %s: %s", what, strings.Join(slices.Sorted(maps.Keys(names)), ", ")))
-		}
-	}
-	note("operators", unsupportedOperators(file.Graph))
-	note("types", unsupportedTypes(file.Graph))
-	if len(lacking) > 0 {
-		return fmt.Errorf("ONNX model: %s (docs/onnx.md lists what is supported)", strings.Join(lacking, "; "))
+	operators, types := unsupportedOperators(file.Graph), unsupportedTypes(file.Graph)
+	if len(operators)+len(types) > 0 {
+		return &UnsupportedError{slices.Sorted(maps.Keys(operators)), slices.Sorted(maps.Keys(types))}
 	}
 	if opset := opsetOf(file); opset > newestOpset {
 		return fmt.Errorf("ONNX model: opset %d is too new (export it with opset %d or lower)", opset, newestOpset)

@@ -87,7 +87,7 @@ func binary(b *plan.Builder, fn BinaryFn, x, y *plan.Var) *plan.Var {
 // isScalar reports whether v is a float32 constant of one element that is value,
 // but for rounding.
 func isScalar(b *plan.Builder, v *plan.Var, value float64) bool {
-	return v.Fixed() && v.DType == tensor.Float32 && v.Size() == 1 &&
+	return v.Fixed() && b.Knows(v) && v.DType == tensor.Float32 && v.Size() == 1 &&
 		math.Abs(float64(b.Value(v).Floats[0])-value) <= 1e-7*math.Abs(value)
 }
 

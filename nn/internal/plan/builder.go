@@ -62,10 +62,10 @@ func (b *Builder) Input(i int, dtype tensor.DType) *Var {
 	return &Var{Type: Type{dtype, slices.Clone(b.samples[i].Shape)}, home: inInput, index: i}
 }
 
-// Weight returns a variable for a tensor in the flat vector. Outside training
-// it is a constant.
+// Weight returns a variable for a tensor in the flat vector. One that
+// training leaves alone is a constant, as all are in inference.
 func (b *Builder) Weight(offset int, shape []int, role Role) *Var {
-	v := &Var{Type: Floats(shape...), home: inWeights, index: offset, fixed: !b.training}
+	v := &Var{Type: Floats(shape...), home: inWeights, index: offset, fixed: !b.training || role == Untrained}
 	if b.training {
 		v.role, v.learns = role, role == Trained || role == TrainedByRow
 	}

@@ -14,6 +14,10 @@ import (
 // same elements.
 func (b *Builder) Value(v *Var) tensor.Tensor { return b.evaluate(v).Tensor }
 
+// Knows reports whether a constant can be computed now. While a model is being
+// built it has no weights yet.
+func (b *Builder) Knows(v *Var) bool { return b.weights != nil || v.home == inConstant }
+
 // Ints is Value for an int64 variable.
 func (b *Builder) Ints(v *Var) []int {
 	t := b.Value(v)
@@ -32,7 +36,7 @@ func (b *Builder) evaluate(v *Var) *Buffer {
 	case v.home == inInput:
 		b.pinned[v.index] = true
 		v.value = &Buffer{Tensor: b.samples[v.index]}
-	case v.home == inWeights && b.training:
+	case v.home == inWeights && (!v.fixed || b.weights == nil):
 		Failf("a shape depends on a weight, which training may change")
 	case v.home == inWeights:
 		v.value = &Buffer{Tensor: tensor.Tensor{Shape: v.Shape, Floats: b.weights[v.index:][:v.Size()]}}

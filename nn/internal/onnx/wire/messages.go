@@ -5,7 +5,11 @@
 // holds. Decoded messages point into the bytes that they came from.
 package wire
 
-import "github.com/gradbeam/gradbeam/nn/internal/element"
+import (
+	"slices"
+
+	"github.com/gradbeam/gradbeam/nn/internal/element"
+)
 
 // maxItems is the most nodes, attributes, tensors and names, together, in a file.
 const maxItems = 1 << 20
@@ -49,6 +53,17 @@ type Graph struct {
 	Outputs      []ValueInfo
 }
 
+// Interface returns the inputs that are not initializers, and the outputs that
+// are tensors of a type that can be read.
+func (g Graph) Interface() (inputs, outputs []ValueInfo) {
+	stored := map[string]bool{}
+	for _, t := range g.Initializers {
+		stored[t.Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(g.Inputs), func(v ValueInfo) bool { return stored[v.Name] }),
+		slices.DeleteFunc(slices.Clone(g.Outputs), func(v ValueInfo) bool { return v.Type.Size() == 0 })
+}
+
 // Node is a NodeProto. An optional input or output that is left out has the name "".
 type Node struct {
 	Name       string
@@ -88,16 +103,16 @@ type Attribute struct {
 
 // ValueInfo is a ValueInfoProto.
 type ValueInfo struct {
-	Name   string
-	Type   element.Type // Undefined for what is not a tensor, such as a sequence or a map
-	Ranked bool         // whether Shape is known
-	Shape  []Dimension
+	Name   string       `json:"name"`
+	Type   element.Type `json:"type"`   // Undefined for what is not a tensor, such as a sequence or a map
+	Ranked bool         `json:"ranked"` // whether Shape is known
+	Shape  []Dimension  `json:"shape"`
 }
 
 // Dimension is one axis of a TensorShapeProto.
 type Dimension struct {
-	Size int64  // -1 when free
-	Name string // of a free axis, if it has one
+	Size int64  `json:"size"`           // -1 when free
+	Name string `json:"name,omitempty"` // of a free axis, if it has one
 }
 
 // Tensor is a TensorProto. Its elements lie in Raw, in an external file, or in

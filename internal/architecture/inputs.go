@@ -1,0 +1,119 @@
+package architecture
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+const (
+	maxEmbeddingWidth = 32
+	wordWidth         = 64
+	// interactionGain makes products of small first embeddings large enough to
+	// be learnt from within a few epochs.
+	interactionGain = 4
+)
+
+// Input is one input of a model.
+type Input struct {
+	Name string
+	// Shape is that of one example: [features], [steps, features] or [C, H, W].
+	// With Levels it is empty for a category and [length] for text, where -1 is
+	// any length.
+	Shape   []int
+	Levels  int // if above 0, the input is int64 indices that get an embedding
+	Padding int // the index that fills the end of a text
+}
+
+func (in Input) isImage() bool    { return len(in.Shape) == 3 }
+func (in Input) isText() bool     { return in.Levels > 0 && len(in.Shape) == 1 }
+func (in Input) isSequence() bool { return in.isText() || len(in.Shape) == 2 }
+func (in Input) isCategory() bool { return in.Levels > 0 && len(in.Shape) == 0 }
+
+// A tower is an input that goes through the first layers by itself.
+type tower struct {
+	nn.Value
+	text bool
+}
+
+// inputs returns what the first layer gets: the images if there are any, else
+// each sequence, else the vectors and embeddings. The rest are left waiting.
+func (a *assembler) inputs(inputs []Input) ([]tower, error) {
+	if len(inputs) == 0 {
+		return nil, errors.New("the model has no inputs")
+	}
+	hasImages := slices.ContainsFunc(inputs, Input.isImage)
+	var images []nn.Value
+	var sequences []tower
+	for _, in := range inputs {
+		switch x := a.embedded(a.input(in), in); {
+		case in.isImage():
+			images = append(images, x)
+		case in.isSequence() && !hasImages:
+			sequences = append(sequences, tower{x, in.isText()})
+		default:
+			a.waiting = append(a.waiting, a.summary(x, in))
+		}
+	}
+	switch {
+	case hasImages:
+		return []tower{{Value: a.Concat(images...)}}, a.Err()
+	case len(sequences) > 0:
+		return sequences, a.Err()
+	}
+	x := a.Concat(a.waiting...)
+	a.waiting = nil
+	return []tower{{Value: x}}, a.Err()
+}
+
+func (a *assembler) input(in Input) nn.Value {
+	switch {
+	case in.isText():
+		return a.Tokens(a.Input(in.Name, nn.Int64, in.Shape...), in.Padding)
+	case in.Levels > 0:
+		return a.Input(in.Name, nn.Int64)
+	}
+	return a.Input(in.Name, nn.Float32, in.Shape...)
+}
+
+// embedded looks up indices, and leaves numbers as they are.
+func (a *assembler) embedded(x nn.Value, in Input) nn.Value {
+	width := min(maxEmbeddingWidth, int(math.Ceil(1.5*math.Sqrt(float64(in.Levels)))))
+	switch {
+	case in.Levels == 0:
+		return x
+	case in.isText():
+		return a.Embedding(x, in.Levels, cmp.Or(a.design.Embedding, wordWidth))
+	case slices.ContainsFunc(a.design.Layers, func(l Layer) bool { return l.Type == "interactions" }):
+		width = maxEmbeddingWidth
+	}
+	x = a.Embedding(x, in.Levels, cmp.Or(a.design.Embedding, width))
+	a.categories = append(a.categories, x)
+	return x
+}
+
+// summary makes a vector of an input without any layer.
+func (a *assembler) summary(x nn.Value, in Input) nn.Value {
+	if in.isText() {
+		return a.MeanOverTime(x)
+	}
+	return a.Flatten(x)
+}
+
+// interactions appends to x the sum of the products of all pairs of categories'
+// embeddings. A dense layer on that is a factorisation machine.
+func (a *assembler) interactions(x nn.Value) (nn.Value, error) {
+	if len(a.categories) < 2 {
+		return x, errors.New("needs two columns with many categories, such as a user and an item")
+	}
+	earlier := a.categories[0]
+	pairs := a.Multiply(earlier, a.categories[1], interactionGain)
+	for i, e := range a.categories[2:] {
+		earlier = a.Add(earlier, a.categories[i+1])
+		pairs = a.Add(pairs, a.Multiply(earlier, e, interactionGain))
+	}
+	return a.Concat(x, pairs), nil
+}

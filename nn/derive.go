@@ -1,0 +1,73 @@
+package nn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/onnx"
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
+)
+
+// WithOutputs returns a model whose outputs are the tensors that have these
+// names in m's ONNX file. It shares m's weights, and computes only what they need.
+func (m *Model) WithOutputs(names ...string) (*Model, error) {
+	if m.unreadable != nil {
+		return nil, m.unreadable
+	}
+	named := m.graph.Named()
+	values := make([]*graph.Value, len(names))
+	for i, name := range names {
+		if values[i] = cmp.Or(named[name], named[strings.TrimPrefix(name, onnx.NetworkPrefix)]); values[i] == nil {
+			return nil, fmt.Errorf("the model has no tensor %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(named))))
+		}
+		if slices.Contains(names[:i], name) {
+			return nil, fmt.Errorf("tensor %q is asked for twice", name)
+		}
+	}
+	return m.derive(surgery.Expose(m.graph, m.weights, values, names))
+}
+
+// Embedding returns a model that shares m's weights and has one output,
+// "embedding", of shape [batch, width]. That is what m's last dense layer reads
+// or, if m does not end in one, its first output. A sequence is averaged over the
+// positions where an input such as attention_mask is 1, and an image over its pixels.
+func (m *Model) Embedding() (*Model, error) {
+	if m.unreadable != nil {
+		return nil, m.unreadable
+	}
+	return m.derive(surgery.Embedding(m.graph, m.weights, "embedding"))
+}
+
+// TrainingLast returns a model that shares m's weights, and in which only the
+// last layers are trained: 1 is the head, and any number from that of the layers
+// up is all. The parameters before them are [Frozen], statistics included.
+//
+// A layer is a dense, convolutional, recurrent or embedding one, with the bias
+// and normalisation that follow it.
+func (m *Model) TrainingLast(layers int) (*Model, error) {
+	if m.unreadable != nil {
+		return nil, m.unreadable
+	}
+	if layers < 1 {
+		return nil, errors.New("at least one layer must be trained")
+	}
+	return newModel(surgery.TrainLast(m.graph, layers), m.weights)
+}
+
+// derive returns a model of g with m's weights, on m's engine.
+func (m *Model) derive(g *graph.Graph, err error) (*Model, error) {
+	if err != nil {
+		return nil, err
+	}
+	derived, err := newModel(g, m.weights)
+	if err != nil || m.engine == nil {
+		return derived, err
+	}
+	return derived, derived.moveTo(m.engine)
+}
