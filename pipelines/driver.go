@@ -1,10 +1,8 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -17,14 +15,7 @@ import (
 	"github.com/gradbeam/gradbeam/runners"
 )
 
-// The defaults on a cluster, where workers can die or freeze. In process they cannot.
-const (
-	clusterRetries = 3
-	clusterTimeout = 15 * time.Minute
-)
-
-// driver holds a run folder's claim and runs jobs in it. It owns recovery,
-// because a dead Go worker fails the whole job on both Flink and Spark.
+// driver holds a run folder's claim and runs jobs in it.
 type driver struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc
@@ -92,38 +83,24 @@ func (d *driver) close() {
 // fails or falls silent. Graphs skip what the folder has already, so each try
 // goes on from the last committed round.
 func (d *driver) runJob(title string, build func(beam.Scope, runfolder.Folder)) error {
-	retries := 0
-	if !isLocal(d.runner) {
-		retries = clusterRetries
-	}
-	retries = *cmp.Or(d.platform.Retries, &retries)
-	var previous failure
-	for failures := 0; ; failures++ {
+	for r := newRecovery(d.runner, d.platform, d.console); ; {
 		p, s := beam.NewPipelineWithRoot()
 		build(s, d.folder)
-		err := d.watched(title, p)
-		if err == nil || d.ctx.Err() != nil {
-			return cmp.Or(context.Cause(d.ctx), err)
+		before := d.watcher.round
+		err := d.watched(title, p, r.timeout)
+		if err == nil {
+			return context.Cause(d.ctx)
 		}
-		this := failure{err.Error(), d.watcher.round}
-		if this.round > previous.round {
-			failures = 0
+		if d.watcher.round > before {
+			r.progressed()
 		}
-		// The same words at the same round come from the job or the data, not from the cluster.
-		if failures >= retries || this == previous && !errors.Is(err, errSilent) {
+		if err := r.after(d.ctx, err); err != nil {
 			return err
 		}
-		previous = this
-		d.console.warn(fmt.Sprintf("the job failed, and is submitted again (%d of %d): %v", failures+1, retries, err))
 		if err := d.nextAttempt(); err != nil {
 			return err
 		}
 	}
-}
-
-type failure struct {
-	message string
-	round   int
 }
 
 func (d *driver) nextAttempt() error {
@@ -137,11 +114,7 @@ func (d *driver) nextAttempt() error {
 }
 
 // watched runs p while showing its progress, and cancels it if it falls silent.
-func (d *driver) watched(title string, p *beam.Pipeline) error {
-	timeout := time.Duration(d.platform.Timeout) * time.Second
-	if !isLocal(d.runner) {
-		timeout = cmp.Or(timeout, clusterTimeout)
-	}
+func (d *driver) watched(title string, p *beam.Pipeline, timeout time.Duration) error {
 	ctx, cancel := context.WithCancelCause(d.ctx)
 	var watching sync.WaitGroup
 	d.watcher.begin(ctx, d.folder, title)

@@ -10,13 +10,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 
-	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	_ "github.com/gradbeam/gradbeam/io/formats" // every format, in the driver and the workers
 	"github.com/gradbeam/gradbeam/io/storage"
-	"github.com/gradbeam/gradbeam/nn"
 	"github.com/gradbeam/gradbeam/runners"
 )
 
@@ -64,20 +61,6 @@ func usage(err error) error {
 		return nil
 	}
 	return usageError{err}
-}
-
-// openRunner starts the engine of a job. It also sizes this process's thread
-// pool, which the local runner's workers use.
-func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.Runner, error) {
-	options := runners.Options{
-		Runner: p.Runner, Master: p.Master, Endpoint: p.Endpoint, Parallelism: p.Parallelism, Engine: p.Engine,
-		Verbose: console.Verbose, Log: orDiscard(console.Progress),
-	}
-	if p.Threads > 0 {
-		nn.SetThreads(p.Threads)
-		options.Env = map[string]string{"GRADBEAM_THREADS": strconv.Itoa(p.Threads)}
-	}
-	return runners.Open(ctx, options)
 }
 
 // scratchDir names a new folder through which workers can hand the driver small

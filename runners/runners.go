@@ -16,7 +16,6 @@ package runners
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -51,6 +50,10 @@ var kinds = map[string]kind{
 // ErrDoFn matches, under errors.Is, a job's error that a DoFn returned or
 // panicked with. Other failures, such as a lost worker, may be worth a retry.
 var ErrDoFn = failure.ErrDoFn
+
+// ErrOptions matches, under errors.Is, the errors of Open that come from its
+// options alone, and not from starting or reaching an engine.
+var ErrOptions = engine.ErrOptions
 
 var errClosed = errors.New("the runner is closed")
 
@@ -91,7 +94,7 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 	name := canonicalName(o.Runner)
 	k, ok := kinds[name]
 	if !ok {
-		return nil, fmt.Errorf("unknown runner %q: use one of %s", o.Runner, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		return nil, engine.Refusef("unknown runner %q: use one of %s", o.Runner, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
 	config, err := o.config()
 	if err != nil {
@@ -127,10 +130,10 @@ func canonicalName(runner string) string {
 
 func (o Options) config() (engine.Config, error) {
 	if o.Master != "" && o.Endpoint != "" {
-		return engine.Config{}, fmt.Errorf("both a master (%s) and an endpoint (%s) are set: a running job server already knows its cluster, so give one", o.Master, o.Endpoint)
+		return engine.Config{}, engine.Refusef("both a master (%s) and an endpoint (%s) are set: a running job server already knows its cluster, so give one", o.Master, o.Endpoint)
 	}
 	if o.Parallelism < 0 {
-		return engine.Config{}, fmt.Errorf("parallelism is %d: it must be at least 1, or 0 for the engine's default", o.Parallelism)
+		return engine.Config{}, engine.Refusef("parallelism is %d: it must be at least 1, or 0 for the engine's default", o.Parallelism)
 	}
 	if o.Log == nil {
 		o.Log = os.Stderr
@@ -187,6 +190,15 @@ func (r *Runner) RoundsPerJob() int { return r.roundsPerJob }
 // Slots is how many training workers suit the engine: 1 for the local runner,
 // whose one worker uses every core, and the job's parallelism elsewhere.
 func (r *Runner) Slots() int { return r.engine.Slots() }
+
+// Endpoint is the address of the Flink or Spark job server in use, which other
+// runners can share until this one is closed or cancels a job. Elsewhere it is empty.
+func (r *Runner) Endpoint() string {
+	if server, ok := r.engine.(interface{ Endpoint() string }); ok {
+		return server.Endpoint()
+	}
+	return ""
+}
 
 // A lockedWriter lets loggers and child processes share a writer.
 type lockedWriter struct {

@@ -8,6 +8,7 @@ type Platform struct {
 	Parallelism int               `json:"parallelism,omitempty"`
 	Threads     int               `json:"threads,omitempty"`
 	Engine      map[string]string `json:"engine,omitempty"`
+	Env         map[string]string `json:"env,omitempty"`
 	KeepBlocks  bool              `json:"keep_blocks,omitempty"`
 	Retries     *int              `json:"retries,omitempty"`
 	Timeout     int               `json:"timeout_seconds,omitempty"`

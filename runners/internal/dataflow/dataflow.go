@@ -64,7 +64,7 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 
 func (r *runner) configure(c engine.Config) error {
 	if c.Master != "" {
-		return errors.New("the dataflow runner takes no master: set the engine options project, region and staging")
+		return engine.Refusef("the dataflow runner takes no master: set the engine options project, region and staging")
 	}
 	var known []string
 	take := func(name, fallback string) string {
@@ -91,7 +91,7 @@ func (r *runner) configure(c engine.Config) error {
 		return err
 	}
 	if s.Project == "" || s.Region == "" || !strings.HasPrefix(r.staging, "gs://") {
-		return errors.New("the dataflow runner needs the engine options project, region and staging (gs://BUCKET/PATH)")
+		return engine.Refusef("the dataflow runner needs the engine options project, region and staging (gs://BUCKET/PATH)")
 	}
 	return nil
 }

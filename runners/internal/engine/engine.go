@@ -3,6 +3,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -52,9 +53,19 @@ func (o Options) TakeCount(name string, fallback int) (int, error) {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 1 {
-		return 0, fmt.Errorf("engine option %s is %q: it must be a whole number, at least 1", name, text)
+		return 0, Refusef("engine option %s is %q: it must be a whole number, at least 1", name, text)
 	}
 	return n, nil
+}
+
+// TakeSwitch is Take for true or false.
+func (o Options) TakeSwitch(name string, fallback bool) (bool, error) {
+	text := o.Take(name, strconv.FormatBool(fallback))
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, Refusef("engine option %s is %q: it must be true or false", name, text)
+	}
+	return on, nil
 }
 
 // Refuse returns an error if any option is left. Known lists those that the runner has.
@@ -62,6 +73,17 @@ func (o Options) Refuse(runner string, known ...string) error {
 	if len(o) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the %s runner has no engine option %q: it has %s",
+	return Refusef("the %s runner has no engine option %q: it has %s",
 		runner, slices.Min(slices.Collect(maps.Keys(o))), strings.Join(append(known, "rounds_per_job"), ", "))
 }
+
+// ErrOptions matches the errors of Refusef.
+var ErrOptions = errors.New("the runner's options are wrong")
+
+type optionsError string
+
+func (e optionsError) Error() string        { return string(e) }
+func (e optionsError) Is(target error) bool { return target == ErrOptions }
+
+// Refusef returns an error for options that are wrong whatever the state of the cluster.
+func Refusef(format string, args ...any) error { return optionsError(fmt.Sprintf(format, args...)) }

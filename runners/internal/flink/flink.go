@@ -6,7 +6,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -72,7 +71,7 @@ func classPath(ctx context.Context, jars, version string, notices io.Writer) (st
 		version = "2.0"
 	}
 	if jars == "" && !slices.Contains(versions, version) {
-		return "", fmt.Errorf("there are jars for Flink %s, but not %q: set the engine option version to one of those, or jars to a job server's jar",
+		return "", engine.Refusef("there are jars for Flink %s, but not %q: set the engine option version to one of those, or jars to a job server's jar",
 			strings.Join(versions, " and "), version)
 	}
 	return jvm.ClassPath(ctx, jars, "flink-"+version, []byte(strings.ReplaceAll(pom, "FLINK_VERSION", version)), notices)

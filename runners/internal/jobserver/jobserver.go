@@ -45,6 +45,7 @@ type runner struct {
 
 	turn    chan struct{} // a lock on what follows: a Spark job server takes one job at a time
 	process *jvm.Process  // nil for an endpoint
+	address string
 	conn    *grpc.ClientConn
 }
 
@@ -81,19 +82,18 @@ func (r *runner) connect(ctx context.Context) (err error) {
 		return nil
 	}
 	r.disconnect()
-	address := r.config.Endpoint
-	if address == "" {
-		if address, err = r.start(ctx); err != nil {
+	if r.address = r.config.Endpoint; r.address == "" {
+		if r.address, err = r.start(ctx); err != nil {
 			return err
 		}
 	}
-	if r.conn, err = worker.Dial(address); err != nil {
+	if r.conn, err = worker.Dial(r.address); err != nil {
 		return err
 	}
 	if err = r.ping(ctx); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", address, status.Convert(err).Message())
+		return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", r.address, status.Convert(err).Message())
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (r *runner) disconnect() {
 	if r.process != nil {
 		r.process.Stop()
 	}
-	r.conn, r.process = nil, nil
+	r.conn, r.process, r.address = nil, nil, ""
 }
 
 func (r *runner) client() jobpb.JobServiceClient { return jobpb.NewJobServiceClient(r.conn) }
@@ -142,13 +142,19 @@ func (r *runner) checkOptions(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.config.Options)) {
 		if !slices.ContainsFunc(described.GetOptions(), func(o *jobpb.PipelineOptionDescriptor) bool { return o.GetName() == name }) {
-			return fmt.Errorf("engine option %q is neither one of this runner's (see docs/runners.md) nor a pipeline option that the job server knows", name)
+			return engine.Refusef("engine option %q is neither one of this runner's (see docs/runners.md) nor a pipeline option that the job server knows", name)
 		}
 	}
 	return nil
 }
 
 func (r *runner) Slots() int { return r.spec.Slots }
+
+func (r *runner) Endpoint() string {
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	return r.address
+}
 
 func (r *runner) Close() error {
 	r.turn <- struct{}{}

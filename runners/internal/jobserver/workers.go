@@ -2,7 +2,6 @@ package jobserver
 
 import (
 	"context"
-	"fmt"
 
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 
@@ -30,9 +29,9 @@ func placeWorkers(c engine.Config) (w workers, err error) {
 	w.close = func() {}
 	switch {
 	case mode != "loopback" && mode != "process" && mode != "pool":
-		err = fmt.Errorf("engine option workers is %q: it must be loopback, process or pool", mode)
+		err = engine.Refusef("engine option workers is %q: it must be loopback, process or pool", mode)
 	case command != "" && mode != "process", pool != "" && mode != "pool":
-		err = fmt.Errorf("the workers are %s: worker_command is only for process workers, and worker_pool for pool workers", mode)
+		err = engine.Refusef("the workers are %s: worker_command is only for process workers, and worker_pool for pool workers", mode)
 	case mode == "loopback":
 		w.close, err = worker.Setenv(c.Env)
 	case mode == "pool":
@@ -54,7 +53,7 @@ func (w workers) forJob(ctx context.Context) (env *pipepb.Environment, done func
 	if w.elsewhere != nil {
 		return w.elsewhere, func() {}, nil
 	}
-	session, err := worker.NewSession(ctx, nil)
+	session, err := worker.NewSession(ctx, worker.Hosting{})
 	if err != nil {
 		return nil, nil, err
 	}

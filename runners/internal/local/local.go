@@ -3,7 +3,6 @@ package local
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -20,15 +19,20 @@ import (
 
 type runner struct {
 	service    portable.Service
+	twice      bool
 	restoreEnv func()
 }
 
 // Open returns the local engine.
 func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
 	if c.Master != "" || c.Endpoint != "" {
-		return nil, errors.New("the local runner takes no master or endpoint: name the runner, flink or spark, that it belongs to")
+		return nil, engine.Refusef("the local runner takes no master or endpoint: name the runner, flink or spark, that it belongs to")
 	}
-	if err := c.Options.Refuse("local"); err != nil {
+	twice, err := c.Options.TakeSwitch("run_twice", false)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Options.Refuse("local", "run_twice"); err != nil {
 		return nil, err
 	}
 	client, err := sharedPrism(c.Notices)
@@ -39,7 +43,7 @@ func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runner{portable.Service{Client: client, Debug: c.Debug}, restoreEnv}, nil
+	return runner{portable.Service{Client: client, Debug: c.Debug}, twice, restoreEnv}, nil
 }
 
 func (r runner) Slots() int { return 1 }
@@ -50,16 +54,16 @@ func (r runner) Close() error {
 }
 
 func (r runner) Run(ctx context.Context, p *beam.Pipeline) error {
-	_, _, err := run(ctx, r.service, p)
+	_, _, err := run(ctx, r.service, p, r.twice)
 	return err
 }
 
-func run(ctx context.Context, service portable.Service, p *beam.Pipeline) (job portable.Job, id string, err error) {
+func run(ctx context.Context, service portable.Service, p *beam.Pipeline, twice bool) (job portable.Job, id string, err error) {
 	// Prism lets later stages start on partial input in the moment after a
 	// bundle fails. Ending the context first keeps them from running.
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	session, err := worker.NewSession(ctx, func(text string) { fail(failure.Explain(text)) })
+	session, err := worker.NewSession(ctx, worker.Hosting{Twice: twice, OnFailure: func(text string) { fail(failure.Explain(text)) }})
 	if err != nil {
 		return job, "", err
 	}
@@ -78,7 +82,7 @@ func Execute(ctx context.Context, p *beam.Pipeline, notices io.Writer) (beam.Pip
 	if err != nil {
 		return nil, err
 	}
-	job, id, err := run(ctx, portable.Service{Client: client}, p)
+	job, id, err := run(ctx, portable.Service{Client: client}, p, false)
 	if err != nil {
 		return nil, err
 	}

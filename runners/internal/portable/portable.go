@@ -51,7 +51,7 @@ func NewJob(ctx context.Context, p *beam.Pipeline, env *pipepb.Environment) (Job
 		"job_name":    name,
 		"app_name":    name,
 		"experiments": []string{"beam_fn_api"},
-		"go_options":  worker.Options(),
+		"go_options":  worker.Options(ctx),
 	}}, nil
 }
 

@@ -1,21 +1,29 @@
 package worker
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"runtime/debug"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime"
+
+	"github.com/gradbeam/gradbeam/runners/internal/heartbeat"
 )
 
-// buildOption is the Go pipeline option that names the driver's build.
-const buildOption = "gradbeam_build"
+// The Go pipeline options that name the driver's build, and say where workers beat.
+const (
+	buildOption     = "gradbeam_build"
+	heartbeatOption = "gradbeam_heartbeat"
+)
 
-// Options returns this process's Go pipeline options, for a job's workers.
-func Options() runtime.RawOptions {
+// Options returns this process's Go pipeline options, for the workers of the job that has ctx.
+func Options(ctx context.Context) runtime.RawOptions {
 	options := beam.PipelineOptions.Export()
-	options.Options[buildOption] = build()
+	beats, _ := json.Marshal(heartbeat.FromContext(ctx)) // plain data
+	options.Options[buildOption], options.Options[heartbeatOption] = build(), string(beats)
 	return options
 }
 

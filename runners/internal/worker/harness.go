@@ -10,10 +10,20 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
+
+	"github.com/gradbeam/gradbeam/runners/internal/heartbeat"
 )
 
 // grace is how long cancelled DoFns get to return.
 const grace = 3 * time.Second
+
+// Hosting is what a driver can ask of the workers in its own process.
+type Hosting struct {
+	// OnFailure, if not nil, hears of each failed bundle before the engine does.
+	OnFailure func(text string)
+	// Twice runs every ParDo twice on each element.
+	Twice bool
+}
 
 // A worker is one harness that can be stopped in good order.
 //
@@ -24,18 +34,19 @@ const grace = 3 * time.Second
 type worker struct {
 	work, streams          context.Context
 	cancelWork, disconnect context.CancelFunc
-	onFailure              func(text string) // called before the engine hears of a failed bundle
-	refusal                error             // if set, every bundle fails with it
+	hosting                Hosting
+	refusal                error // if set, every bundle fails with it
 	phantoms               phantoms
 
 	mu      sync.Mutex
 	bundles map[string]string // the stage of each running instruction
+	worked  bool              // whether a bundle has begun since the last heartbeat
 	drained chan struct{}     // closed once work is cancelled and no bundle runs
 }
 
 // newWorker returns a worker whose DoFns get a context derived from ctx.
-func newWorker(ctx context.Context, id string, onFailure func(string)) *worker {
-	w := &worker{onFailure: onFailure, bundles: map[string]string{}, drained: make(chan struct{})}
+func newWorker(ctx context.Context, id string, hosting Hosting) *worker {
+	w := &worker{hosting: hosting, bundles: map[string]string{}, drained: make(chan struct{})}
 	ctx = grpcx.WriteWorkerID(context.WithValue(ctx, workerKey{}, w), id)
 	w.work, w.cancelWork = context.WithCancel(ctx)
 	w.streams, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
@@ -46,6 +57,11 @@ func newWorker(ctx context.Context, id string, onFailure func(string)) *worker {
 // serve runs bundles until the engine hangs up or stop is called.
 func (w *worker) serve(info *fnpb.ProvisionInfo) error {
 	defer w.stop()
+	go func() {
+		if heartbeat.FromContext(w.work).Beat(w.work, w.hasWorked) {
+			w.stop()
+		}
+	}()
 	return harness.MainWithOptions(w.work, info.GetLoggingEndpoint().GetUrl(), info.GetControlEndpoint().GetUrl(),
 		harness.Options{RunnerCapabilities: info.GetRunnerCapabilities()})
 }
@@ -68,8 +84,17 @@ func (w *worker) begin(instruction, stage string) bool {
 	if w.work.Err() != nil {
 		return false
 	}
-	w.bundles[instruction] = stage
+	w.bundles[instruction], w.worked = stage, true
 	return true
+}
+
+// hasWorked reports whether a bundle has run since it was last called.
+func (w *worker) hasWorked() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	worked := w.worked
+	w.worked = len(w.bundles) > 0
+	return worked
 }
 
 func (w *worker) running(instruction string) (stage string, ok bool) {

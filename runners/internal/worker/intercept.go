@@ -41,6 +41,9 @@ func (w *worker) interceptCall(ctx context.Context, method string, request, repl
 		return err
 	}
 	w.phantoms.hide(stage)
+	if w.hosting.Twice {
+		addTwins(stage)
+	}
 	return w.refusal
 }
 
@@ -53,6 +56,8 @@ func (w *worker) interceptStream(_ context.Context, desc *grpc.StreamDesc, cc *g
 		return controlStream{stream, w}, nil
 	case strings.HasSuffix(method, ".BeamFnData/Data"):
 		return w.phantoms.share(stream), nil
+	case strings.HasSuffix(method, ".BeamFnState/State") && w.hosting.Twice:
+		return twinStream{stream}, nil
 	default:
 		return stream, nil
 	}
@@ -96,8 +101,8 @@ func (s controlStream) SendMsg(m any) error {
 		if err := s.w.phantoms.close(stage, instruction); err != nil {
 			response = &fnpb.InstructionResponse{InstructionId: instruction, Error: err.Error()}
 		}
-	case s.w.onFailure != nil:
-		s.w.onFailure(response.GetError())
+	case s.w.hosting.OnFailure != nil:
+		s.w.hosting.OnFailure(response.GetError())
 	}
 	return s.ClientStream.SendMsg(response)
 }

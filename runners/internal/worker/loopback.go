@@ -43,22 +43,21 @@ type loopbackPool struct {
 
 // A Session is the workers that one job has in this process.
 type Session struct {
-	ctx       context.Context
-	pool      *loopbackPool
-	secret    string
-	onFailure func(text string)
-	workers   map[string]*worker
+	ctx     context.Context
+	pool    *loopbackPool
+	secret  string
+	hosting Hosting
+	workers map[string]*worker
 }
 
 // NewSession readies this process to work for one job. DoFns get a context
-// derived from ctx. If onFailure is not nil, it hears of each failed bundle
-// before the engine does.
-func NewSession(ctx context.Context, onFailure func(text string)) (*Session, error) {
+// derived from ctx.
+func NewSession(ctx context.Context, hosting Hosting) (*Session, error) {
 	pool, err := loopback()
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ctx, pool, rand.Text(), onFailure, map[string]*worker{}}
+	s := &Session{ctx, pool, rand.Text(), hosting, map[string]*worker{}}
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	pool.sessions[s.secret] = s
@@ -90,7 +89,7 @@ func (p *loopbackPool) StartWorker(_ context.Context, request *fnpb.StartWorkerR
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s := p.sessions[request.GetParams()[sessionParam]]; s != nil {
-		w := newWorker(s.ctx, request.GetWorkerId(), s.onFailure)
+		w := newWorker(s.ctx, request.GetWorkerId(), s.hosting)
 		s.workers[request.GetWorkerId()] = w
 		go s.serve(w, request)
 	}
@@ -102,8 +101,8 @@ func (s *Session) serve(w *worker, request *fnpb.StartWorkerRequest) {
 	if err == nil {
 		info.ControlEndpoint, info.LoggingEndpoint = request.GetControlEndpoint(), request.GetLoggingEndpoint()
 		_ = w.serve(info) // the engine notices a lost worker and reports it
-	} else if s.onFailure != nil {
-		s.onFailure(err.Error())
+	} else if s.hosting.OnFailure != nil {
+		s.hosting.OnFailure(err.Error())
 	}
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
@@ -16,6 +17,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/hooks"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
+
+	"github.com/gradbeam/gradbeam/runners/internal/heartbeat"
 )
 
 var canServe atomic.Bool
@@ -95,7 +98,9 @@ func boot(flags map[string]string) error {
 		beam.PipelineOptions.Set(name, value)
 	}
 	beam.Init()
-	w := newWorker(ctx, flags["--id"], nil)
+	var beats heartbeat.Plan
+	_ = json.Unmarshal([]byte(options.Go.Options[heartbeatOption]), &beats) // a job of another submitter has none
+	w := newWorker(heartbeat.NewContext(ctx, beats), flags["--id"], Hosting{})
 	w.refusal = checkBuild(options.Go.Options[buildOption], build())
 	context.AfterFunc(ctx, w.stop)
 	return w.serve(info)
