@@ -65,6 +65,7 @@ func (b BatchNorm) Forward(y, x []float32, ep Epilogue) {
 		cpu.add(shift, shift, ep.Bias)
 	}
 	repeat(t.shift, len(shift))
+	ep.Bias = nil
 	spread(ceilDiv(len(y), t.size), batchNormJob{t, y, x, ep})
 }
 
@@ -129,7 +130,9 @@ func (j batchNormJob) run(task int) {
 	for lo, end := span(task, j.size, len(j.y)); lo < end; lo += len(j.mean) {
 		n := min(len(j.mean), end-lo)
 		cpu.normalize(j.y[lo:lo+n], j.x[lo:lo+n], j.mean[:n], j.scale[:n], j.shift[:n])
-		j.ep.finish(j.y, lo, lo+n)
+		if j.ep.Add != nil || j.ep.ReLU || j.ep.Gate != nil {
+			cpu.finishRows(j.y[lo:], j.y[lo:], n, n, 1, n, j.ep.from(lo, 0))
+		}
 	}
 }
 

@@ -12,19 +12,6 @@ type Epilogue struct {
 	ReLU bool
 	// Gate, laid out like the output, zeroes the result wherever it is not
 	// positive. With a ReLU's output as Gate, a gradient passes back through it.
+	// It may not be the output.
 	Gate []float32
-}
-
-// finish applies all but the bias to y[lo:hi], for kernels that cannot fuse it.
-func (ep Epilogue) finish(y []float32, lo, hi int) {
-	y = y[lo:hi]
-	if ep.Add != nil {
-		cpu.add(y, y, ep.Add[lo:hi])
-	}
-	if ep.ReLU {
-		cpu.relu(y, y)
-	}
-	if ep.Gate != nil {
-		cpu.reluGrad(y, y, ep.Gate[lo:hi])
-	}
 }

@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"fmt"
 	"math/bits"
 	"sync"
 )
@@ -66,31 +65,16 @@ func optional(x []float32, lo, hi int) []float32 {
 	return x[lo:hi]
 }
 
-// checkLen panics unless every operand has n elements. The assembly checks nothing.
-func checkLen(call string, n int, operands ...[]float32) {
-	for _, x := range operands {
-		if len(x) != n {
-			panic(fmt.Sprintf("kernels: %s: an operand has %d elements, want %d", call, len(x), n))
-		}
+// from returns ep for the part of the output that starts at an index, which is in column col.
+func (ep Epilogue) from(index, col int) Epilogue {
+	return Epilogue{
+		Bias: optional(ep.Bias, col, len(ep.Bias)), Add: optional(ep.Add, index, len(ep.Add)),
+		ReLU: ep.ReLU, Gate: optional(ep.Gate, index, len(ep.Gate)),
 	}
 }
 
-// checkOptional is checkLen for operands that may be nil.
-func checkOptional(call string, n int, operands ...[]float32) {
-	for _, x := range operands {
-		if x != nil {
-			checkLen(call, n, x)
-		}
-	}
-}
-
-// countRows returns n/cols and panics unless that is whole.
-func countRows(call string, n, cols int) int {
-	if n == 0 {
-		return 0
-	}
-	if cols <= 0 || n%cols != 0 {
-		panic(fmt.Sprintf("kernels: %s: %d elements are not whole rows of %d", call, n, cols))
-	}
-	return n / cols
+// evenSize returns the size that cuts total into as few pieces of at most limit
+// as there can be, all about equal, and rounds it up to a multiple.
+func evenSize(total, limit, multiple int) int {
+	return roundUp(ceilDiv(max(total, 1), ceilDiv(max(total, 1), limit)), multiple)
 }

@@ -6,14 +6,20 @@ import "math"
 // [rows, cols], and y may be x.
 func Softmax(y, x []float32, cols int) {
 	checkLen("Softmax", len(y), x)
-	eachRow("Softmax", len(y), cols, softmaxRow{y, x})
+	if countRows("Softmax", len(y), cols) > 0 {
+		size := roundUp(chunk/2, cols)
+		spread(ceilDiv(len(y), size), softmaxJob{y, x, size, cols})
+	}
 }
 
-type softmaxRow struct{ y, x []float32 }
+type softmaxJob struct {
+	y, x       []float32
+	size, cols int
+}
 
-func (r softmaxRow) row(lo, hi int) {
-	y, x := r.y[lo:hi], r.x[lo:hi]
-	cpu.affine(y, y, 1/cpu.expSum(y, x, cpu.largest(x)), 0)
+func (j softmaxJob) run(task int) {
+	lo, hi := span(task, j.size, len(j.y))
+	cpu.softmax(j.y[lo:hi], j.x[lo:hi], j.cols)
 }
 
 // SoftmaxGrad sets dx to the gradient of [Softmax]'s input. dx may be dy.
@@ -43,7 +49,8 @@ func (r logSoftmaxRow) row(lo, hi int) {
 	powers := floats.borrow(len(x))
 	defer powers.release()
 	cpu.affine(y, x, 1, -cpu.largest(x))
-	cpu.affine(y, y, 1, -float32(math.Log(float64(cpu.expSum(powers.data, y, 0)))))
+	cpu.exp(powers.data, y)
+	cpu.affine(y, y, 1, -float32(math.Log(float64(cpu.sum(powers.data)))))
 }
 
 // LogSoftmaxGrad sets dx to the gradient of [LogSoftmax]'s input. dx may be dy.

@@ -2,32 +2,6 @@ package kernels
 
 import "math"
 
-var goVectorKernels = vectorKernels{
-	relu:      mapped(func(x float64) float64 { return max(x, 0) }),
-	sigmoid:   mapped(sigmoid),
-	tanh:      mapped(math.Tanh),
-	gelu:      mapped(func(x float64) float64 { return x * normalCDF(x) }),
-	silu:      mapped(func(x float64) float64 { return x * sigmoid(x) }),
-	hardSwish: mapped(func(x float64) float64 { return x * min(max(x/6+0.5, 0), 1) }),
-	exp:       mapped(math.Exp),
-	erf:       mapped(math.Erf),
-
-	reluGrad:      reluGradGo,
-	sigmoidGrad:   chained(func(y float64) float64 { return y * (1 - y) }),
-	tanhGrad:      chained(func(y float64) float64 { return 1 - y*y }),
-	geluGrad:      chained(func(x float64) float64 { return normalCDF(x) + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi) }),
-	siluGrad:      chained(func(x float64) float64 { s := sigmoid(x); return s * (1 + x*(1-s)) }),
-	hardSwishGrad: chained(hardSwishSlope),
-	erfGrad:       chained(func(x float64) float64 { return 2 / math.SqrtPi * math.Exp(-x*x) }),
-
-	add: addGo, sub: subGo, mul: mulGo, div: divGo,
-	mulAdd: mulAddGo, affine: affineGo, clip: clipGo, axpy: axpyGo,
-	sum: sumGo, largest: largestGo, dot: dotGo, squaredDistance: squaredDistanceGo, expSum: expSumGo,
-	standardize: standardizeGo, normalize: normalizeGo, normalizeGrad: normalizeGradGo,
-	addMoments: addMomentsGo, addGradSums: addGradSumsGo,
-	sgd: sgdGo, adamW: adamWGo,
-}
-
 func mapped(f func(float64) float64) func(y, x []float32) {
 	return func(y, x []float32) {
 		for i := range y {
@@ -155,11 +129,14 @@ func squaredDistanceGo(x []float32, centre float32) float32 {
 	return float32(sum)
 }
 
-func expSumGo(y, x []float32, centre float32) float32 {
-	for i := range y {
-		y[i] = float32(math.Exp(float64(x[i] - centre)))
+func softmaxGo(y, x []float32, cols int) {
+	for ; len(y) > 0; y, x = y[cols:], x[cols:] {
+		largest := largestGo(x[:cols])
+		for i := range cols {
+			y[i] = float32(math.Exp(float64(x[i] - largest)))
+		}
+		affineGo(y[:cols], y, 1/sumGo(y[:cols]), 0)
 	}
-	return sumGo(y)
 }
 
 func standardizeGo(y, x, scale, shift []float32, mean, invStd float32) {

@@ -37,7 +37,7 @@ func main() {
 		log.Fatal("usage: gen FOLDER")
 	}
 	dir := os.Args[1]
-	src, err := readSource(filepath.Join(dir, "routines.go"))
+	src, err := readSource(dir, "routines.go", "epilogue.go", "winograd_matrices.go")
 	if err != nil {
 		log.Fatal(err)
 	}

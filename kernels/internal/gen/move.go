@@ -8,6 +8,39 @@ import (
 func (g *gen) moves() {
 	g.routine("copyRows", g.copyRows)
 	g.routine("transpose", g.transpose)
+	g.routine("finishRows", g.finishRows)
+}
+
+func (g *gen) finishRows() {
+	g.toBytes("dstStride", "srcStride")
+	bases, _ := g.slicesOf("finishRows")
+	for _, name := range []string{"ep.Bias", "ep.Add", "ep.Gate"} {
+		bases[name] = g.copyOf(g.arg(name))
+	}
+	zero := g.zero()
+	g.untilSpent(g.arg("rows"), imm(1), func() {
+		g.eachVector(g.arg("cols"), 2, func(index register, vectors int, mask register) {
+			values := make([]vec, vectors)
+			each := func(body func(cursor)) func() {
+				return func() {
+					for slot := range vectors {
+						body(cursor{g, bases, index, slot, mask})
+					}
+				}
+			}
+			each(func(c cursor) { values[c.slot] = c.load("src") })()
+			for _, term := range []string{"ep.Bias", "ep.Add"} {
+				g.ifGiven(term, each(func(c cursor) { g.VADDPS(c.load(term), values[c.slot], values[c.slot]) }))
+			}
+			g.ifSet("ep.ReLU", each(func(c cursor) { g.VMAXPS(values[c.slot], zero, values[c.slot]) }))
+			g.ifGiven("ep.Gate", each(func(c cursor) { g.gate(values[c.slot], c.load("ep.Gate"), zero) }))
+			each(func(c cursor) { c.store("dst", values[c.slot]) })()
+		})
+		for _, name := range []string{"dst", "ep.Add", "ep.Gate"} {
+			g.ADDQ(g.arg("dstStride"), bases[name])
+		}
+		g.ADDQ(g.arg("srcStride"), bases["src"])
+	})
 }
 
 func (g *gen) copyRows() {

@@ -7,23 +7,25 @@ import (
 	"go/token"
 	"go/types"
 	"log"
+	"path/filepath"
 )
 
-// A source is the type-checked file that declares the kernels. It is checked
+// A source is the type-checked files that declare the kernels. They are checked
 // alone, so generating works even while the rest of the package does not compile.
 type source struct {
 	pkg  *types.Package
 	info types.Info
 }
 
-func readSource(path string) (*source, error) {
-	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, path, nil, 0)
-	if err != nil {
-		return nil, err
+func readSource(dir string, names ...string) (s *source, err error) {
+	positions, files := token.NewFileSet(), make([]*ast.File, len(names))
+	for i, name := range names {
+		if files[i], err = parser.ParseFile(positions, filepath.Join(dir, name), nil, 0); err != nil {
+			return nil, err
+		}
 	}
-	s := &source{info: types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
-	s.pkg, err = new(types.Config).Check("kernels", files, []*ast.File{file}, &s.info)
+	s = &source{info: types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
+	s.pkg, err = new(types.Config).Check("kernels", positions, files, &s.info)
 	return s, err
 }
 

@@ -28,8 +28,8 @@ func (g *gen) strip(body func(block)) func() {
 					body(block{g, channel, pixels, vectors, mask})
 				})
 				for _, side := range []string{"s.in", "s.out"} {
-					step := g.GP64()
-					g.IMUL3Q(imm(pixels), g.arg(side+"Step"), step)
+					step := g.copyOf(g.arg(side + "Step"))
+					g.IMUL3Q(imm(pixels), step, step)
 					g.ADDQ(step, g.arg(side+"At"))
 				}
 			})

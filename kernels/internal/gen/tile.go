@@ -32,7 +32,7 @@ type tileGen struct {
 func (t *tileGen) emit() {
 	t.toBytes("t.bStride")
 	t.SUBQ(imm((t.vectors-1)*t.lanes), t.arg("t.cols")) // now those of the last vector
-	t.untilSpent(t.lengthOf("t.rows"), imm(t.height), func() {
+	t.untilSpent(t.lengthOf("t.rows"), imm(2*t.height), func() {
 		t.prefetchNext()
 		t.withEdge(t.start)
 		t.multiply()

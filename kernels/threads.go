@@ -13,7 +13,7 @@ const (
 	// parked thread costs more than many kernels do.
 	spinTime = 200 * time.Microsecond
 	// spinsPerLook is how many polls pass between two looks at the clock.
-	spinsPerLook = 512
+	spinsPerLook = 64
 )
 
 // SetThreads sets how many threads one call may use, the caller's included.
@@ -48,8 +48,11 @@ type job interface{ run(task int) }
 
 // spread runs tasks 0 to n-1 of j. Jobs are plain values and not closures, so
 // that they can be copied to a reused box instead of escaping to the heap.
-func spread[J job](n int, j J) {
-	if n <= 1 || Threads() == 1 || !pool.taken.CompareAndSwap(false, true) {
+func spread[J job](n int, j J) { spreadIf(true, n, j) }
+
+// spreadIf is spread, but keeps the tasks on this thread unless they are worth sharing.
+func spreadIf[J job](worthSharing bool, n int, j J) {
+	if !worthSharing || n <= 1 || Threads() == 1 || !pool.taken.CompareAndSwap(false, true) {
 		for task := range n {
 			j.run(task)
 		}
@@ -184,6 +187,7 @@ func spinUntil(ready func() bool) bool {
 			if ready() {
 				return true
 			}
+			cpu.pause()
 		}
 		if start.IsZero() {
 			start = time.Now()

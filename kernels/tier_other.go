@@ -1,0 +1,5 @@
+//go:build purego || !amd64
+
+package kernels
+
+func assemblyTiers() []*tier { return nil }
