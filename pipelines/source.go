@@ -21,12 +21,16 @@ import (
 type trainingData struct {
 	settings             job.Data
 	training, validation table.Description
+	// These measure the data as it is stored.
+	files                  int
+	bytes, validationBytes int64
 }
 
 func describeTrainingData(ctx context.Context, settings job.Data) (d trainingData, err error) {
 	if d.training, err = table.Describe(ctx, settings.Source(settings.Path)); err != nil {
 		return d, err
 	}
+	d.files, d.bytes = len(d.training.Files), totalSize(d.training.Files)
 	d.settings, err = settings.Bind(d.training.Schema)
 	if errors.Is(err, features.ErrNoLabel) {
 		return d, usage(err)
@@ -35,8 +39,21 @@ func describeTrainingData(ctx context.Context, settings job.Data) (d trainingDat
 		if d.validation, err = table.Describe(ctx, settings.Source(path)); err != nil {
 			return d, fmt.Errorf("data.validation: %w", err)
 		}
+		d.validationBytes = totalSize(d.validation.Files)
 	}
 	return d, err
+}
+
+// dropListings frees the lists of files, which can be long.
+func (d *trainingData) dropListings() { d.training.Files, d.validation.Files = nil, nil }
+
+func (d trainingData) checkApart(out string) error {
+	if path := d.settings.Validation.Path; path != "" {
+		if err := checkApart(out, path, d.validation.Files); err != nil {
+			return err
+		}
+	}
+	return checkApart(out, d.settings.Path, d.training.Files)
 }
 
 // inputs adds the steps that list and split the data.
@@ -121,5 +138,5 @@ func checkApart(out, data string, files []storage.File) error {
 			return nil
 		}
 	}
-	return usage(fmt.Errorf("--out %s is inside the data folder, where it would be read as data: choose a place outside it", out))
+	return usage(fmt.Errorf("%s is inside the data folder, where it would be read as data: write outside it", out))
 }

@@ -14,48 +14,84 @@ import (
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/metrics"
-	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/rounds"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/nn"
 	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
 )
 
 // printPlan tells what was decided for a run.
-func printPlan(c Console, data trainingData, run runfolder.Run, start *predictor.Predictor, schedule rounds.Schedule) {
+func (t *training) printPlan(schedule rounds.Schedule) {
 	section := func(title string, lines ...string) {
 		for _, line := range lines {
-			c.result("%-10s%s", title, line)
+			t.console.result("%-10s%s", title, line)
 			title = ""
 		}
 	}
-	counts, spec := run.Counts, start.Spec
-	size := blocks.Bytes(counts.Training+counts.Validation, spec.RecordSize())
-	section("Data", append(slices.Clone(data.training.Notes),
-		fmt.Sprintf("%s to train on, %s; %sB decoded", count(counts.Training, "row"), describeHoldout(run), progress.Short(float64(size))))...)
-	decisions, warnings := spec.Describe()
-	section("Columns", decisions...)
-	parameters := 0
-	for _, p := range start.Network.Params() {
-		parameters += p.Size()
+	spec, parameters, trainable := t.start.Spec, 0, 0
+	for _, p := range t.start.Network.Params() {
+		if parameters += p.Size(); p.Kind != nn.Frozen {
+			trainable += p.Size()
+		}
 	}
-	section("Model", fmt.Sprintf("%s; %s", run.Job.Model.Design(), count(parameters, "parameter")))
-	section("Training", describeTraining(run, schedule)...)
+	size := count(parameters, "parameter")
+	if trainable < parameters {
+		size += ", " + count(trainable, "trainable one")
+	}
+	decisions, warnings := spec.Describe()
+	section("Data", t.order.data.describe())
+	section("Rows", describeRows(t.state)...)
+	section("Columns", decisions...)
+	section("Model", fmt.Sprintf("%s; %s", t.state.Job.Model.Design(), size))
+	section("Training", describeTraining(t.state, schedule)...)
+	if t.order.DryRun {
+		section("Storage", describeStorage(t.state, t.order.data, spec.RecordSize(), parameters, trainable)...)
+	}
 	section("Baseline", describeGuess(spec.Label))
-	c.warn(warnings...)
+	t.console.warn(warnings...)
 }
 
-func describeHoldout(run runfolder.Run) string {
-	switch v, held := run.Job.Data.Validation, count(run.Counts.Validation, "row"); {
+func (d trainingData) describe() string {
+	about := []string{d.training.Format, progress.Bytes(d.bytes)}
+	if d.files > 1 {
+		about[1] += " in " + count(d.files, "file")
+	}
+	return fmt.Sprintf("%s (%s)", d.settings.Path, strings.Join(append(about, d.training.Notes...), "; "))
+}
+
+func describeRows(run runfolder.Run) []string {
+	v, held := run.Job.Data.Validation, number(run.Counts.Validation)
+	switch {
 	case v.Path != "":
-		return "validation on " + v.Path
+		held = "validation on " + v.Path
 	case run.Counts.Validation == 0:
-		return "none held out"
+		held = "none held out"
 	case v.Time != "":
-		return fmt.Sprintf("the latest %s by %q held out", held, v.Time)
+		held = fmt.Sprintf("the latest %s by %q held out for validation", held, v.Time)
 	case v.Group != "":
-		return fmt.Sprintf("%s held out in whole groups of %q", held, v.Group)
+		held = fmt.Sprintf("%s held out for validation, in whole groups of %q", held, v.Group)
 	default:
-		return held + " held out"
+		held += " held out for validation"
+	}
+	lines := []string{fmt.Sprintf("%s to train on, %s", number(run.Counts.Training), held)}
+	if all := run.Holdout.Sample.Of; all > 0 {
+		lines = append(lines, "a sample, out of "+number(all))
+	}
+	return lines
+}
+
+func describeStorage(run runfolder.Run, data trainingData, recordSize, parameters, trainable int) []string {
+	rows := run.Counts.Training + run.Counts.Validation
+	if run.Job.Data.Validation.Path != "" {
+		// That data has not been read, so its rows are judged by its size.
+		rows = run.Counts.Training + int64(float64(max(run.Counts.Training, run.Holdout.Sample.Of))*float64(data.validationBytes)/float64(max(1, data.bytes)))
+	}
+	decoded := blocks.Bytes(rows, recordSize)
+	vectors := 1 + run.Job.Train.InnerOptimizer().Slots() + min(1, run.Job.Train.Workers-1)
+	kept := 4 * int64(2*parameters+runfolder.TypicalCheckpoints*vectors*trainable)
+	return []string{
+		fmt.Sprintf("%s of blocks while the run lasts, and %s while they are shuffled", progress.Bytes(decoded), progress.Bytes(2*decoded)),
+		fmt.Sprintf("about %s for the model and its checkpoints", progress.Bytes(kept)),
 	}
 }
 
@@ -67,7 +103,7 @@ func describeTraining(run runfolder.Run, schedule rounds.Schedule) []string {
 	}
 	lines := []string{fmt.Sprintf("%s in %s, %s, batch %d, %s at %v (%s), seed %d", count(t.Epochs, "epoch"),
 		count(schedule.Start.Round+schedule.Rounds, "round"), workers, t.BatchSize, t.Optimizer, t.LearningRate, t.Schedule, t.Seed)}
-	if run.Counts.Validation == 0 && run.Job.Data.Validation.Path == "" {
+	if !run.Validates() {
 		return append(lines, "keeps the last weights")
 	}
 	keeps := "keeps the weights with the best validation " + t.Metric
@@ -92,19 +128,20 @@ func describeGuess(label features.Label) string {
 }
 
 // printOutcome tells what a finished run came to.
-func printOutcome(c Console, folder runfolder.Folder, run runfolder.Run, last runfolder.Checkpoint, result TrainResult) {
+func printOutcome(c Console, folder runfolder.Folder, run runfolder.Run) {
 	c.warn(metrics.Notices{UnparsedCells: run.Counts.Unparsed}.Lines()...)
 	if n := run.Counts.Rejected; n > 0 {
 		c.warn(fmt.Sprintf("%s could not be used; see %s", count(n, "row"), folder.RejectsDir()))
 	}
-	if done := float64(last.Examples) / float64(run.Counts.Training); last.Stopped && done < float64(run.Job.Train.Epochs) {
-		c.result("Stopped early, at epoch %.4g of %d.", done, run.Job.Train.Epochs)
+	outcome := run.Outcome
+	if outcome.Epochs < float64(run.Job.Train.Epochs) {
+		c.result("Stopped early, at epoch %.4g of %d.", outcome.Epochs, run.Job.Train.Epochs)
 	}
-	if len(result.Validation) > 0 {
+	if len(outcome.Validation) > 0 {
 		c.result("Held-out %s (%s; weights of epoch %.4g)",
-			formatFigures(result.Validation, run.Job.Train.Metric), count(run.Counts.Validation, "row"), result.Epoch)
+			formatFigures(outcome.Validation, run.Job.Train.Metric), count(run.Counts.Validation, "row"), outcome.BestEpoch)
 	}
-	c.result("Model saved as %s", result.Model)
+	c.result("Model saved as %s", folder.ModelPath())
 }
 
 // formatFigures lists figures by name, with first at the front.
@@ -129,5 +166,7 @@ func count[T int | int64](n T, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
+	return number(n) + " " + noun
 }
+
+func number[T int | int64](n T) string { return message.NewPrinter(language.English).Sprintf("%d", n) }

@@ -3,17 +3,8 @@ package pipelines
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
-	"github.com/gradbeam/gradbeam/internal/predictor"
-	"github.com/gradbeam/gradbeam/internal/prepare"
-	"github.com/gradbeam/gradbeam/internal/rounds"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
-	"github.com/gradbeam/gradbeam/io/storage"
-	"github.com/gradbeam/gradbeam/nn"
 )
 
 // TrainParams says what [Train] does.
@@ -24,7 +15,13 @@ type TrainParams struct {
 	// Overwrite replaces the run that Out holds.
 	Overwrite bool
 	// DryRun only profiles the data and prints what a run would do.
-	DryRun  bool
+	DryRun bool
+	// Date fills the date placeholders in all paths. It defaults to today, in UTC.
+	Date string
+	// Publish is an .onnx file, or a folder for model.onnx, that the finished model replaces atomically.
+	Publish string
+	// Floors are the worst validation figures, by name, with which a model is published.
+	Floors  map[string]float64
 	Console Console
 }
 
@@ -39,184 +36,82 @@ type TrainResult struct {
 }
 
 // Train trains a model into a run folder. If the folder holds the same run it
-// goes on from the last checkpoint, and if that run is finished it does nothing.
+// goes on from the last checkpoint, and if that run is finished it does nothing
+// but publish. A model that misses a floor gives its result and [ErrBelowFloor].
 func Train(ctx context.Context, p TrainParams) (result TrainResult, err error) {
-	settings, err := p.Job.checked()
+	order, err := checkTraining(ctx, p)
 	if err != nil {
 		return result, err
 	}
-	data, err := describeTrainingData(ctx, settings.Data)
-	if err != nil {
+	folder := runfolder.Folder{Dir: order.Out}
+	run, done := runfolder.Run{}, false
+	if !p.DryRun {
+		run, done = folder.Done(ctx, order.request)
+	}
+	if done {
+		p.Console.result("%s is finished already; more --epochs would continue it.", folder.Dir)
+	} else if run, err = order.carryOut(ctx); err != nil || p.DryRun {
 		return result, err
 	}
-	settings.Data = data.settings
-	if p.Out == "" && !p.DryRun {
-		return result, usage(errors.New("no run folder: give --out DIR"))
-	}
-	if err := makeAbsolute(&p.Out); err != nil {
-		return result, err
-	}
-	if err := checkOut(ctx, p.Out, data); err != nil {
-		return result, err
-	}
-	request := runfolder.Request{Job: settings, Overwrite: p.Overwrite, Remedy: "--overwrite"}
-	if request.Fingerprint, err = data.fingerprint(ctx); err != nil {
-		return result, err
-	}
+	printOutcome(p.Console, folder, run)
+	result = TrainResult{Model: folder.ModelPath(), Epoch: run.Outcome.BestEpoch, Validation: run.Outcome.Validation}
+	return result, order.publish(ctx, result)
+}
 
-	runner, err := openRunner(ctx, settings.Platform, p.Console)
+// carryOut starts the engine and trains, or for a dry run only prints the plan.
+func (o *trainOrder) carryOut(ctx context.Context) (run runfolder.Run, err error) {
+	runner, err := openRunner(ctx, o.request.Job.Platform, o.Console)
 	if err != nil {
-		return result, err
+		return run, err
 	}
 	defer func() { err = errors.Join(err, runner.Close()) }()
-	request.Slots = runner.Slots()
-	if p.DryRun {
-		if p.Out == "" && !isLocal(runner) {
-			return result, usage(errors.New("a dry run on a cluster needs --out, for a scratch folder that the workers can reach"))
+	o.request.Slots = runner.Slots()
+	inFolder := func(dir string, work func(*training) error) error {
+		d, err := newDriver(ctx, runner, dir, o.request.Job.Platform, o.Console)
+		if err != nil {
+			return err
 		}
-		var remove func()
-		p.Out, remove = scratchDir(ctx, runner, p.Out)
-		defer remove()
-	}
-	d, err := newDriver(ctx, runner, p.Out, settings.Platform, p.Console)
-	if err != nil {
-		return result, err
-	}
-	defer d.close()
-	return (&training{driver: d, data: data, dryRun: p.DryRun}).run(request)
-}
-
-func checkOut(ctx context.Context, out string, data trainingData) error {
-	if out == "" {
+		defer d.close()
+		t := &training{driver: d, order: o}
+		if t.state, err = t.folder.Begin(t.ctx, o.request); err != nil {
+			return err
+		}
+		if err := work(t); err != nil {
+			return t.giveUp(err)
+		}
+		run = t.state
 		return nil
 	}
-	if _, err := storage.Stat(ctx, out); err == nil {
-		return usage(fmt.Errorf("--out %s is a file; a run needs a folder", out))
-	}
-	return checkApart(out, data.settings.Path, nil)
-}
 
-// training is the course of one train command.
-type training struct {
-	*driver
-	data   trainingData
-	dryRun bool
-	state  runfolder.Run
-	start  *predictor.Predictor
-}
-
-func (t *training) run(request runfolder.Request) (result TrainResult, err error) {
-	began := time.Now()
-	if t.state, err = t.folder.Begin(t.ctx, request); err != nil {
-		return result, err
+	if o.DryRun && o.Out == "" && !isLocal(runner) {
+		return run, usage(errors.New("a dry run on a cluster needs --out, for a scratch folder that the workers can reach"))
 	}
-	if t.state.State == runfolder.Finished {
-		t.console.result("%s is finished already; more --epochs would continue it.", t.folder.Dir)
-		return t.summarise()
+	if !o.DryRun && !o.replacesResults(ctx) {
+		err = inFolder(o.Out, (*training).learn)
+		return run, err
 	}
-	if err := t.learn(); err != nil {
-		return result, t.giveUp(err)
+	// The data is profiled aside, so that a mistake in the job costs no earlier run.
+	aside, remove := scratchDir(ctx, runner, o.Out)
+	defer remove()
+	if o.DryRun {
+		return run, inFolder(aside, (*training).preview)
 	}
-	if t.dryRun {
-		return result, nil
+	if err := inFolder(aside, (*training).profile); err != nil {
+		return run, err
 	}
-	t.console.notice("Trained in %s.", time.Since(began).Round(100*time.Millisecond))
-	if !t.platform.KeepBlocks {
-		if err := t.folder.RemoveBlocks(t.ctx); err != nil {
-			return result, err
-		}
-	}
-	return t.summarise()
-}
-
-func (t *training) learn() (err error) {
-	if t.state.State == runfolder.Profiling {
-		err := t.runJob("Profiling the data", func(s beam.Scope, folder runfolder.Folder) {
-			prepare.Profile(s, folder, beam.Create(s, folder.Dir), t.data.inputs(s))
-		})
-		if err != nil {
+	err = inFolder(o.Out, func(t *training) (err error) {
+		if t.state, err = t.folder.Adopt(t.ctx, runfolder.Folder{Dir: aside}); err != nil {
 			return err
 		}
-	}
-	if t.start, err = predictor.Open(t.ctx, t.folder.StartPath()); err != nil {
-		return err
-	}
-	for first := true; ; first = false {
-		if t.state, err = t.folder.ReadRun(t.ctx); err != nil || t.state.State == runfolder.Finished {
-			return err
-		}
-		latest, damaged, err := t.folder.Latest(t.ctx)
-		if err != nil {
-			return err
-		}
-		for _, fault := range damaged {
-			t.console.warn(fmt.Sprintf("%v; going back to an earlier round", fault))
-		}
-		schedule := rounds.NewSchedule(t.state, latest, t.start.Network.FLOPs())
-		if first {
-			t.announce(schedule, latest)
-		}
-		if t.dryRun {
-			return nil
-		}
-		if err := t.runRounds(min(schedule.SlotsLeft(latest), t.runner.RoundsPerJob())); err != nil {
-			return err
-		}
-	}
-}
-
-// runRounds runs a job of so many slots, which first makes the blocks if they are missing.
-func (t *training) runRounds(slots int) error {
-	_, encoded, err := t.folder.ReadIndex(t.ctx)
-	if err != nil {
-		return err
-	}
-	title := "Training"
-	if !encoded {
-		title = "Encoding and shuffling the data"
-	}
-	return t.runJob(title, func(s beam.Scope, folder runfolder.Folder) {
-		ready := beam.Create(s, folder.Dir)
-		if !encoded {
-			ready = prepare.Encode(s, folder, ready, t.data.inputs(s))
-		}
-		rounds.Train(s, folder, ready, slots)
+		return t.learn()
 	})
+	return run, err
 }
 
-func (t *training) announce(schedule rounds.Schedule, latest runfolder.Checkpoint) {
-	printPlan(t.console, t.data, t.state, t.start, schedule)
-	if latest.Round == 0 {
-		return
+func (o *trainOrder) replacesResults(ctx context.Context) bool {
+	if !o.Overwrite {
+		return false
 	}
-	t.console.notice("Resuming after round %d (epoch %.4g).", latest.Round, schedule.Epoch(latest.Examples))
-	if tier := nn.KernelTier(); isLocal(t.runner) && tier != t.state.KernelTier {
-		t.console.warn(fmt.Sprintf("this run began on %s kernels and goes on with %s, so its last bits may differ from an unbroken run's", t.state.KernelTier, tier))
-	}
-}
-
-// giveUp leaves the folder ready to resume or, if nothing was learned, as it was found.
-func (t *training) giveUp(cause error) error {
-	ctx := context.WithoutCancel(t.ctx)
-	if t.folder.CheckClaim(ctx) != nil {
-		return cause
-	}
-	if latest, _, err := t.folder.Latest(ctx); err == nil && latest.Round > 0 && t.ctx.Err() != nil {
-		return fmt.Errorf("%w after round %d; the same command resumes from there", cause, latest.Round)
-	}
-	_ = t.folder.Abandon(ctx) // the cause is the error to tell
-	return cause
-}
-
-func (t *training) summarise() (TrainResult, error) {
-	last, _, err := t.folder.Latest(t.ctx)
-	if err != nil {
-		return TrainResult{}, err
-	}
-	result := TrainResult{
-		Model: t.folder.ModelPath(), Validation: last.Best.Figures,
-		Epoch: float64(last.Best.Examples) / float64(t.state.Counts.Training),
-	}
-	printOutcome(t.console, t.folder, t.state, last, result)
-	return result, nil
+	learned, _ := runfolder.Folder{Dir: o.Out}.HasResults(ctx) // Begin tells what is wrong with the folder
+	return learned
 }

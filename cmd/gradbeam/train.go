@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gradbeam/gradbeam/pipelines"
@@ -29,8 +33,19 @@ Flags override the job file. The same command again resumes an interrupted run.`
 	f.count("epochs", "train.epochs", "go through the data `N` times")
 	f.count("workers", "train.workers", "train with `N` logical workers (default 1, or a cluster's slots)")
 	f.text("seed", "train.seed", "the seed, `N`, of every random choice (default 0)")
-	command.Flags().BoolVar(&params.DryRun, "dry-run", false, "profile the data and print the plan, without training")
+	f.text("sample", "data.sample", "try the job on `N` rows from all over the data, or on a share such as 0.01")
+	command.Flags().BoolVar(&params.DryRun, "dry-run", false, "print the plan and the storage that it needs, without training")
 	command.Flags().BoolVar(&params.Overwrite, "overwrite", false, "replace the run that DIR holds")
+	command.Flags().StringVar(&params.Publish, "publish", "", "replace the model at `PATH` with the finished one")
+	params.Floors = map[string]float64{}
+	command.Flags().Func("floor", "publish only if a held-out figure is no worse than this, as `METRIC=VALUE`; may be repeated", func(text string) (err error) {
+		name, value, _ := strings.Cut(text, "=")
+		if params.Floors[strings.TrimSpace(name)], err = strconv.ParseFloat(strings.TrimSpace(value), 64); err != nil {
+			return errors.New("it takes METRIC=VALUE, such as accuracy=0.9 or rmse=12")
+		}
+		return nil
+	})
+	command.Flags().StringVar(&params.Date, "date", "", "fill `DAY` into {date} in paths: 2026-03-01, today or yesterday (default today, in UTC)")
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {

@@ -2,10 +2,10 @@ package blocks
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/internal/mix"
@@ -29,6 +29,7 @@ func write(t *testing.T, dir string, n, splits, blocks int) (set Set) {
 	pieces := make([][]Piece, blocks)
 	for split := range splits {
 		spiller := NewSpiller(dir, blocks)
+		spiller.limit = 4000 // so that there are several spills
 		for i := split; i < n; i += splits {
 			e := Example{Key: mix.Hash(uint64(i)), Target: float32(i), Weight: 2, Features: binary.LittleEndian.AppendUint16(nil, uint16(i))}
 			if err := spiller.Add(t.Context(), e); err != nil {
@@ -105,31 +106,55 @@ func TestAnEpochIsAShuffleFixedByItsSeed(t *testing.T) {
 	}
 }
 
-func TestATruncatedBlockIsReported(t *testing.T) {
-	dir := t.TempDir()
-	set := write(t, dir, 10, 1, 1)
-	if err := os.Truncate(filepath.Join(dir, set[0].Name), 20); err != nil {
-		t.Fatal(err)
+func TestADamagedBlockIsReported(t *testing.T) {
+	for name, damage := range map[string]func(path string) error{
+		"cut short": func(path string) error { return os.Truncate(path, 20) },
+		"zeroed":    func(path string) error { return os.WriteFile(path, make([]byte, Bytes(10, 2)), 0o600) },
+		"removed":   os.Remove,
+	} {
+		for _, mapped := range []bool{false, true} {
+			dir := t.TempDir()
+			set := write(t, dir, 10, 1, 1)
+			if err := damage(filepath.Join(dir, set[0].Name)); err != nil {
+				t.Fatal(err)
+			}
+			r := NewReader(dir, set, 2, 0)
+			r.mapped = mapped
+			if err := r.Read(t.Context(), &Batch{}, 0, 10, 10); !errors.Is(err, ErrDamaged) {
+				t.Errorf("%s, mapped %v: got %v", name, mapped, err)
+			}
+		}
 	}
-	if err := NewReader(dir, set, 2, 0).Read(t.Context(), &Batch{}, 0, 10, 10); err == nil || !strings.Contains(err.Error(), "is damaged") {
-		t.Errorf("got %v", err)
+}
+
+func TestReadingAllocatesNothing(t *testing.T) {
+	dir := t.TempDir()
+	r := NewReader(dir, write(t, dir, 100, 1, 1), 2, 0)
+	defer r.Close()
+	var b Batch
+	if n := testing.AllocsPerRun(10, func() {
+		if err := r.Read(t.Context(), &b, 0, 32, 100); err != nil {
+			t.Fatal(err)
+		}
+	}); n > 0 {
+		t.Errorf("a batch takes %v allocations", n)
 	}
 }
 
 func TestCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	dir, c := t.TempDir(), cache{limit: 8}
-	for _, name := range []string{"a", "b", "a", "c"} {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, []byte("four"), 0o600); err != nil {
+	pathOf := func(content string) string { return filepath.Join(dir, contentName("block", []byte(content))) }
+	for _, content := range []string{"aaaa", "bbbb", "aaaa", "cccc"} {
+		if err := os.WriteFile(pathOf(content), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if data, err := c.get(t.Context(), path); err != nil || string(data) != "four" {
+		if data, err := c.get(t.Context(), pathOf(content)); err != nil || string(data) != content {
 			t.Fatalf("got %q, %v", data, err)
 		}
 	}
-	for name, want := range map[string]bool{"a": true, "b": false, "c": true} {
-		if _, kept := c.touch(filepath.Join(dir, name)); kept != want {
-			t.Errorf("%s kept: %v", name, kept)
+	for content, want := range map[string]bool{"aaaa": true, "bbbb": false, "cccc": true} {
+		if _, kept := c.touch(pathOf(content)); kept != want {
+			t.Errorf("%s kept: %v", content, kept)
 		}
 	}
 }

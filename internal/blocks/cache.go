@@ -2,6 +2,9 @@ package blocks
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -10,23 +13,42 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// remote holds blocks from other stores for all workers of the process. Local
-// blocks are mapped instead, which leaves caching to the operating system.
-var remote = cache{limit: 1 << 30}
+// shared holds blocks for all workers of the process.
+var shared = cache{limit: 384 << 20}
 
-func load(ctx context.Context, path string) (rows []byte, release func(), err error) {
-	if storage.IsLocal(path) {
-		return storage.Map(ctx, path)
+// A local set up to this size is held in the cache too, since mapping it anew
+// in each epoch costs more in page faults than the copy does once.
+const mostHeldBytes = 64 << 20
+
+// ErrDamaged matches the error for a block that is gone or has changed.
+var ErrDamaged = errors.New("is missing or damaged")
+
+// verified has the paths of the mapped blocks whose content this process has checked.
+var verified sync.Map
+
+// mapBlock leaves caching to the operating system.
+func mapBlock(ctx context.Context, path string) (rows []byte, release func(), err error) {
+	rows, release, err = storage.Map(ctx, path)
+	if _, done := verified.Load(path); done && err == nil {
+		return rows, release, nil
 	}
-	rows, err = remote.get(ctx, path)
-	return rows, func() {}, err
+	if fault := verify(path, rows, err); fault != nil {
+		if err == nil {
+			release()
+		}
+		return nil, nil, fault
+	}
+	verified.Store(path, true)
+	return rows, release, nil
 }
 
-func prefetch(ctx context.Context, path string) {
-	if !storage.IsLocal(path) {
-		// A failure shows when the block is really needed.
-		go func() { _, _ = remote.get(ctx, path) }()
+// verify checks the outcome of reading a block. Blocks are not synced to disk,
+// so after a power cut one can have its size and not its content.
+func verify(path string, rows []byte, err error) error {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && contentName("block", rows) != storage.Base(path) {
+		return fmt.Errorf("%s %w", path, ErrDamaged)
 	}
+	return err
 }
 
 // cache keeps the most recently used files, up to limit bytes. Blocks are named
@@ -51,7 +73,7 @@ func (c *cache) get(ctx context.Context, path string) ([]byte, error) {
 		}
 		// Others wait for this read too, so one caller's end must not fail it.
 		data, err := storage.ReadFile(context.WithoutCancel(ctx), path)
-		if err == nil {
+		if err = verify(path, data, err); err == nil {
 			c.put(cached{path, data})
 		}
 		return data, err

@@ -13,7 +13,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/cespare/xxhash/v2"
 )
 
 const rowHeader = 16
@@ -50,7 +50,7 @@ func Bytes(examples int64, featureBytes int) int64 {
 // Count is the number of blocks for a data set of this many bytes. Blocks grow
 // with the data, so that the pieces of the shuffle stay worth a read each.
 func Count(bytes int64) int {
-	const smallest, largest = 8 << 20, 256 << 20
+	const smallest, largest = 8 << 20, 128 << 20
 	size := min(max(int64(math.Sqrt(float64(bytes)*(128<<10))), smallest), largest)
 	return int(max(1, (bytes+size-1)/size))
 }
@@ -80,6 +80,10 @@ func (s Set) Rows() (n int64) {
 
 // contentName names a file by its bytes, so a repeated or stale task can only
 // write what is there already.
-func contentName(kind string, data []byte) string {
-	return fmt.Sprintf("%s-%016x.bin", kind, mix.Bytes(data))
+func contentName(kind string, parts ...[]byte) string {
+	digest := xxhash.New()
+	for _, part := range parts {
+		_, _ = digest.Write(part) // never fails
+	}
+	return fmt.Sprintf("%s-%016x.bin", kind, digest.Sum64())
 }

@@ -26,6 +26,7 @@ type Reader struct {
 	dir     string
 	rowSize int
 	seed    uint64
+	mapped  bool
 	order   Set
 	// ends[i] is the position in the epoch at which order[i] ends.
 	ends []int64
@@ -46,6 +47,7 @@ func NewReader(dir string, set Set, featureBytes int, seed uint64) *Reader {
 		end += block.Rows
 		r.order, r.ends = append(r.order, block), append(r.ends, end)
 	}
+	r.mapped = storage.IsLocal(dir) && Bytes(end, featureBytes) > mostHeldBytes
 	return r
 }
 
@@ -75,18 +77,27 @@ func (r *Reader) seek(ctx context.Context, position, limit int64) error {
 	r.Close()
 	i, _ := slices.BinarySearch(r.ends, position+1)
 	path := storage.Join(r.dir, r.order[i].Name)
-	rows, release, err := load(ctx, path)
+	var rows []byte
+	var err error
+	release := func() {}
+	if r.mapped {
+		rows, release, err = mapBlock(ctx, path)
+	} else {
+		rows, err = shared.get(ctx, path)
+	}
 	if err != nil {
 		return err
 	}
 	if int64(len(rows)) != r.order[i].Rows*int64(r.rowSize) {
 		release()
-		return fmt.Errorf("%s is damaged: remove the folder %s, and the same command will decode the data again", path, r.dir)
+		return fmt.Errorf("%s %w", path, ErrDamaged)
 	}
 	r.open, r.rows, r.release = i, rows, release
 	r.within = newPermutation(r.order[i].Rows, mix.Hash(r.seed, uint64(i)))
-	if r.ends[i] < limit {
-		prefetch(ctx, storage.Join(r.dir, r.order[i+1].Name))
+	if r.ends[i] < limit && !storage.IsLocal(r.dir) {
+		next := storage.Join(r.dir, r.order[i+1].Name)
+		// A failure shows when the block is really needed.
+		go func() { _, _ = shared.get(ctx, next) }()
 	}
 	return nil
 }

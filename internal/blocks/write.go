@@ -11,9 +11,6 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// spillBytes bounds what one Spiller holds in memory.
-const spillBytes = 32 << 20
-
 // Piece is the part of a spill file that belongs to one block.
 type Piece struct {
 	Bucket         int
@@ -26,20 +23,29 @@ type Piece struct {
 type Spiller struct {
 	dir     string
 	buckets [][]byte
-	held    int
-	pieces  []Piece
+	// held is the bytes in buckets, which are written out when it reaches limit.
+	held, limit int
+	pieces      []Piece
 }
 
 // NewSpiller spreads examples over so many blocks in dir.
 func NewSpiller(dir string, blocks int) *Spiller {
-	return &Spiller{dir: dir, buckets: make([][]byte, blocks)}
+	// More blocks need larger spills, or their pieces would be too small to be worth a read.
+	const least, most, piece = 8 << 20, 64 << 20, 64 << 10
+	return &Spiller{dir: dir, buckets: make([][]byte, blocks), limit: min(max(blocks*piece, least), most)}
 }
 
 // Add copies e.
 func (s *Spiller) Add(ctx context.Context, e Example) error {
 	bucket := bucketOf(e.Key, len(s.buckets))
-	s.buckets[bucket] = appendExample(s.buckets[bucket], e)
-	if s.held += rowHeader + len(e.Features); s.held >= spillBytes {
+	rows, size := s.buckets[bucket], rowHeader+len(e.Features)
+	if len(rows)+size > cap(rows) {
+		// Few large steps, up to a little over a bucket's share: append would copy five times as much.
+		share := s.limit / len(s.buckets)
+		rows = slices.Grow(rows, max(size, min(3*len(rows), share*9/8-len(rows))))
+	}
+	s.buckets[bucket] = appendExample(rows, e)
+	if s.held += size; s.held >= s.limit {
 		return s.spill(ctx)
 	}
 	return nil
@@ -55,18 +61,26 @@ func (s *Spiller) Close(ctx context.Context) ([]Piece, error) {
 }
 
 func (s *Spiller) spill(ctx context.Context) error {
-	data := slices.Concat(s.buckets...)
-	name := contentName("spill", data)
+	name := contentName("spill", s.buckets...)
+	file, err := storage.Create(ctx, storage.Join(s.dir, name), storage.Scratch())
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
 	var offset int64
 	for bucket, rows := range s.buckets {
-		if len(rows) > 0 {
-			s.pieces = append(s.pieces, Piece{bucket, name, offset, int64(len(rows))})
-			offset += int64(len(rows))
-			s.buckets[bucket] = rows[:0]
+		if len(rows) == 0 {
+			continue
 		}
+		if _, err := file.Write(rows); err != nil {
+			return err
+		}
+		s.pieces = append(s.pieces, Piece{bucket, name, offset, int64(len(rows))})
+		offset += int64(len(rows))
+		s.buckets[bucket] = rows[:0]
 	}
 	s.held = 0
-	return storage.WriteFile(ctx, storage.Join(s.dir, name), data, storage.Scratch())
+	return file.Commit()
 }
 
 // Pack is the second half of the shuffle: it sorts the pieces of one bucket into a block.
@@ -84,7 +98,7 @@ func Pack(ctx context.Context, dir string, pieces []Piece, featureBytes int) (Bl
 		rest = rest[p.Length:]
 	}
 	size := rowHeader + featureBytes
-	rows = sortRows(rows, size)
+	sortRows(rows, size)
 	block := Block{Name: contentName("block", rows), Rows: total / int64(size)}
 	return block, storage.WriteFile(ctx, storage.Join(dir, block.Name), rows, storage.Scratch())
 }
@@ -102,7 +116,7 @@ func readPiece(ctx context.Context, dir string, p Piece, into []byte) error {
 	return nil
 }
 
-func sortRows(rows []byte, size int) []byte {
+func sortRows(rows []byte, size int) {
 	type place struct {
 		key    uint64
 		offset int
@@ -117,9 +131,23 @@ func sortRows(rows []byte, size int) []byte {
 		}
 		return bytes.Compare(rows[a.offset:][:size], rows[b.offset:][:size])
 	})
-	sorted := make([]byte, 0, len(rows))
-	for _, p := range places {
-		sorted = append(sorted, rows[p.offset:][:size]...)
+	// Rows move along the cycles of the permutation, so no second block is needed.
+	first := make([]byte, size)
+	for i := range places {
+		at := i * size
+		if places[i].offset == at {
+			continue
+		}
+		copy(first, rows[at:])
+		for {
+			from := places[at/size].offset
+			places[at/size].offset = at
+			if from == i*size {
+				copy(rows[at:], first)
+				break
+			}
+			copy(rows[at:][:size], rows[from:])
+			at = from
+		}
 	}
-	return sorted
 }

@@ -55,7 +55,8 @@ func split(t *testing.T, v job.Validation, b table.Batch) (kept, held map[string
 	if again, _ := ruleOf(t, j, b, 1+b.Len()/7); err != nil || !reflect.DeepEqual(rule, again) {
 		t.Fatalf("in one batch the rule is %+v (%v), and in seven %+v", rule, err, again)
 	}
-	training, validation, err := rule.Split(j, b)
+	training, heldRows, err := rule.Split(j, b)
+	validation := b.Keep(heldRows)
 	if err != nil || training.Len()+validation.Len()+len(training.Rejects) != b.Len() {
 		t.Fatalf("%d rows became %d, %d and %d rejects (%v)", b.Len(), training.Len(), validation.Len(), len(training.Rejects), err)
 	}
@@ -122,6 +123,25 @@ func TestOneTimeOrGroupCannotBeSplit(t *testing.T) {
 	for _, v := range []job.Validation{{Time: "x"}, {Group: "x"}} {
 		if _, err := ruleOf(t, jobWith(v), column(10, func(int) string { return "7" }), 10); err == nil || !strings.Contains(err.Error(), "fewer than two") {
 			t.Errorf("%+v: got %v", v, err)
+		}
+	}
+}
+
+func TestASampleSpreadsOverSortedRows(t *testing.T) {
+	b := column(30_000, func(row int) string { return fmt.Sprint(row / 10_000) })
+	for _, size := range []float64{600, 0.02} {
+		j := jobWith(job.Validation{})
+		j.Data.Sample = size
+		rule, err := ruleOf(t, j, b, 7000)
+		if err != nil {
+			t.Fatal(err)
+		}
+		training, held, err := rule.Split(j, b)
+		if err != nil || training.Len() != 540 || len(held) != 60 {
+			t.Fatalf("a sample of %v has %d and %d rows (%v)", size, training.Len(), len(held), err)
+		}
+		if middle := training.Origins[270].Row; middle < 13_000 || middle > 17_000 {
+			t.Errorf("its middle row is number %d", middle)
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package holdout
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,35 +23,45 @@ type Rule struct {
 	// label's entry in Strata, or else below Below.
 	Below  uint64            `json:"below,omitempty,string"`
 	Strata map[string]uint64 `json:"strata,omitempty"`
+	Sample Sample            `json:"sample,omitzero"`
 }
 
-// Split sorts the rows of b. The training part keeps b's rejects and gains the
-// rows that lack a usable time or group.
-func (r Rule) Split(j job.Job, b table.Batch) (training, validation table.Batch, err error) {
-	var kept, held []int
-	var rejects []table.Reject
-	if Needed(j) {
-		reader, err := newKeyReader(j, b)
-		if err != nil {
-			return b, b, err
-		}
-		for row := range b.Len() {
-			switch k, err := reader.read(row); {
-			case err != nil:
-				rejects = append(rejects, b.Reject(row, err.Error()))
-			case r.holdsOut(j, k):
-				held = append(held, row)
-			default:
-				kept = append(kept, row)
-			}
-		}
-		training = b.Keep(kept).WithRejects(rejects...)
-	} else {
-		training = b
+// Sample leaves out the rows whose hash, or their group's, is not below Below.
+type Sample struct {
+	// Of counts the rows that it was taken from. Without a sample it is 0.
+	Of    int64  `json:"of"`
+	Below uint64 `json:"below,string"`
+}
+
+func (s Sample) skips(hash uint64) bool { return s.Of > 0 && hash >= s.Below }
+
+// Split sorts the rows of b into a batch to train on and the numbers of those that
+// are held out. The batch keeps b's rejects and gains the rows that lack a usable
+// time or group.
+func (r Rule) Split(j job.Job, b table.Batch) (training table.Batch, held []int, err error) {
+	if !Needed(j) {
+		return b, nil, nil
 	}
-	validation = b.Keep(held)
-	validation.Rejects = nil
-	return training, validation, nil
+	reader, err := newKeyReader(j, b)
+	if err != nil {
+		return b, nil, err
+	}
+	kept, rejects := make([]int, 0, b.Len()), slices.Clone(b.Rejects)
+	for row := range b.Len() {
+		switch k, err := reader.read(row); {
+		case err != nil:
+			rejects = append(rejects, b.Reject(row, err.Error()))
+		case r.Sample.skips(k.hash):
+		case r.holdsOut(j, k):
+			held = append(held, row)
+		default:
+			kept = append(kept, row)
+		}
+	}
+	training = b.Keep(kept)
+	// A sample has its share of the rejects, or they would seem far too many.
+	training.Rejects = slices.DeleteFunc(rejects, func(lost table.Reject) bool { return r.Sample.skips(reader.hash(lost.Origin)) })
+	return training, held, nil
 }
 
 func (r Rule) holdsOut(j job.Job, k key) bool {
@@ -90,7 +100,7 @@ func newKeyReader(j job.Job, b table.Batch) (keyReader, error) {
 	if b.Len() == 0 {
 		return r, nil
 	}
-	name := cmp.Or(v.Time, v.Group, j.Data.Label)
+	name := Column(j)
 	i, ok := b.Column(name)
 	if !ok {
 		return r, fmt.Errorf("data.validation: %s has no column %q", b.Place(0).Path, name)
@@ -99,9 +109,12 @@ func newKeyReader(j job.Job, b table.Batch) (keyReader, error) {
 	return r, nil
 }
 
+func (r keyReader) hash(origin table.Origin) uint64 {
+	return mix.Hash(r.seed, uint64(origin.File), uint64(origin.Row))
+}
+
 func (r keyReader) read(row int) (key, error) {
-	origin := r.origins[row]
-	k := key{hash: mix.Hash(r.seed, uint64(origin.File), uint64(origin.Row))}
+	k := key{hash: r.hash(r.origins[row])}
 	if name := r.validation.Time; name != "" {
 		var err error
 		if k.time, err = features.CellTime(r.options, r.column, row); err != nil {

@@ -10,6 +10,9 @@ import (
 type sample struct {
 	Rows    int64
 	Entries []entry
+	// full is set once trim has dropped an entry, and no hash above last can be kept.
+	full bool
+	last uint64
 }
 
 type entry struct {
@@ -19,14 +22,16 @@ type entry struct {
 }
 
 func (s *sample) add(hash uint64, time float64, size int) {
-	s.Rows++
+	if s.Rows++; s.full && hash > s.last {
+		return
+	}
 	s.Entries = append(s.Entries, entry{hash, time, 1})
-	if len(s.Entries) >= 4*size {
+	if len(s.Entries) >= 2*size {
 		s.trim(size)
 	}
 }
 
-func (s *sample) merge(other sample, size int) {
+func (s *sample) merge(other *sample, size int) {
 	s.Rows += other.Rows
 	s.Entries = append(s.Entries, other.Entries...)
 	s.trim(size)
@@ -41,6 +46,8 @@ func (s *sample) trim(size int) {
 			kept[last].Count += e.Count
 		case len(kept) < size:
 			kept = append(kept, e)
+		default:
+			s.full, s.last = true, kept[last].Hash
 		}
 	}
 	s.Entries = kept

@@ -28,13 +28,19 @@ const (
 type Survey struct {
 	All sample
 	// Strata has a sample for each label, until there are too many to be classes.
-	Strata     map[string]sample
+	Strata     map[string]*sample
 	ManyLabels bool
 }
 
-// Needed reports whether j's validation rows come out of its training data.
-func Needed(j job.Job) bool {
-	return !j.Data.Validation.None && j.Data.Validation.Path == ""
+// Needed reports whether j's rows have to be surveyed.
+func Needed(j job.Job) bool { return holdsOutRows(j) || j.Data.Sample > 0 }
+
+// holdsOutRows reports whether j's validation rows come out of its training data.
+func holdsOutRows(j job.Job) bool { return !j.Data.Validation.None && j.Data.Validation.Path == "" }
+
+// Column names the one column that a survey reads.
+func Column(j job.Job) string {
+	return cmp.Or(j.Data.Validation.Time, j.Data.Validation.Group, j.Data.Label)
 }
 
 // Add surveys a batch. Rows that lack a time or a group are left to Rule.Split to reject.
@@ -49,59 +55,76 @@ func (s *Survey) Add(j job.Job, b table.Batch) error {
 			continue
 		}
 		s.All.add(k.hash, k.time, sampleSize)
-		if reader.stratified && !s.ManyLabels {
-			stratum := s.Strata[k.label]
+		if !reader.stratified {
+			continue
+		}
+		if stratum := s.stratum(k.label); stratum != nil {
 			stratum.add(k.hash, 0, stratumSize)
-			s.setStratum(k.label, stratum)
 		}
 	}
 	return nil
 }
 
-func (s *Survey) setStratum(label string, stratum sample) {
-	if s.Strata == nil {
-		s.Strata = map[string]sample{}
+// stratum gives nil once there are too many labels.
+func (s *Survey) stratum(label string) *sample {
+	if stratum := s.Strata[label]; stratum != nil || s.ManyLabels {
+		return stratum
 	}
+	if len(s.Strata) == maxStrata {
+		s.Strata, s.ManyLabels = nil, true
+		return nil
+	}
+	if s.Strata == nil {
+		s.Strata = map[string]*sample{}
+	}
+	stratum := new(sample)
 	// The label may point into a whole batch's memory.
 	s.Strata[strings.Clone(label)] = stratum
-	if len(s.Strata) > maxStrata {
-		s.Strata, s.ManyLabels = nil, true
-	}
+	return stratum
 }
 
 // Merge adds the rows of other.
 func (s *Survey) Merge(other Survey) {
-	s.All.merge(other.All, sampleSize)
+	s.All.merge(&other.All, sampleSize)
 	if other.ManyLabels {
 		s.Strata, s.ManyLabels = nil, true
 	}
 	for label, theirs := range other.Strata {
-		if !s.ManyLabels {
-			ours := s.Strata[label]
+		if ours := s.stratum(label); ours != nil {
 			ours.merge(theirs, stratumSize)
-			s.setStratum(label, ours)
 		}
 	}
 }
 
 // Rule settles the split.
-func (s *Survey) Rule(j job.Job) (Rule, error) {
-	if !Needed(j) {
-		return Rule{}, nil
-	}
+func (s *Survey) Rule(j job.Job) (r Rule, err error) {
 	s.All.trim(sampleSize)
-	v := j.Data.Validation
-	fraction := cmp.Or(v.Fraction, min(defaultFraction, defaultMostRows/float64(s.All.Rows)))
+	rows, v := float64(s.All.Rows), j.Data.Validation
+	share := cmp.Or(j.Data.Sample, rows)
+	if share >= 1 {
+		share = min(share/rows, 1)
+	}
+	fraction := cmp.Or(v.Fraction, min(defaultFraction, defaultMostRows/(share*rows)))
 	switch {
+	case !holdsOutRows(j):
 	case v.Time != "":
-		return s.latestRule(v.Time, fraction)
+		r, err = s.latestRule(v.Time, fraction)
 	case v.Group != "":
 		if len(s.All.Entries) < 2 {
-			return Rule{}, fmt.Errorf("data.validation.group: column %q has fewer than two groups, so none can be held out", v.Group)
+			return r, fmt.Errorf("data.validation.group: column %q has fewer than two groups, so none can be held out", v.Group)
 		}
-		return Rule{Fraction: fraction, Below: max(s.All.threshold(fraction), s.All.Entries[1].Hash)}, nil
+		r = Rule{Fraction: fraction, Below: max(s.All.threshold(share*fraction), s.All.Entries[1].Hash)}
+	default:
+		r = Rule{Fraction: fraction, Below: s.All.threshold(share * fraction), Strata: s.stratumThresholds(share * fraction)}
 	}
-	return Rule{Fraction: fraction, Below: s.All.threshold(fraction), Strata: s.stratumThresholds(fraction)}, nil
+	if share < 1 {
+		r.Sample = Sample{Of: s.All.Rows, Below: s.All.threshold(share)}
+		if v.Group != "" {
+			// The first group is held out, so training needs the next.
+			r.Sample.Below = max(r.Sample.Below, r.Below+1)
+		}
+	}
+	return r, err
 }
 
 func (s *Survey) latestRule(column string, fraction float64) (Rule, error) {
@@ -126,7 +149,6 @@ func (s *Survey) stratumThresholds(fraction float64) map[string]uint64 {
 	var splittable int64
 	for label, stratum := range s.Strata {
 		stratum.trim(stratumSize)
-		s.Strata[label] = stratum
 		thresholds[label] = stratum.threshold(fraction)
 		if float64(stratum.Rows)*fraction >= 0.5 {
 			splittable += stratum.Rows

@@ -30,6 +30,7 @@ func (d Data) check() error {
 	return cmp.Or(
 		oneOf("data.task", d.Task, "classify", "regress"),
 		upTo("data.max_rejects", value(d.MaxRejects), 1<<53),
+		upTo("data.sample", d.Sample, 1<<53),
 		d.Validation.check(),
 	)
 }

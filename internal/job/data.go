@@ -29,6 +29,7 @@ type Data struct {
 	DateOrder  string            `json:"date_order,omitempty"`
 	Decimal    string            `json:"decimal,omitempty"`
 	Image      Image             `json:"image,omitzero"`
+	Sample     float64           `json:"sample,omitempty"`
 	Validation Validation        `json:"validation,omitzero"`
 	MaxRejects *float64          `json:"max_rejects,omitempty"`
 }

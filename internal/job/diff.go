@@ -8,10 +8,11 @@ import (
 )
 
 // Difference names the first setting in which j asks for another result than
-// earlier did, or gives "". It passes over what may change while a run goes on:
-// the platform, epochs, workers, and paths, for which the data's fingerprint stands.
-func (j Job) Difference(earlier Job) string {
-	return difference("", reflect.ValueOf(earlier.essence()), reflect.ValueOf(j.essence()))
+// earlier did, or gives "". Spelling out what earlier was resolved to is no
+// change. It passes over what may change while a run goes on: the platform,
+// epochs, workers, and paths, for which the fingerprint stands.
+func (j Job) Difference(earlier, resolved Job) string {
+	return difference("", reflect.ValueOf(earlier.essence()), reflect.ValueOf(resolved.essence()), reflect.ValueOf(j.essence()))
 }
 
 func (j Job) essence() Job {
@@ -24,16 +25,16 @@ func (j Job) essence() Job {
 	return j
 }
 
-func difference(key string, was, now reflect.Value) string {
+func difference(key string, was, resolved, now reflect.Value) string {
 	if was.Kind() == reflect.Struct {
 		for i, name := range keysOf(was.Type()) {
-			if d := difference(strings.TrimPrefix(key+"."+name, "."), was.Field(i), now.Field(i)); d != "" {
+			if d := difference(strings.TrimPrefix(key+"."+name, "."), was.Field(i), resolved.Field(i), now.Field(i)); d != "" {
 				return d
 			}
 		}
 		return ""
 	}
-	if a, b := show(was), show(now); a != b {
+	if a, b := show(was), show(now); a != b && (now.IsZero() || b != show(resolved)) {
 		return fmt.Sprintf("%s was %.60s and is now %.60s", key, a, b)
 	}
 	return ""

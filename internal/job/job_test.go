@@ -108,11 +108,14 @@ func TestCheck(t *testing.T) {
 func TestDifference(t *testing.T) {
 	earlier := mustParse(t, "data: {path: a.csv}\ntrain: {epochs: 3, learning_rate: 0.1}")
 	same := mustParse(t, "data: {path: b.csv}\ntrain: {epochs: 9, workers: 4, learning_rate: 0.1}\nplatform: {threads: 1}")
-	if d := same.Difference(earlier); d != "" {
+	if d := same.Difference(earlier, earlier); d != "" {
 		t.Errorf("a continuation differs in %s", d)
 	}
-	if d := mustParse(t, "{}").Difference(earlier); d != "train.learning_rate was 0.1 and is now the default" {
+	if d := mustParse(t, "{}").Difference(earlier, earlier); d != "train.learning_rate was 0.1 and is now the default" {
 		t.Errorf("got %q", d)
+	}
+	if d := earlier.Difference(Job{}, earlier); d != "" {
+		t.Errorf("spelling out a default differs in %s", d)
 	}
 }
 

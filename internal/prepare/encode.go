@@ -82,13 +82,15 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 		if in.Validation {
 			return e.encode(ctx, validationSet, b)
 		}
-		training, validation, err := run.Holdout.Split(run.Job, b)
+		training, held, err := run.Holdout.Split(run.Job, b)
 		if err != nil {
 			return err
 		}
-		if err := e.encode(ctx, trainingSet, training); err != nil {
+		if err := e.encode(ctx, trainingSet, training); err != nil || len(held) == 0 {
 			return err
 		}
+		validation := b.Keep(held)
+		validation.Rejects = nil
 		return e.encode(ctx, validationSet, validation)
 	})
 	for set := 0; err == nil && set < len(e.sets); set++ {

@@ -47,11 +47,11 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, emit func(pro
 			return p, err
 		}
 		err = read(ctx, fn.Folder, in, func(b table.Batch) error {
-			training, validation, err := run.Holdout.Split(run.Job, b)
+			training, held, err := run.Holdout.Split(run.Job, b)
 			if err != nil {
 				return err
 			}
-			p.HeldOut += int64(validation.Len())
+			p.HeldOut += int64(len(held))
 			p.Unread.add(training.Rejects)
 			return p.Training.Add(run.Job.Data.Features(), training)
 		})

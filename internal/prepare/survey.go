@@ -32,6 +32,7 @@ func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(hold
 		if err != nil {
 			return survey, err
 		}
+		in.Split.Source.Columns = []string{holdout.Column(run.Job)}
 		err = read(ctx, fn.Folder, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
 		return survey, err
 	})

@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/runfolder"
 )
 
 func init() {
@@ -25,9 +27,14 @@ type update struct {
 	Worker, Groups int
 	// Values holds float32 values. It is empty where there was nothing to learn from.
 	Values []byte
+	// Stored takes the place of Values from a lone worker. Nothing is added to
+	// its weights, so it writes the shard itself.
+	Stored runfolder.ShardFile
 	// Reports go with shard 0, in worker order.
 	Reports []report
 }
+
+func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Values} }
 
 // key is the same for the updates of one group to one shard.
 func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker)) }
@@ -38,6 +45,14 @@ func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker))
 type sumFn struct{}
 
 type heldUpdates struct{ Updates []update }
+
+func (h *heldUpdates) Buffers() (buffers []*[]byte) {
+	h.Updates = slices.Clone(h.Updates)
+	for i := range h.Updates {
+		buffers = append(buffers, &h.Updates[i].Values)
+	}
+	return buffers
+}
 
 func (*sumFn) CreateAccumulator() heldUpdates { return heldUpdates{} }
 
@@ -61,7 +76,7 @@ func sumInOrder(updates []update) update {
 	total.Values, total.Reports = nil, nil
 	for _, u := range updates {
 		total.Reports = append(total.Reports, u.Reports...)
-		if total.Values == nil {
+		if len(total.Values) == 0 {
 			total.Values = slices.Clone(u.Values)
 			continue
 		}

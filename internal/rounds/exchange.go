@@ -26,33 +26,11 @@ func (s *setup) exchange(schedule Schedule) exchange {
 	switch {
 	case t.Sync == job.SyncStep:
 		return gradients{params, t.InnerOptimizer(), schedule}
-	case schedule.Workers == 1:
-		return handover{}
 	case t.Sync == job.SyncAverage:
 		return changes{params, 1, 0}
 	default:
 		return changes{params, t.Outer.Rate, *t.Outer.Momentum}
 	}
-}
-
-// handover is the exchange of a lone worker, whose weights and optimiser state
-// are stored as they are. Rounds then leave no mark: it is ordinary training.
-type handover struct{}
-
-func (handover) contribute(l *learner, sp span, _ float32) []float32 { return l.snapshot(sp) }
-
-func (handover) apply(shard *runfolder.Shard, sp span, sum []float32, _ int64) {
-	*shard = runfolder.Shard{Weights: sum[:sp.size], Optimizer: sum[sp.size:]}
-}
-
-// snapshot copies a shard's weights, followed by its optimiser state.
-func (l *learner) snapshot(sp span) []float32 {
-	n := len(l.weights)
-	values := append(make([]float32, 0, sp.size*(1+len(l.state)/n)), sp.of(l.weights)...)
-	for slot := range len(l.state) / n {
-		values = append(values, sp.of(l.state[slot*n:])...)
-	}
-	return values
 }
 
 // changes applies the workers' mean change through Nesterov momentum. Their
@@ -65,9 +43,9 @@ type changes struct {
 func (changes) contribute(l *learner, sp span, portion float32) []float32 {
 	values := l.snapshot(sp)
 	for i, before := range sp.of(l.before) {
-		values[i] -= before
+		values[i] = (values[i] - before) * portion
 	}
-	for i := range values {
+	for i := sp.size; i < len(values); i++ {
 		values[i] *= portion
 	}
 	return values

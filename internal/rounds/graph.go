@@ -9,6 +9,9 @@
 // writes its part of the next checkpoint. The ticket and the workers' reports
 // ride with shard 0, so a slot with nothing left to do only passes one message on.
 //
+// A lone worker has nothing to be added to, so it writes the shards itself and
+// only their names take this way.
+//
 // Read plan.go, worker.go, combine.go and shard.go in that order; schedule.go
 // says which examples a round covers.
 //

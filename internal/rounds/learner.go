@@ -6,11 +6,12 @@ import (
 	"github.com/gradbeam/gradbeam/internal/blocks"
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
-// learner is the memory and the compiled plans that a running worker needs. It
-// carries nothing from one task to the next, so workers share a few of them.
+// learner is the memory and the compiled plans that a running worker needs.
+// Results never depend on what it did before, so workers share a few of them.
 type learner struct {
 	trainer *nn.Trainer
 	feeder  *features.Feeder
@@ -19,6 +20,8 @@ type learner struct {
 	weights, before []float32
 	// state is the inner optimiser's, and gradient takes its place under sync: step.
 	state, gradient []float32
+	// holds is set while weights and state are exactly these files, which then need no reading.
+	holds []runfolder.ShardFile
 }
 
 func (s *setup) takeLearner() (*learner, error) {
@@ -30,10 +33,7 @@ func (s *setup) takeLearner() (*learner, error) {
 		return l, nil
 	}
 	t, weights := s.train(), slices.Clone(s.start.Network.Weights())
-	l := &learner{
-		feeder:  s.start.Spec.NewFeeder(features.Augment(t.Augment)),
-		weights: weights, before: make([]float32, len(weights)),
-	}
+	l := &learner{feeder: s.start.Spec.NewFeeder(features.Augment(t.Augment)), weights: weights}
 	if t.Sync == job.SyncStep {
 		l.gradient = make([]float32, len(weights))
 	} else {
@@ -61,4 +61,14 @@ func (s *setup) returnLearner(l *learner) {
 func (l *learner) examples() nn.Examples {
 	b := &l.batch
 	return nn.Examples{Inputs: l.feeder.Feed(b.Features, b.Seeds), Targets: b.Targets, Weights: b.Weights, Seeds: b.Seeds}
+}
+
+// snapshot copies a shard's weights, followed by its optimiser state.
+func (l *learner) snapshot(sp span) []float32 {
+	n := len(l.weights)
+	values := append(make([]float32, 0, sp.size*(1+len(l.state)/n)), sp.of(l.weights)...)
+	for slot := range len(l.state) / n {
+		values = append(values, sp.of(l.state[slot*n:])...)
+	}
+	return values
 }

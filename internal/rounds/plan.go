@@ -60,7 +60,8 @@ func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*res
 		return err
 	}
 	schedule := s.schedule(c)
-	t := ticket{From: c, Train: schedule.trains(c), Idle: schedule.SlotsLeft(c) == 0, Issued: time.Now()}
+	t := ticket{From: c, Idle: s.slotsLeft(c) == 0, Issued: time.Now()}
+	t.Train = !t.Idle && schedule.trains(c)
 	groups := 0
 	if !t.Idle {
 		groups = groupOf(schedule.Workers-1) + 1
@@ -182,7 +183,7 @@ const absurdLoss = 1e4
 func (s *setup) diverged(from runfolder.Checkpoint, how string) error {
 	remedy := fmt.Sprintf("Lower train.learning_rate (now %v) or set train.clip_norm", s.train().LearningRate)
 	if from.Round > 0 {
-		remedy += fmt.Sprintf("; the checkpoints up to round %d are kept", from.Round)
+		remedy += fmt.Sprintf(", and overwrite this run; its checkpoints up to round %d are kept", from.Round)
 	}
 	return fmt.Errorf("training diverged in round %d: %s.\n%s", from.Round+1, how, remedy)
 }

@@ -23,14 +23,18 @@ func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, results func(*
 		return "", err
 	}
 	c, err := s.commit(ctx, results)
-	if err == nil && s.run.State != runfolder.Finished && s.schedule(c).SlotsLeft(c) == 0 {
-		err = s.publish(ctx, c.Best.Round)
+	if err != nil || s.slotsLeft(c) > 0 {
+		return fn.Folder.Dir, err
 	}
-	return fn.Folder.Dir, err
+	defer s.forget()
+	if s.run.State == runfolder.Finished {
+		return fn.Folder.Dir, nil
+	}
+	return fn.Folder.Dir, s.publish(ctx, c)
 }
 
-func (s *setup) publish(ctx context.Context, round int) error {
-	best, err := s.folder.ReadCheckpoint(ctx, round)
+func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
+	best, err := s.folder.ReadCheckpoint(ctx, last.Best.Round)
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,8 @@ func (s *setup) publish(ctx context.Context, round int) error {
 	if err := storage.WriteFile(ctx, s.folder.ModelPath(), model); err != nil {
 		return err
 	}
-	run := s.run
+	run, schedule := s.run, s.schedule(last)
 	run.State = runfolder.Finished
+	run.Outcome = runfolder.Outcome{Epochs: schedule.Epoch(last.Examples), BestEpoch: schedule.Epoch(last.Best.Examples), Validation: last.Best.Figures}
 	return s.folder.WriteRun(ctx, run)
 }

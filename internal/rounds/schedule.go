@@ -57,7 +57,7 @@ func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	rounds := epochs * perEpoch
 	switch {
 	case s.Workers > 1:
-		rounds = max(rounds, min(epochs*meetingsPerEpoch, steps/leastRoundSteps))
+		rounds = max(rounds, min(max(epochs*meetingsPerEpoch, fewRounds), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
 		rounds = min(epochs, max(fewRounds, int64(epochFLOPs*float64(epochs)/leastRoundFLOPs)))

@@ -2,6 +2,7 @@ package rounds
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -75,7 +76,7 @@ func TestShardsTileTheParametersOnRowBoundaries(t *testing.T) {
 		{Shape: []int{300, 1000}, Offset: 700_321},
 	}
 	const n = 1_000_321
-	spans, end := cutShards(params, n, false), 0
+	spans, end := cutShards(params, false), 0
 	for _, sp := range spans {
 		if sp.offset != end || sp.size <= 0 || end < 700_021 && end%7 != 0 || end > 700_321 && (end-700_321)%1000 != 0 {
 			t.Fatalf("shard %+v follows offset %d", sp, end)
@@ -85,7 +86,20 @@ func TestShardsTileTheParametersOnRowBoundaries(t *testing.T) {
 	if end != n || len(spans) < 6 {
 		t.Errorf("%d shards end at %d", len(spans), end)
 	}
-	if whole := cutShards(params, n, true); len(whole) != 1 {
+	if whole := cutShards(params, true); len(whole) != 1 {
 		t.Errorf("a whole vector has %d shards", len(whole))
+	}
+}
+
+func TestFrozenTensorsAreInNoShard(t *testing.T) {
+	params := []nn.Param{
+		{Shape: []int{1000, 1000}, Kind: nn.Frozen},
+		{Shape: []int{4, 5}, Offset: 1_000_000},
+		{Shape: []int{7}, Offset: 1_000_020, Kind: nn.Frozen},
+		{Shape: []int{3}, Offset: 1_000_027, Kind: nn.Statistic},
+		{Offset: 1_000_030},
+	}
+	if got, want := cutShards(params, false), []span{{1_000_000, 20}, {1_000_027, 4}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 )
 
@@ -22,6 +21,8 @@ type shardInput struct {
 	Ticket ticket
 	Sum    update
 }
+
+func (in *shardInput) Buffers() []*[]byte { return in.Sum.Buffers() }
 
 // result is what a shard tells the next plan. Only shard 0's has the Ticket and the Reports.
 type result struct {
@@ -61,8 +62,8 @@ func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard 
 	r := result{Shard: int(shard)}
 	if !t.Idle {
 		total := sumInOrder(sums)
-		r.Reports = total.Reports
-		if t.Train {
+		r.Reports, r.File = total.Reports, total.Stored
+		if t.Train && r.File.Name == "" {
 			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values)); err != nil {
 				return err
 			}
@@ -106,8 +107,5 @@ func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, s
 	}
 	sp := s.spansOf(from)[i]
 	s.exchange(s.schedule(from)).apply(&shard, sp, slices.Clone(sum), from.Step)
-	if !metrics.Finite(shard.Weights) {
-		return file, s.diverged(from, "some weights are no longer numbers")
-	}
-	return s.folder.WriteShard(ctx, from.Round+1, sp.offset, shard)
+	return s.writeShard(ctx, from, sp, shard)
 }

@@ -2,6 +2,7 @@ package rounds
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -81,12 +82,10 @@ type worker struct {
 // run gives an update for each shard, even if the worker had no rows.
 func (w worker) run(ctx context.Context) ([]update, error) {
 	from := w.Ticket.From
-	if err := w.restore(ctx, from, w.weights, w.state); err != nil {
-		return nil, err
-	}
-	var r report
-	if from.Unvalidated {
-		if err := w.validate(ctx, &r.Validation); err != nil {
+	held := w.holds
+	w.holds = nil
+	if held == nil || !slices.Equal(held, from.Shards) {
+		if err := w.restore(ctx, from, w.weights, w.state); err != nil {
 			return nil, err
 		}
 	}
@@ -94,22 +93,62 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 	for i := range updates {
 		updates[i] = update{Shard: i, Worker: w.Worker, Groups: groupOf(w.schedule.Workers-1) + 1}
 	}
-	if w.Ticket.Train {
-		copy(w.before, w.weights)
-		for _, share := range w.schedule.shares(from.Round+1, w.Worker) {
-			if err := w.learn(ctx, share, &r); err != nil {
-				return nil, err
-			}
-		}
-		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
-		for i, sp := range w.spansOf(from) {
-			if r.Examples > 0 {
-				updates[i].Values = floatBytes(w.exchange(w.schedule).contribute(w.learner, sp, portion))
-			}
+	updates[0].Reports = make([]report, 1)
+	r := &updates[0].Reports[0]
+	var err error
+	if from.Unvalidated {
+		err = w.validate(ctx, &r.Validation)
+	}
+	if err == nil && w.Ticket.Train {
+		err = w.trainRound(ctx, updates, r)
+	}
+	if errors.Is(err, blocks.ErrDamaged) {
+		err = w.folder.DiscardBlocks(ctx, err)
+	}
+	return updates, err
+}
+
+// trainRound takes the round's steps and fills in the updates.
+func (w worker) trainRound(ctx context.Context, updates []update, r *report) error {
+	from := w.Ticket.From
+	alone := w.schedule.Workers == 1 && w.train().Sync != job.SyncStep
+	if !alone {
+		w.before = append(w.before[:0], w.weights...)
+	}
+	for _, share := range w.schedule.shares(from.Round+1, w.Worker) {
+		if err := w.learn(ctx, share, r); err != nil {
+			return err
 		}
 	}
-	updates[0].Reports = []report{r}
-	return updates, nil
+	switch {
+	case alone:
+		return w.store(ctx, updates)
+	case r.Examples > 0:
+		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
+		for i, sp := range w.spansOf(from) {
+			updates[i].Values = floatBytes(w.exchange(w.schedule).contribute(w.learner, sp, portion))
+		}
+	}
+	return nil
+}
+
+// store writes a lone worker's weights and optimiser state as they are. Rounds
+// then leave no mark: it is ordinary training.
+func (w worker) store(ctx context.Context, updates []update) error {
+	if err := w.folder.CheckClaim(ctx); err != nil {
+		return err
+	}
+	spans, files := w.spansOf(w.Ticket.From), make([]runfolder.ShardFile, len(updates))
+	err := eachShard(len(spans), func(i int) (err error) {
+		sp, values := spans[i], w.snapshot(spans[i])
+		files[i], err = w.writeShard(ctx, w.Ticket.From, sp, runfolder.Shard{Weights: values[:sp.size], Optimizer: values[sp.size:]})
+		updates[i].Stored = files[i]
+		return err
+	})
+	if err == nil {
+		w.holds = files
+	}
+	return err
 }
 
 // learn takes the steps of one share.
@@ -147,8 +186,12 @@ func (w worker) learn(ctx context.Context, sh share, r *report) error {
 
 // validate scores the starting weights on this worker's slice of the validation rows.
 func (w worker) validate(ctx context.Context, tally *metrics.Tally) error {
-	const rowsAtOnce = 1024
-	model := w.predictorWith(slices.Clone(w.weights))
+	const mostRows, mostBytes = 4096, 4 << 20
+	rowsAtOnce := int64(mostRows)
+	for rowsAtOnce > 16 && blocks.Bytes(rowsAtOnce, w.start.Spec.RecordSize()) > mostBytes {
+		rowsAtOnce /= 2
+	}
+	model := w.predictorWith(w.weights)
 	tally.Merge(model.NewTally())
 	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Validation, w.start.Spec.RecordSize(), 0)
 	defer reader.Close()

@@ -2,6 +2,7 @@ package runfolder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -29,8 +30,8 @@ func (f Folder) isOwnStaged(name string) bool {
 // ReadIndex reads the list of blocks; found is false while the data is not encoded.
 func (f Folder) ReadIndex(ctx context.Context) (index Index, found bool, err error) {
 	index, err = readJSON[Index](ctx, f.path("blocks", "index.json"))
-	if missing(err) {
-		return index, false, nil
+	if missing(err) || errors.Is(err, errDamaged) {
+		return Index{}, false, nil
 	}
 	return index, err == nil, err
 }
@@ -48,10 +49,26 @@ func (f Folder) WriteIndex(ctx context.Context, index Index) error {
 
 // RemoveBlocks removes the decoded data, the index first.
 func (f Folder) RemoveBlocks(ctx context.Context) error {
-	if err := f.removeIf(ctx, func(name string) bool { return name == "blocks/index.json" }, "blocks"); err != nil {
+	if err := f.removeIndex(ctx); err != nil {
 		return err
 	}
 	return f.removeIf(ctx, blockFiles.MatchString, "blocks")
+}
+
+// DiscardBlocks has the next command make the blocks anew, since cause showed them
+// to be damaged. It returns the error to tell.
+func (f Folder) DiscardBlocks(ctx context.Context, cause error) error {
+	if err := f.CheckClaim(ctx); err != nil {
+		return err
+	}
+	if err := f.removeIndex(ctx); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: run the same command, and it will decode the data again", cause)
+}
+
+func (f Folder) removeIndex(ctx context.Context) error {
+	return f.removeIf(ctx, func(name string) bool { return name == "blocks/index.json" }, "blocks")
 }
 
 // RemoveRejects makes way for the rejects of a new pass over the data.

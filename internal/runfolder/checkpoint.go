@@ -16,6 +16,9 @@ import (
 // keptRounds is how many of the latest checkpoints stay, beside the best.
 const keptRounds = 3
 
+// TypicalCheckpoints is how many a folder holds as a rule: those, the best, and one being written.
+const TypicalCheckpoints = keptRounds + 2
+
 // Checkpoint is a round's manifest: all that is needed to go on from there. The
 // zero value is round 0, the untrained model.
 type Checkpoint struct {

@@ -1,15 +1,11 @@
 package runfolder
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/holdout"
 	"github.com/gradbeam/gradbeam/internal/job"
-	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 // Format is the version of the folder's layout.
@@ -37,6 +33,18 @@ type Run struct {
 	KernelTier  string       `json:"kernel_tier,omitempty"`
 	Holdout     holdout.Rule `json:"holdout,omitzero"`
 	Counts      Counts       `json:"rows,omitzero"`
+	Outcome     Outcome      `json:"outcome,omitzero"`
+}
+
+// Validates reports whether the run has rows to validate on.
+func (r Run) Validates() bool { return r.Counts.Validation > 0 || r.Job.Data.Validation.Path != "" }
+
+// Outcome describes model.onnx.
+type Outcome struct {
+	// Epochs were run in all, and the model has the weights that BestEpoch reached.
+	Epochs     float64            `json:"epochs"`
+	BestEpoch  float64            `json:"best_epoch"`
+	Validation map[string]float64 `json:"validation,omitempty"`
 }
 
 // Counts accounts for every row that was read. Until the data is encoded they
@@ -70,118 +78,4 @@ func (f Folder) WriteRun(ctx context.Context, run Run) error {
 		return err
 	}
 	return writeJSON(ctx, f.path("run.json"), run)
-}
-
-// Request is what a train command asks of a folder.
-type Request struct {
-	Job         job.Job
-	Fingerprint string
-	// Slots is the number of workers if the job names none.
-	Slots     int
-	Overwrite bool
-	// Remedy tells the user how to ask for Overwrite.
-	Remedy string
-}
-
-// Begin starts a run, or takes up the one in the folder if it is the same but
-// for more epochs or other workers. Any other run is replaced only on Overwrite,
-// or if it never finished a round.
-func (f Folder) Begin(ctx context.Context, r Request) (Run, error) {
-	r.Job.Platform = job.Platform{}
-	run, err := f.ReadRun(ctx)
-	switch {
-	case missing(err):
-		if err := f.checkUnused(ctx); err != nil {
-			return run, err
-		}
-		return f.start(ctx, r)
-	case r.Overwrite && (err == nil || errors.Is(err, errDamaged)):
-		return f.start(ctx, r)
-	case err != nil:
-		return run, err
-	}
-	switch learned, err := f.HasResults(ctx); {
-	case err != nil:
-		return run, err
-	case learned:
-		if conflict := r.conflict(run); conflict != "" {
-			return run, fmt.Errorf("%s holds another run: %s.\nChoose another folder, or replace that run with %s", f.Dir, conflict, r.Remedy)
-		}
-	case run.State == Profiling || r.conflict(run) != "" || r.Job.Train.Epochs != run.Requested.Train.Epochs || r.Job.Train.Workers != run.Requested.Train.Workers:
-		return f.start(ctx, r)
-	}
-	return f.resume(ctx, run, r)
-}
-
-func (r Request) conflict(run Run) string {
-	epochs := r.Job.Train.Epochs
-	switch {
-	case r.Fingerprint != run.Fingerprint:
-		return "it was trained on other data"
-	case epochs != 0 && epochs < run.Job.Train.Epochs:
-		return fmt.Sprintf("it has %d epochs, which cannot become %d", run.Job.Train.Epochs, epochs)
-	}
-	return r.Job.Difference(run.Requested)
-}
-
-// checkUnused refuses a folder in which a run would replace somebody else's files.
-func (f Folder) checkUnused(ctx context.Context) error {
-	names, err := f.names(ctx)
-	if i := slices.IndexFunc(names, resultFiles.MatchString); i >= 0 {
-		return fmt.Errorf("%s exists and belongs to no gradbeam run: move it, or choose another folder", f.path(names[i]))
-	}
-	return err
-}
-
-// HasResults reports whether removing the run would lose anything that was learned.
-func (f Folder) HasResults(ctx context.Context) (bool, error) {
-	if _, err := storage.Stat(ctx, f.ModelPath()); !missing(err) {
-		return err == nil, err
-	}
-	rounds, err := f.committedRounds(ctx)
-	return len(rounds) > 0, err
-}
-
-func (f Folder) start(ctx context.Context, r Request) (Run, error) {
-	run := Run{Format: Format, State: Profiling, Job: r.Job, Requested: r.Job, Fingerprint: r.Fingerprint}
-	run.Job.Train.Workers = cmp.Or(r.Job.Train.Workers, r.Slots)
-	if err := f.clear(ctx, false); err != nil {
-		return run, err
-	}
-	return run, f.WriteRun(ctx, run)
-}
-
-func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
-	train, asked := &run.Job.Train, r.Job.Train
-	if run.State == Finished && asked.Epochs <= train.Epochs {
-		if _, err := storage.Stat(ctx, f.ModelPath()); !missing(err) {
-			return run, err
-		}
-	}
-	if asked.Epochs > train.Epochs {
-		train.Epochs, train.Patience = asked.Epochs, cmp.Or(asked.Patience, new(0))
-	}
-	train.Workers = cmp.Or(asked.Workers, train.Workers)
-	run.Job.Data.Path, run.Job.Data.Validation.Path = r.Job.Data.Path, r.Job.Data.Validation.Path
-	run.State, run.Requested = Training, r.Job
-	return run, f.WriteRun(ctx, run)
-}
-
-// Abandon removes a run that failed before it learned anything. Its rejects
-// stay, since they may explain the failure.
-func (f Folder) Abandon(ctx context.Context) error {
-	if learned, err := f.HasResults(ctx); learned || err != nil {
-		return err
-	}
-	if err := f.clear(ctx, true); err != nil {
-		return err
-	}
-	return storage.Remove(ctx, f.path("run.json"))
-}
-
-func (f Folder) clear(ctx context.Context, keepRejects bool) error {
-	return f.removeIf(ctx, func(name string) bool {
-		return resultFiles.MatchString(name) || checkpointFiles.MatchString(name) ||
-			blockFiles.MatchString(name) && !f.isOwnStaged(name) || !keepRejects && rejectFiles.MatchString(name)
-	})
 }

@@ -6,7 +6,9 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -24,19 +26,73 @@ func Register[T any]() {
 	beam.RegisterCoder(t, encode, decode)
 }
 
+// Bulky is a type with large buffers. They go round gob, which would copy each
+// twice at either end.
+type Bulky interface {
+	// Buffers points at them. They are changed through these pointers, so the
+	// value must first stop sharing the places that they point at.
+	Buffers() []*[]byte
+}
+
+// A message is the buffers, each after its length, and then the gob. Lengths
+// take a word, so buffers of whole float32s stay aligned.
+const word = 8
+
 func encode(value beam.T) ([]byte, error) {
-	var out bytes.Buffer
 	// Through a pointer, so that fields with pointer methods can marshal themselves.
 	pointer := reflect.New(reflect.TypeOf(value))
 	pointer.Elem().Set(reflect.ValueOf(value))
-	err := gob.NewEncoder(&out).EncodeValue(pointer)
-	return out.Bytes(), err
+	var buffers [][]byte
+	size := word
+	for _, buffer := range buffersOf(pointer) {
+		buffers, size = append(buffers, *buffer), size+word+len(*buffer)
+		*buffer = nil
+	}
+	var rest bytes.Buffer
+	if err := gob.NewEncoder(&rest).EncodeValue(pointer); err != nil {
+		return nil, err
+	}
+	message := binary.LittleEndian.AppendUint64(make([]byte, 0, size+rest.Len()), uint64(len(buffers)))
+	for _, buffer := range buffers {
+		message = append(binary.LittleEndian.AppendUint64(message, uint64(len(buffer))), buffer...)
+	}
+	return append(message, rest.Bytes()...), nil
 }
 
-func decode(t reflect.Type, data []byte) (beam.T, error) {
+var errCutShort = errors.New("wire: a message is cut short")
+
+func decode(t reflect.Type, message []byte) (beam.T, error) {
+	if len(message) < word {
+		return nil, errCutShort
+	}
+	var buffers [][]byte
+	count, rest := binary.LittleEndian.Uint64(message), message[word:]
+	for range count {
+		if len(rest) < word || binary.LittleEndian.Uint64(rest) > uint64(len(rest)-word) {
+			return nil, errCutShort
+		}
+		end := word + binary.LittleEndian.Uint64(rest)
+		buffers, rest = append(buffers, rest[word:end:end]), rest[end:]
+	}
 	pointer := reflect.New(t)
-	err := gob.NewDecoder(bytes.NewReader(data)).DecodeValue(pointer)
-	return pointer.Elem().Interface(), err
+	if err := gob.NewDecoder(bytes.NewReader(rest)).DecodeValue(pointer); err != nil {
+		return nil, err
+	}
+	places := buffersOf(pointer)
+	if len(places) != len(buffers) {
+		return nil, errCutShort
+	}
+	for i, place := range places {
+		*place = buffers[i]
+	}
+	return pointer.Elem().Interface(), nil
+}
+
+func buffersOf(pointer reflect.Value) []*[]byte {
+	if bulky, ok := pointer.Interface().(Bulky); ok {
+		return bulky.Buffers()
+	}
+	return nil
 }
 
 // Collect reads all values of a Beam iterator.

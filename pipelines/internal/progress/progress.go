@@ -118,9 +118,20 @@ func (d *Display) println(line string) {
 
 // Short gives a count to three digits, as in 61.2k.
 func Short(n float64) string {
+	digits, prefix := scaled(n)
+	return digits + prefix
+}
+
+// Bytes gives a size to three digits, as in 61.2 kB.
+func Bytes(n int64) string {
+	digits, prefix := scaled(float64(n))
+	return digits + " " + prefix + "B"
+}
+
+func scaled(n float64) (digits, prefix string) {
 	unit := 0
 	for ; n >= 999.5 && unit < 4; unit++ {
 		n /= 1000
 	}
-	return fmt.Sprintf("%.3g%s", n, []string{"", "k", "M", "G", "T"}[unit])
+	return fmt.Sprintf("%.3g", n), []string{"", "k", "M", "G", "T"}[unit]
 }

@@ -1,0 +1,87 @@
+package pipelines
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
+// ErrBelowFloor matches the error for a model that was trained, and was not good enough to publish.
+var ErrBelowFloor = errors.New("the model is not published")
+
+// checkPublish also turns a folder into the file in it.
+func (o *trainOrder) checkPublish(ctx context.Context) error {
+	if o.Publish == "" {
+		if len(o.Floors) > 0 {
+			return usage(errors.New("--floor decides whether to publish, so it needs --publish PATH"))
+		}
+		return nil
+	}
+	for name, floor := range o.Floors {
+		if math.IsNaN(floor) {
+			return usage(fmt.Errorf("--floor %s is not a number", name))
+		}
+	}
+	if !strings.HasSuffix(strings.ToLower(o.Publish), ".onnx") {
+		if _, err := storage.Stat(ctx, o.Publish); err == nil {
+			return usage(fmt.Errorf("--publish %s is a file that is no model: name an .onnx file or a folder", o.Publish))
+		}
+		o.Publish = runfolder.Folder{Dir: o.Publish}.ModelPath()
+	}
+	beside := runfolder.Folder{Dir: storage.Dir(o.Publish)}
+	if _, err := beside.ReadRun(ctx); o.Publish == beside.ModelPath() && (err == nil || beside.Dir == o.Out) {
+		return usage(fmt.Errorf("--publish %s is a run's own model: publish outside the run folders", o.Publish))
+	}
+	return o.data.checkApart(o.Publish)
+}
+
+// checkFloors fails, before any training, on a floor that could never be met.
+func (o *trainOrder) checkFloors(run runfolder.Run, label features.Label) error {
+	known := metrics.Names(label.Task, len(label.Classes))
+	for _, name := range slices.Sorted(maps.Keys(o.Floors)) {
+		switch {
+		case !slices.Contains(known, name):
+			return usage(fmt.Errorf("--floor %s: the figures of this model are %s", name, strings.Join(known, ", ")))
+		case !run.Validates():
+			return usage(fmt.Errorf("--floor %s needs held-out rows, and there are none: set data.validation", name))
+		}
+	}
+	return nil
+}
+
+func (o *trainOrder) publish(ctx context.Context, result TrainResult) error {
+	if o.Publish == "" {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Floors)) {
+		figure, measured := result.Validation[name]
+		floor, higher := o.Floors[name], metrics.HigherIsBetter(name)
+		if !measured {
+			return fmt.Errorf("%w: the held-out rows give no %s. %s is unchanged", ErrBelowFloor, name, o.Publish)
+		}
+		if higher && figure < floor || !higher && figure > floor {
+			return fmt.Errorf("%w: its %s, %.6g, is worse than the floor of %v. %s is unchanged", ErrBelowFloor, name, figure, floor, o.Publish)
+		}
+	}
+	model, err := storage.ReadFile(ctx, result.Model)
+	if err != nil {
+		return err
+	}
+	if current, err := storage.ReadFile(ctx, o.Publish); err != nil || !bytes.Equal(current, model) {
+		if err := storage.WriteFile(ctx, o.Publish, model); err != nil {
+			return err
+		}
+	}
+	o.Console.result("Published as %s", o.Publish)
+	return nil
+}

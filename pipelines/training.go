@@ -1,0 +1,124 @@
+package pipelines
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/internal/rounds"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// training is the course of a train command in one folder.
+type training struct {
+	*driver
+	order *trainOrder
+	state runfolder.Run
+	start *predictor.Predictor
+}
+
+// profile settles the job and the untrained model, unless the folder has them.
+func (t *training) profile() (err error) {
+	if t.state.State == runfolder.Profiling {
+		err := t.runJob("Profiling the data", func(s beam.Scope, folder runfolder.Folder) {
+			prepare.Profile(s, folder, beam.Create(s, folder.Dir), t.order.data.inputs(s))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if t.state, err = t.folder.ReadRun(t.ctx); err != nil {
+		return err
+	}
+	if t.start, err = predictor.Shared(t.ctx, t.folder.StartPath()); err != nil {
+		return err
+	}
+	return t.order.checkFloors(t.state, t.start.Spec.Label)
+}
+
+func (t *training) preview() error {
+	if err := t.profile(); err != nil {
+		return err
+	}
+	t.printPlan(rounds.NewSchedule(t.state, runfolder.Checkpoint{}, t.start.Network.FLOPs()))
+	return nil
+}
+
+func (t *training) learn() error {
+	began := time.Now()
+	if err := t.profile(); err != nil {
+		return err
+	}
+	for first := true; t.state.State != runfolder.Finished; first = false {
+		latest, damaged, err := t.folder.Latest(t.ctx)
+		if err != nil {
+			return err
+		}
+		for _, fault := range damaged {
+			t.console.warn(fmt.Sprintf("%v; going back to an earlier round", fault))
+		}
+		schedule := rounds.NewSchedule(t.state, latest, t.start.Network.FLOPs())
+		if first {
+			t.announce(schedule, latest)
+		}
+		if err := t.runRounds(min(schedule.SlotsLeft(latest), t.runner.RoundsPerJob())); err != nil {
+			return err
+		}
+		if t.state, err = t.folder.ReadRun(t.ctx); err != nil {
+			return err
+		}
+	}
+	t.console.notice("Trained in %s.", time.Since(began).Round(100*time.Millisecond))
+	if t.platform.KeepBlocks {
+		return nil
+	}
+	return t.folder.RemoveBlocks(t.ctx)
+}
+
+// runRounds runs a job of so many slots, which first makes the blocks if they are missing.
+func (t *training) runRounds(slots int) error {
+	_, encoded, err := t.folder.ReadIndex(t.ctx)
+	if err != nil {
+		return err
+	}
+	title := "Training"
+	if !encoded {
+		title = "Encoding and shuffling the data"
+	}
+	return t.runJob(title, func(s beam.Scope, folder runfolder.Folder) {
+		ready := beam.Create(s, folder.Dir)
+		if !encoded {
+			ready = prepare.Encode(s, folder, ready, t.order.data.inputs(s))
+		}
+		rounds.Train(s, folder, ready, slots)
+	})
+}
+
+func (t *training) announce(schedule rounds.Schedule, latest runfolder.Checkpoint) {
+	t.printPlan(schedule)
+	if latest.Round == 0 {
+		return
+	}
+	t.console.notice("Resuming after round %d (epoch %.4g).", latest.Round, schedule.Epoch(latest.Examples))
+	if tier := nn.KernelTier(); isLocal(t.runner) && tier != t.state.KernelTier {
+		t.console.warn(fmt.Sprintf("this run began on %s kernels and goes on with %s, so its last bits may differ from an unbroken run's", t.state.KernelTier, tier))
+	}
+}
+
+// giveUp leaves the folder ready to resume or, if nothing was learned, as it was found.
+func (t *training) giveUp(cause error) error {
+	ctx := context.WithoutCancel(t.ctx)
+	if t.folder.CheckClaim(ctx) != nil {
+		return cause
+	}
+	if latest, _, err := t.folder.Latest(ctx); err == nil && latest.Round > 0 && t.ctx.Err() != nil {
+		return fmt.Errorf("%w after round %d; the same command resumes from there", cause, latest.Round)
+	}
+	_ = t.folder.Abandon(ctx) // the cause is the error to tell
+	return cause
+}
