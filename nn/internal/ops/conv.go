@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"fmt"
+
 	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
@@ -38,6 +40,10 @@ func (op Conv) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 // conv (x, w) is the core of Conv, on NHWC images.
 type conv kernels.Conv
 
+func (k conv) window() string {
+	return fmt.Sprintf("%dx%d/%d g%d", k.KernelH, k.KernelW, k.StrideW, k.Groups)
+}
+
 func (k conv) flops() int { return 2 * k.KernelH * k.KernelW * k.Channels / k.Groups }
 
 func (k conv) bind(in []*plan.Buffer, y *plan.Buffer) func(kernels.Epilogue) {
@@ -63,6 +69,10 @@ func (k convInputGrad) bind(in []*plan.Buffer, dx *plan.Buffer) func(kernels.Epi
 
 // convWeightGrad (dy, x) gives the gradient of conv's w.
 type convWeightGrad conv
+
+func (k convWeightGrad) FLOPs(call *plan.Instr) int64 {
+	return int64(call.In[0].Size()) * int64(conv(k).flops())
+}
 
 func (k convWeightGrad) Bind(in, out []*plan.Buffer) func() {
 	return func() { kernels.Conv(k).WeightGrad(out[0].Floats, nil, in[0].Floats, in[1].Floats) }

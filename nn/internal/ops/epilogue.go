@@ -79,3 +79,15 @@ func (k finished) Gradient(b *plan.Builder, call *plan.Instr, dOut []*plan.Var) 
 	}
 	return append(dIn, k.Core.(trainableCore).gradient(b, c.operands, dy)...)
 }
+
+// String names the core, with a convolution's window.
+func (k finished) String() string {
+	name := plan.Name(k.Core)
+	if c, ok := k.Core.(interface{ window() string }); ok {
+		name += " " + c.window()
+	}
+	if k.ReLU {
+		name += " ReLU"
+	}
+	return name
+}

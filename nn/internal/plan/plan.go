@@ -32,6 +32,7 @@ type step struct {
 	kernel  Kernel
 	in, out []int
 	origin  string
+	flops   int64
 }
 
 // finish makes a plan of the program. The plan keeps no Var, and so none of the
@@ -46,7 +47,7 @@ func (b *Builder) finish(lookup func(recipe) *Buffer) *plan {
 	for _, call := range b.instrs {
 		empty := len(call.Out) > 0 && !slices.ContainsFunc(call.Out, func(v *Var) bool { return v.Size() > 0 })
 		if !empty && !call.isView() {
-			p.steps = append(p.steps, step{call.Kernel, p.slotsOf(call.In, known), p.slotsOf(call.Out, known), call.origin})
+			p.steps = append(p.steps, step{call.Kernel, p.slotsOf(call.In, known), p.slotsOf(call.Out, known), call.origin, costOf(call)})
 		}
 	}
 	p.outputs = p.slotsOf(b.outputs, known)
@@ -82,4 +83,11 @@ func (p *plan) serves(inputs []tensor.Tensor) bool {
 		}
 	}
 	return true
+}
+
+func costOf(call *Instr) int64 {
+	if costly, ok := call.Kernel.(Costly); ok {
+		return costly.FLOPs(call)
+	}
+	return 0
 }

@@ -5,6 +5,7 @@ import "github.com/gradbeam/gradbeam/nn/internal/tensor"
 // Env is what one run reads and writes.
 type Env struct {
 	Inputs []tensor.Tensor
+	Watch  func(s Step, run func()) // if set, it is handed each step to run
 
 	// The rest is for training.
 	Gradient []float32                                      // laid out like the weights
@@ -57,7 +58,11 @@ func (r *instance) run(env Env, weights []float32, arena []byte) (outputs []tens
 	r.attach(env, weights, arena)
 	for i, step := range r.steps {
 		r.origin = r.plan.steps[i].origin
-		step()
+		if env.Watch != nil {
+			env.Watch(r.describe(r.plan.steps[i]), step)
+		} else {
+			step()
+		}
 	}
 	for _, s := range r.plan.outputs {
 		outputs = append(outputs, r.buffers[s].Clone())
