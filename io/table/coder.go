@@ -20,7 +20,7 @@ import (
 func init() {
 	beam.RegisterCoder(reflect.TypeFor[Batch](), encodeBatch, decodeBatch)
 	beam.RegisterCoder(reflect.TypeFor[Split](), encodeSplit, decodeSplit)
-	beam.RegisterCoder(reflect.TypeFor[part](), encodePart, decodePart)
+	beam.RegisterCoder(reflect.TypeFor[Part](), encodePart, decodePart)
 	beam.RegisterCoder(reflect.TypeFor[Summary](), encodeSummary, decodeSummary)
 }
 
@@ -33,8 +33,8 @@ func decodeBatch(data []byte) (b Batch, err error) {
 
 func encodeSplit(s Split) ([]byte, error)        { return encodeGob(s) }
 func decodeSplit(data []byte) (Split, error)     { return decodeGob[Split](data) }
-func encodePart(p part) ([]byte, error)          { return encodeGob(p) }
-func decodePart(data []byte) (part, error)       { return decodeGob[part](data) }
+func encodePart(p Part) ([]byte, error)          { return encodeGob(p) }
+func decodePart(data []byte) (Part, error)       { return decodeGob[Part](data) }
 func encodeSummary(s Summary) ([]byte, error)    { return encodeGob(s) }
 func decodeSummary(data []byte) (Summary, error) { return decodeGob[Summary](data) }
 

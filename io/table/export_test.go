@@ -2,12 +2,10 @@ package table
 
 import "context"
 
-// Part is a worker's receipt.
-type Part = part
-
 // WriteBundle does what one bundle of a worker does.
 func WriteBundle(ctx context.Context, sink Sink, batches ...Batch) (parts []Part, err error) {
-	fn, emit := writeFn{Sink: sink}, func(p part) { parts = append(parts, p) }
+	fn, emit := writeFn{Sink: sink}, func(p Part) { parts = append(parts, p) }
+	fn.StartBundle(ctx, emit)
 	for _, b := range batches {
 		if err := fn.ProcessElement(ctx, b, emit); err != nil {
 			return nil, err

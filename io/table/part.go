@@ -1,11 +1,12 @@
 package table
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -16,112 +17,159 @@ import (
 // partBytes bounds the Arrow data of a part, which is built in memory.
 const partBytes = 32 << 20
 
-// A part is the receipt for a run of batches that a worker has committed.
-type part struct {
-	Name    string // without extension; "" in the receipt that stands for no input
-	Turn    turn   // of the first batch
-	Size    int64
-	Schema  []byte // set when there are no rows, and so no file to tell it
+// A Part is the receipt for consecutive batches that a [PartWriter] has
+// committed. It is plain data with a registered coder.
+type Part struct {
+	Name    string // of its files, without extension
 	Summary Summary
+	Files   []FileRows // the input files that its rows came from, in order
+
+	// The rest is for [Sink.Assemble].
+	Split  Origin
+	Seq    int64
+	Size   int64
+	Schema []byte
+}
+
+// FileRows counts what one input file gave to a part.
+type FileRows struct {
+	File          int64 // as in [Origin]
+	Rows, Rejects int64
 }
 
 // A partBuilder encodes consecutive batches. A part's name includes a hash of
 // its bytes, so whoever writes a name, and however often, writes the same.
 type partBuilder struct {
-	target  target
-	part    part
-	schema  *arrow.Schema
-	start   Origin
-	last    turn
-	held    int64
-	data    []byte       // staged batches, for a single file
-	encoded bytes.Buffer // or the part file itself
-	encoder Encoder
-	rejects bytes.Buffer
+	target        target
+	part          Part
+	schema        *arrow.Schema
+	start         Origin
+	last          turn
+	held          int64
+	rows, rejects chunks
+	encoder       Encoder
 }
 
-func newPartBuilder(t target, first Batch) *partBuilder {
-	p := &partBuilder{target: t, part: part{Turn: first.turn}, schema: first.Record.Schema(), start: first.turn.Split}
+func newPartBuilder(t target, first Batch) (p *partBuilder, err error) {
+	p = &partBuilder{target: t, part: Part{Split: first.turn.Split, Seq: first.turn.Seq}, schema: first.Record.Schema(), start: first.turn.Split}
 	if first.Len() > 0 {
 		p.start = first.Origins[0]
 	}
-	return p
+	if p.encoder, err = t.newPartEncoder(&p.rows, p.schema); err != nil {
+		return nil, err
+	}
+	if t.single && t.hasLines() {
+		// The whole file has one header, which the joiner writes and counts.
+		_, err = p.encoder.Encode(emptyRecord(p.schema))
+		p.rows.reset()
+	}
+	return p, err
 }
 
-// takes reports whether b belongs in this part.
+// hasLines reports whether the format is a header and then a line for each row.
+// Such files are joined and filtered as bytes.
+func (t target) hasLines() bool { return t.format.Name == "csv" || t.format.Name == "jsonl" }
+
+func (t target) newPartEncoder(w io.Writer, schema *arrow.Schema) (Encoder, error) {
+	if t.single && !t.hasLines() {
+		return &stagingEncoder{w: w}, nil
+	}
+	return t.format.NewEncoder(w, schema, t.single && !t.Verbatim)
+}
+
+// takes reports whether b belongs in this part: whether it is the next batch, or
+// a further slice of the last.
 func (p *partBuilder) takes(b Batch) bool {
 	next := p.last
 	if next.Seq > 0 {
 		next.Seq++
 	}
-	return b.turn == next && p.held < partBytes && p.schema.Equal(b.Record.Schema())
+	return (b.turn == next || b.turn == p.last) && p.held < partBytes && p.schema.Equal(b.Record.Schema())
 }
 
-func (p *partBuilder) add(b Batch) (err error) {
-	b.Rejects = sortedRejects(b.Rejects)
+func (p *partBuilder) add(b Batch) error {
 	p.last = b.turn
-	p.part.Summary.add(Summary{Rows: int64(b.Len()), Rejects: int64(len(b.Rejects)), FirstRejects: b.Rejects[:min(len(b.Rejects), shownRejects)]})
-	if p.target.single {
-		p.data, err = appendStaged(p.data, Batch{Record: b.Record, Rejects: b.Rejects})
-		p.held = int64(len(p.data))
+	rejects, before := sortedRejects(b.Rejects), p.rejects.size
+	if err := writeRejects(&p.rejects, rejects); err != nil {
 		return err
 	}
-	before := p.rejects.Len()
-	if err := writeRejects(&p.rejects, b.Rejects); err != nil {
-		return err
-	}
-	p.held += int64(p.rejects.Len() - before)
+	p.held += int64(p.rejects.size - before)
 	for _, col := range b.Record.Columns() {
 		p.held += int64(col.Data().SizeInBytes())
 	}
-	if p.encoder == nil {
-		if p.encoder, err = p.target.format.NewEncoder(&p.encoded, p.schema, false); err != nil {
-			return err
+	neutralised, err := p.encoder.Encode(b.Record)
+	p.part.Summary.add(Summary{
+		Rows: int64(b.Len()), Rejects: int64(len(rejects)), Neutralised: neutralised,
+		FirstRejects: rejects[:min(len(rejects), shownRejects)],
+	})
+	var from *FileRows
+	for _, o := range b.Origins {
+		if from == nil || from.File != o.File {
+			from = p.part.countsOf(o.File)
 		}
+		from.Rows++
 	}
-	_, err = p.encoder.Encode(b.Record)
+	for _, r := range rejects {
+		p.part.countsOf(r.Origin.File).Rejects++
+	}
 	return err
 }
 
-func (p *partBuilder) commit(ctx context.Context) (_ part, err error) {
-	t := p.target
-	if !t.single {
-		if err := p.encoder.Close(); err != nil {
-			return part{}, err
-		}
-		p.data = p.encoded.Bytes()
+func (p *Part) countsOf(file int64) *FileRows {
+	i, found := slices.BinarySearchFunc(p.Files, file, func(f FileRows, file int64) int { return cmp.Compare(f.File, file) })
+	if !found {
+		p.Files = slices.Insert(p.Files, i, FileRows{File: file})
 	}
-	p.part.Name, p.part.Size = p.name(), int64(len(p.data))
-	if p.part.Summary.Rows == 0 {
-		if p.part.Schema, err = encodeSchema(p.schema); err != nil {
-			return part{}, err
-		}
-	}
-	// A driver has done this in Prepare, but a pipeline of the user's has not.
-	if err := storage.Remove(ctx, t.success()); err != nil {
-		return part{}, err
-	}
-	if t.single {
-		return p.part, storage.WriteFile(ctx, t.partPath(p.part.Name), p.data, storage.Scratch())
-	}
-	if p.rejects.Len() > 0 {
-		if err := storage.WriteFile(ctx, t.rejectsPartPath(p.part.Name), p.rejects.Bytes()); err != nil {
-			return part{}, err
-		}
-	}
-	if p.part.Summary.Rows == 0 {
-		return p.part, nil
-	}
-	return p.part, storage.WriteFile(ctx, t.partPath(p.part.Name), p.data)
+	return &p.Files[i]
 }
 
-// name sorts as the input does, when the rows came from files.
-func (p *partBuilder) name() string {
-	hash := mix.Hash(mix.Bytes(p.data), mix.Bytes(p.rejects.Bytes()))
-	if p.part.Turn.Seq == 0 || p.start.File < 0 || p.start.Row < 0 {
-		return fmt.Sprintf("part-%016x", hash)
+func (p *partBuilder) commit(ctx context.Context, run int, allow func(context.Context) error) (_ Part, err error) {
+	defer p.rows.reset()
+	defer p.rejects.reset()
+	if err := p.encoder.Close(); err != nil {
+		return Part{}, err
 	}
-	return fmt.Sprintf("part-%05d-%010d-%016x", p.start.File, p.start.Row, hash)
+	if p.part.Summary.Rows == 0 || p.target.single {
+		if p.part.Schema, err = encodeSchema(p.schema); err != nil {
+			return Part{}, err
+		}
+	}
+	p.part.Name, p.part.Size = p.stem(run)+contentHash(&p.rows, &p.rejects), int64(p.rows.size)
+	return p.part, p.target.savePart(ctx, p.part, &p.rows, &p.rejects, allow)
+}
+
+// stem begins a name that sorts by run and then, when the rows came from files,
+// as the input does.
+func (p *partBuilder) stem(run int) string {
+	switch {
+	case p.part.Seq == 0 || p.start.File < 0 || p.start.Row < 0:
+		return "part-"
+	case run > 0:
+		return fmt.Sprintf("part-%05d-%07d-%010d-", run, p.start.File, p.start.Row)
+	}
+	return fmt.Sprintf("part-%07d-%010d-", p.start.File, p.start.Row)
+}
+
+const hashDigits = 16
+
+func contentHash(rows, rejects *chunks) string {
+	return fmt.Sprintf("%0*x", hashDigits, mix.Hash(rows.hash(), rejects.hash()))
+}
+
+func (t target) savePart(ctx context.Context, p Part, rows, rejects *chunks, allow func(context.Context) error) error {
+	var opts []storage.CreateOption
+	if t.single {
+		opts = append(opts, storage.Scratch())
+	}
+	if p.Summary.Rejects > 0 {
+		if err := rejects.save(ctx, t.rejectsPartPath(p.Name), allow, opts...); err != nil {
+			return err
+		}
+	}
+	if p.Summary.Rows == 0 {
+		return nil
+	}
+	return rows.save(ctx, t.partPath(p.Name), allow, opts...)
 }
 
 func (t target) partPath(name string) string {
@@ -133,6 +181,18 @@ func (t target) partPath(name string) string {
 
 func (t target) rejectsPartPath(name string) string {
 	return storage.Join(t.dir, rejectsName, name+".jsonl")
+}
+
+// filesOf returns the paths that a part with these counts has under name.
+func (t target) filesOf(name string, counts Summary) []string {
+	var paths []string
+	if counts.Rows > 0 {
+		paths = append(paths, t.partPath(name))
+	}
+	if counts.Rejects > 0 {
+		paths = append(paths, t.rejectsPartPath(name))
+	}
+	return paths
 }
 
 func writeRejects(w io.Writer, rejects []Reject) error {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -10,13 +9,13 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, Batch, func(part), error](&writeFn{})
-	register.DoFn3x2[context.Context, int64, func(*part) bool, Summary, error](&publishFn{})
+	register.DoFn3x1[context.Context, Batch, func(Part), error](&writeFn{})
+	register.DoFn3x2[context.Context, int64, func(*Part) bool, Summary, error](&publishFn{})
 	register.Function1x1(noPartFn)
 	register.Function1x2(keyPartFn)
 	register.Function1x1(passSummaryFn)
-	register.Emitter1[part]()
-	register.Iter1[part]()
+	register.Emitter1[Part]()
+	register.Iter1[Part]()
 }
 
 // Write puts a bounded PCollection<Batch> in a sink, and returns a
@@ -40,44 +39,25 @@ func Write(s beam.Scope, sink Sink, batches beam.PCollection) beam.PCollection {
 	return beam.ParDo(s, passSummaryFn, beam.Reshuffle(s, summary))
 }
 
-func noPartFn([]byte) part            { return part{} }
-func keyPartFn(p part) (int64, part)  { return 0, p }
+func noPartFn([]byte) Part            { return Part{} }
+func keyPartFn(p Part) (int64, Part)  { return 0, p }
 func passSummaryFn(s Summary) Summary { return s }
 
 type writeFn struct {
-	Sink Sink
-	open *partBuilder
+	Sink   Sink
+	writer PartWriter
 }
 
 // StartBundle forgets what a failed bundle left.
-func (fn *writeFn) StartBundle(context.Context, func(part)) { fn.open = nil }
+func (fn *writeFn) StartBundle(context.Context, func(Part)) { fn.writer = PartWriter{Sink: fn.Sink} }
 
-func (fn *writeFn) ProcessElement(ctx context.Context, b Batch, emit func(part)) error {
-	if b.Record == nil || b.Len() != len(b.Origins) {
-		return errors.New("table.Write: a batch lacks its record or its origins; make batches with table.NewBatch")
-	}
-	if fn.open != nil && !fn.open.takes(b) {
-		if err := fn.FinishBundle(ctx, emit); err != nil {
-			return err
-		}
-	}
-	if fn.open == nil {
-		t, err := fn.Sink.target()
-		if err != nil {
-			return err
-		}
-		fn.open = newPartBuilder(t, b)
-	}
-	return fn.open.add(b)
+func (fn *writeFn) ProcessElement(ctx context.Context, b Batch, _ func(Part)) error {
+	return fn.writer.Write(ctx, b)
 }
 
-func (fn *writeFn) FinishBundle(ctx context.Context, emit func(part)) error {
-	if fn.open == nil {
-		return nil
-	}
-	p, err := fn.open.commit(ctx)
-	fn.open = nil
-	if err == nil {
+func (fn *writeFn) FinishBundle(ctx context.Context, emit func(Part)) error {
+	parts, err := fn.writer.Flush(ctx)
+	for _, p := range parts {
 		emit(p)
 	}
 	return err
@@ -85,9 +65,9 @@ func (fn *writeFn) FinishBundle(ctx context.Context, emit func(part)) error {
 
 type publishFn struct{ Sink Sink }
 
-func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, next func(*part) bool) (Summary, error) {
-	var parts []part
-	for p := (part{}); next(&p); {
+func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, next func(*Part) bool) (Summary, error) {
+	var parts []Part
+	for p := (Part{}); next(&p); {
 		if p.Name != "" {
 			parts = append(parts, p)
 		}
