@@ -60,12 +60,6 @@ func (c *trial) floats(n int) []float32 {
 	return x
 }
 
-func (c *trial) copyOf(x []float32) []float32 {
-	y := c.floats(len(x))
-	copy(y, x)
-	return y
-}
-
 func (c *trial) maybeFloats(n int) []float32 {
 	if c.coin() {
 		return nil

@@ -34,11 +34,13 @@ var goRoutines = routines{
 	copyRows: copyRowsGo, transpose: transposeGo, finishRows: finishRowsGo,
 	depthwise: depthwiseGo, maxPool: maxPoolGo, maxPoolGrad: maxPoolGradGo,
 
-	winogradInput:      transformGo(inputMatrix, false),
-	winogradWeights:    transformGo(weightMatrix, false),
-	winogradOutput:     transformGo(outputMatrix, false),
-	winogradOutputGrad: transformGo(outputMatrix, true),
-	winogradWeightGrad: transformGo(weightMatrix, true),
-
 	pause: func() {},
+}.withTransforms(axpyGo)
+
+// withTransforms returns r with Winograd's transforms made of calls of axpy.
+func (r routines) withTransforms(axpy func(y, x []float32, alpha float32)) routines {
+	r.winogradInput = transformBy(axpy, inputMatrix, false)
+	r.winogradWeights, r.winogradWeightGrad = transformBy(axpy, weightMatrix, false), transformBy(axpy, weightMatrix, true)
+	r.winogradOutput, r.winogradOutputGrad = transformBy(axpy, outputMatrix, false), transformBy(axpy, outputMatrix, true)
+	return r
 }

@@ -72,8 +72,8 @@ func finishRowsGo(dst, src []float32, dstStride, srcStride, rows, cols int, ep E
 	}
 }
 
-// transformGo returns the routine that multiplies by matrix, or by its transpose.
-func transformGo(matrix [][]float32, transposed bool) func(transform) {
+// transformBy returns the routine that multiplies by matrix, or by its transpose.
+func transformBy(axpy func(y, x []float32, alpha float32), matrix [][]float32, transposed bool) func(transform) {
 	outputs, inputs := len(matrix), len(matrix[0])
 	factor := func(i, j int) float32 { return matrix[i][j] }
 	if transposed {
@@ -89,7 +89,7 @@ func transformGo(matrix [][]float32, transposed bool) func(transform) {
 				clear(sums)
 				for j := range inputs {
 					if f := factor(i, j); f != 0 {
-						axpyGo(sums, in[j*t.inGap:], f)
+						axpy(sums, in[j*t.inGap:], f)
 					}
 				}
 			}

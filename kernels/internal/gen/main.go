@@ -1,6 +1,6 @@
 // Command gen writes the assembly of package kernels, and the tables that name it,
 // into the folder given as its argument. One description of each kernel serves
-// every vector width.
+// both of x86's vector widths.
 package main
 
 import (
@@ -45,6 +45,9 @@ func main() {
 		if err := generate(dir, src, set); err != nil {
 			log.Fatalf("%s: %v", set.name, err)
 		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, "neon_arm64.s"), generateNEON(src), 0o644); err != nil {
+		log.Fatal(err)
 	}
 }
 
