@@ -53,6 +53,28 @@ func Append(raw []byte, x tensor.Tensor) []byte {
 	return raw
 }
 
+// Encode returns the elements of x stored as t, which is read as x's type.
+// Floats round to the nearest, and integers wrap around.
+func Encode(t Type, x tensor.Tensor) []byte {
+	raw := make([]byte, 0, x.Len()*t.Size()+8)
+	for _, v := range x.Ints {
+		raw = le.AppendUint64(raw, uint64(v))[:len(raw)+t.Size()]
+	}
+	for _, v := range x.Floats {
+		switch t {
+		case Double:
+			raw = le.AppendUint64(raw, math.Float64bits(float64(v)))
+		case Float16:
+			raw = le.AppendUint16(raw, narrowFloat16(v))
+		case BFloat16:
+			raw = le.AppendUint16(raw, narrowBFloat16(v))
+		default:
+			raw = le.AppendUint32(raw, math.Float32bits(v))
+		}
+	}
+	return Append(raw, tensor.Tensor{Bools: x.Bools})
+}
+
 // Decode copies a tensor out of raw, which must be just long enough.
 func Decode(t Type, shape []int, raw []byte) (tensor.Tensor, error) {
 	length, err := t.Length(shape)

@@ -34,3 +34,15 @@ func TestBFloat16(t *testing.T) {
 		}
 	}
 }
+
+func TestNarrowingUndoesWideningAndRoundsToEven(t *testing.T) {
+	for bits := range uint16(0x7c00) {
+		v := widenFloat16(bits)
+		if narrowFloat16(-v) != bits|0x8000 || narrowBFloat16(widenBFloat16(bits)) != bits {
+			t.Fatalf("%#x does not come back", bits)
+		}
+		if between := (v + widenFloat16(bits+1)) / 2; narrowFloat16(between) != bits+bits&1 {
+			t.Fatalf("%v gives %#x", between, narrowFloat16(between))
+		}
+	}
+}

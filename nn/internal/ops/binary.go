@@ -73,6 +73,9 @@ func (op Binary) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 	if op.Fn == Pow && isScalar(b, y, 2) && y.Rank() <= x.Rank() {
 		return vars(binary(b, Mul, x, x))
 	}
+	if op.Fn == Pow && isScalar(b, y, 3) && y.Rank() <= x.Rank() {
+		return vars(binary(b, Mul, binary(b, Mul, x, x), x))
+	}
 	return vars(binary(b, op.Fn, x, y))
 }
 

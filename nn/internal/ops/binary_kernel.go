@@ -39,6 +39,10 @@ func (op Binary) bindFloats(in []*plan.Buffer, z *plan.Buffer) func() {
 	switch {
 	case vector != nil && isRowOf(x.Shape, z.Shape) && isRowOf(y.Shape, z.Shape):
 		return func() { vector(z.Floats, x.Floats, y.Floats) }
+	case vector != nil && w.repeatsLines():
+		return w.parallelBlocks(func(start int, at, n offsets) {
+			vector(z.Floats[start:][:max(n[0], n[1])], x.Floats[at[0]:][:n[0]], y.Floats[at[1]:][:n[1]])
+		})
 	case vector != nil && w.line.n >= shortLine:
 		n := offsets{1, 1}.plus(w.line.stride, w.line.n-1)
 		return w.parallel(func(start int, at offsets) {

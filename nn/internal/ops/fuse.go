@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
 // fuse saves passes over memory. Biases, residuals, ReLUs and the gradients of
@@ -21,6 +22,9 @@ func fuse(b *plan.Builder) {
 func fuseCall(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type) *plan.Var {
 	switch k := k.(type) {
 	case Binary:
+		if k.Fn == Div && in[1].Fixed() && in[1].DType == tensor.Float32 && in[1].Size() == 1 {
+			return fuseBinary(b, Mul, in[0], unary(b, Reciprocal, in[1]), out)
+		}
 		if v := fuseBinary(b, k.Fn, in[0], in[1], out); v != nil {
 			return v
 		}
@@ -70,6 +74,12 @@ func fuseBinary(b *plan.Builder, fn BinaryFn, x, y *plan.Var, out plan.Type) *pl
 		c.addend = y
 	case fn == Mul && y.Fixed() && (perChannel || y.Size() == 1) && c.scalable():
 		c = c.scaled(b, b.Reshape(y, y.Size()))
+	case fn == Mul && y.Fixed() && y.Size() == 1 && isProduct(c) && c.bias == nil: // attention's scores, through its queries
+		queries, ok := chainOf(c.operands[0])
+		if !ok || !queries.scalable() {
+			return nil
+		}
+		c.operands[0] = b.Reshape(queries.scaled(b, b.Reshape(y, 1)).emit(b), c.operands[0].Shape...)
 	default:
 		return nil
 	}

@@ -18,7 +18,7 @@ func chooseLayouts(b *plan.Builder) {
 func sinkTranspose(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type) *plan.Var {
 	switch k := k.(type) {
 	case Transpose:
-		return transpose(b, in[0], k.Perm)
+		return transpose(b, reshapedFirst(b, in[0]), k.Perm)
 	case Unary, Binary, Where, Cast, reduction:
 		if perm := commonPerm(in); perm != nil {
 			return emitUnder(b, k, in, out, perm)
@@ -38,6 +38,38 @@ func sinkTranspose(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type
 		}
 	}
 	return nil
+}
+
+// reshapedFirst turns a reshape of a transpose into a transpose of a reshape, if
+// the reshape only merges axes that lie together in memory too, as an image's rows
+// and columns do when it becomes a sequence of patches.
+func reshapedFirst(b *plan.Builder, v *plan.Var) *plan.Var {
+	base := v.Base()
+	stored, perm := untransposed(base)
+	if base == v || stored == base {
+		return v
+	}
+	var firsts []int // the stored axis at which each of v's starts
+	next := 0
+	for _, want := range v.Shape {
+		if next == len(perm) {
+			return v
+		}
+		firsts = append(firsts, perm[next])
+		size := base.Shape[next]
+		for next++; size < want && next < len(perm) && perm[next] == perm[next-1]+1; next++ {
+			size *= base.Shape[next]
+		}
+		if size != want {
+			return v
+		}
+	}
+	if next != len(perm) {
+		return v
+	}
+	order := identityPerm(v.Rank())
+	slices.SortFunc(order, func(i, j int) int { return firsts[i] - firsts[j] })
+	return transpose(b, b.Reshape(stored, permuted(v.Shape, order)...), inversePerm(order))
 }
 
 // commonPerm returns the transpose that the largest operands share, if it costs

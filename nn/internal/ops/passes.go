@@ -7,13 +7,13 @@ import (
 
 // InferencePasses returns the passes that turn g into a program for inference.
 func InferencePasses(g *graph.Graph) []plan.Pass {
-	return []plan.Pass{g.Bind, chooseLayouts, fuse, packWeights}
+	return []plan.Pass{g.Bind, recognise, chooseLayouts, fuse, packWeights}
 }
 
 // TrainingPasses returns the passes that turn g into a program that gives the
 // gradients of its weights.
 func TrainingPasses(g *graph.Graph) []plan.Pass {
-	return []plan.Pass{g.Bind, chooseLayouts, fuse, differentiate, fuse, packWeights}
+	return []plan.Pass{g.Bind, recognise, chooseLayouts, fuse, differentiate, fuse, packWeights}
 }
 
 func differentiate(b *plan.Builder) {

@@ -147,3 +147,13 @@ type averagePoolGrad averagePool
 func (k averagePoolGrad) Bind(in, out []*plan.Buffer) func() {
 	return func() { k.Window.AveragePoolGrad(out[0].Floats, in[0].Floats, k.CountPads) }
 }
+
+// maxByPooling takes the maximum over the middle axis of wide sequences with the
+// vector kernel. For any other reduction of x to shape it returns nil.
+func maxByPooling(b *plan.Builder, x *plan.Var, shape []int) *plan.Var {
+	if x.DType != tensor.Float32 || x.Rank() != 3 || x.Size() == 0 || x.Shape[2] < shortLine || !slices.Equal(shape, []int{x.Shape[0], 1, x.Shape[2]}) {
+		return nil
+	}
+	swap := []int{0, 2, 1}
+	return transpose(b, apply(b, MaxPool{Kernel: x.Shape[1:2]}, transpose(b, x, swap)), swap)
+}

@@ -55,7 +55,13 @@ func (op Reduce) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 			shape[i] = 1
 		}
 	}
-	y := reduce(b, op.Fn, x, shape)
+	var y *plan.Var
+	if op.Fn == ReduceMax {
+		y = maxByPooling(b, x, shape)
+	}
+	if y == nil {
+		y = reduce(b, op.Fn, x, shape)
+	}
 	if !op.KeepDims {
 		y = b.Reshape(y, withoutAxes(shape, reduced)...)
 	}

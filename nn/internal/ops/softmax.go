@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"math"
+
 	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
@@ -20,18 +22,31 @@ func (Softmax) Types(in []*graph.Value) ([]tensor.DType, error) { return signatu
 
 // Lower implements graph.Op.
 func (op Softmax) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
-	return vars(alongLast(b, in[0], op.Axis, func(x *plan.Var) *plan.Var { return b.Emit(softmax{op.Log}, x.Type, x) }))
+	return vars(alongLast(b, in[0], op.Axis, func(x *plan.Var) *plan.Var { return b.Emit(softmax{Log: op.Log}, x.Type, x) }))
 }
 
 // softmax works along the last axis.
-type softmax struct{ Log bool }
+type softmax struct {
+	Log     bool
+	ZeroNaN bool // a row of NaN, as a row of -Inf gives, becomes zeros
+}
 
 func (k softmax) Bind(in, out []*plan.Buffer) func() {
 	f, cols := kernels.Softmax, lastDim(in[0].Shape)
 	if k.Log {
 		f = kernels.LogSoftmax
 	}
-	return func() { f(out[0].Floats, in[0].Floats, cols) }
+	if !k.ZeroNaN {
+		return func() { f(out[0].Floats, in[0].Floats, cols) }
+	}
+	return inRanges(tensor.Size(in[0].Shape)/cols, cols, func(lo, hi int) {
+		y := out[0].Floats[lo*cols : hi*cols]
+		for f(y, in[0].Floats[lo*cols:hi*cols], cols); len(y) > 0; y = y[cols:] {
+			if math.IsNaN(float64(y[0])) {
+				clear(y[:cols])
+			}
+		}
+	})
 }
 
 func (softmax) Overwrites(int) bool { return true }

@@ -60,17 +60,22 @@ type lineFunc func(start int, at offsets)
 func (w walk) visit(lo, hi int, f lineFunc) {
 	inner := w.outer[len(w.outer)-1]
 	for lo < hi {
-		var at offsets
-		rest := lo
-		for _, axis := range slices.Backward(w.outer) {
-			at = at.plus(axis.stride, rest%axis.n)
-			rest /= axis.n
-		}
+		at := w.locate(lo)
 		for end := min(hi, lo+inner.n-lo%inner.n); lo < end; lo++ {
 			f(lo*w.line.n, at)
 			at = at.plus(inner.stride, 1)
 		}
 	}
+}
+
+// locate returns where a line starts in each operand.
+func (w walk) locate(line int) offsets {
+	var at offsets
+	for _, axis := range slices.Backward(w.outer) {
+		at = at.plus(axis.stride, line%axis.n)
+		line /= axis.n
+	}
+	return at
 }
 
 func (o offsets) plus(stride offsets, n int) offsets {
@@ -80,6 +85,26 @@ func (o offsets) plus(stride offsets, n int) offsets {
 // parallel returns a step that calls f for every line, on several threads.
 func (w walk) parallel(f lineFunc) func() {
 	return inRanges(w.lines, w.line.n, func(lo, hi int) { w.visit(lo, hi, f) })
+}
+
+// repeatsLines reports whether, from one line to the next, one of two operands
+// runs on and the other either does too or starts its line again.
+func (w walk) repeatsLines() bool {
+	n, next := w.line.n, w.outer[len(w.outer)-1].stride
+	return w.line.stride == offsets{1, 1} && (next == offsets{n, 0} || next == offsets{0, n})
+}
+
+// parallelBlocks is parallel for a walk that repeats lines. It hands f many lines
+// at once, with how many elements of each operand they cover.
+func (w walk) parallelBlocks(f func(start int, at, n offsets)) func() {
+	inner := w.outer[len(w.outer)-1]
+	return inRanges(w.lines, w.line.n, func(lo, hi int) {
+		for lo < hi {
+			lines := min(hi-lo, inner.n-lo%inner.n)
+			f(lo*w.line.n, w.locate(lo), offsets{w.line.n, w.line.n}.plus(inner.stride, lines-1))
+			lo += lines
+		}
+	})
 }
 
 // inRanges returns a step that spreads n items of size elements over the threads.

@@ -16,9 +16,7 @@ from pathlib import Path
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the libraries load
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-import numpy as np
-import onnx
-import onnxruntime
+import cases
 import timm
 import torch
 import torchvision
@@ -95,7 +93,7 @@ def resnet18_batchnorm(folder: Path) -> Feed:
     torch.nn.functional.cross_entropy(model.train().double()(feed["image"].double()), torch.tensor([1, 7])).backward()
     (folder / "gradients").mkdir(exist_ok=True)
     for name, parameter in model.named_parameters():
-        save(parameter.grad.float().numpy(), folder / "gradients" / f"{name}.pb")
+        cases.save(parameter.grad.float().numpy(), folder / "gradients" / f"{name}.pb")
     return feed
 
 
@@ -133,20 +131,6 @@ def distilbert(folder: Path) -> Feed:
     return export(Logits(transformers.AutoModelForSequenceClassification.from_pretrained(DISTILBERT), feed), feed, folder)
 
 
-def save(array: np.ndarray, path: Path) -> None:
-    onnx.save_tensor(onnx.numpy_helper.from_array(array), path)
-
-
-def record(folder: Path, feed: Feed) -> None:
-    session = onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
-    inputs = {i.name: feed[i.name].numpy() for i in session.get_inputs()}
-    outputs = session.run(None, inputs)
-    (folder / "test_data_set_0").mkdir()
-    for role, arrays in [("input", inputs.values()), ("output", outputs)]:
-        for i, array in enumerate(arrays):
-            save(array, folder / "test_data_set_0" / f"{role}_{i}.pb")
-
-
 def main() -> None:
     writers: list[Callable[[Path], Feed]] = [resnet18, minilm, distilbert, mobilenetv3, resnet18_batchnorm, resnet18_random, vit]
     by_name = {write.__name__.replace("_", "-"): write for write in writers}
@@ -161,7 +145,8 @@ def main() -> None:
         if not (folder / "test_data_set_0").exists():
             folder.mkdir(parents=True, exist_ok=True)
             torch.manual_seed(1)
-            record(folder, by_name[name](folder))
+            feed = by_name[name](folder)
+            cases.record(folder / "model.onnx", [{key: x.numpy() for key, x in feed.items()}])
 
 
 if __name__ == "__main__":

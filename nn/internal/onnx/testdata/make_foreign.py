@@ -9,7 +9,6 @@ onnxruntime, scikit-learn and skl2onnx.
 
 import argparse
 import os
-import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,13 +16,13 @@ from pathlib import Path
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the libraries load
 os.environ["HF_HUB_OFFLINE"] = "1"
 
+import cases
 import numpy as np
 import onnx
-import onnxruntime
 import skl2onnx
 import torch
 import transformers
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import nn
@@ -54,6 +53,25 @@ class Encoder(nn.Module):
         return self.model(input_ids=input_ids, attention_mask=attention_mask).to_tuple()
 
 
+class Reader(nn.Module):
+    """Classifies texts by two recurrent layers' last output and last state."""
+
+    def __init__(self, kind: type[nn.RNNBase], bidirectional: bool) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(40, 6)
+        self.layers = kind(6, 4, num_layers=2, batch_first=True, bidirectional=bidirectional)
+        self.head = nn.Linear(12 if bidirectional else 8, 5)
+
+    def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
+        outputs, state = self.layers(self.embedding(input_ids))
+        last = state[0] if isinstance(state, tuple) else state
+        return self.head(torch.cat([outputs[:, -1], last[-1]], 1))
+
+
+def words(batch: int) -> Feed:
+    return {"input_ids": torch.randint(0, 40, (batch, 7))}
+
+
 def classifier(channels: int, *body: nn.Module) -> nn.Module:
     stem = [nn.Conv2d(3, channels, 3, 2, 1, bias=False), nn.BatchNorm2d(channels), nn.ReLU6(), nn.MaxPool2d(3, 2, 1)]
     return nn.Sequential(*stem, *body, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, 5))
@@ -71,6 +89,8 @@ def miniatures() -> Iterator[tuple[str, nn.Module, Sampler]]:
     yield "vit", models.VisionTransformer(16, 8, 1, 2, 8, 16, num_classes=5), images(16)
     yield "bert", Encoder(transformers.BertModel(transformers.BertConfig(**text))), texts
     yield "roberta", Encoder(transformers.RobertaModel(transformers.RobertaConfig(**text))), texts
+    yield "lstm", Reader(nn.LSTM, bidirectional=True), words
+    yield "gru", Reader(nn.GRU, bidirectional=False), words
 
 
 def full_size() -> Iterator[tuple[str, nn.Module, Sampler]]:
@@ -107,16 +127,6 @@ def export(model: nn.Module, feed: Feed, path: Path, dynamo: bool, opset: int | 
     onnx.save(proto, path)
 
 
-def record(path: Path, feeds: list[dict[str, np.ndarray]]) -> None:
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    for number, feed in enumerate(feeds):
-        folder = path.parent / f"test_data_set_{number}"
-        folder.mkdir()
-        for prefix, arrays in [("input", feed.values()), ("output", session.run(None, feed))]:
-            for i, array in enumerate(arrays):
-                onnx.save_tensor(onnx.numpy_helper.from_array(array), folder / f"{prefix}_{i}.pb")
-
-
 def write_torch(root: Path, name: str, model: nn.Module, sample: Sampler, full: bool) -> None:
     variants = [("torchscript", False, 17), ("dynamo", True, None)]
     if not full and name == "resnet":
@@ -126,25 +136,28 @@ def write_torch(root: Path, name: str, model: nn.Module, sample: Sampler, full: 
     for variant, dynamo, opset in variants:
         path = root / f"{name}_{variant}" / "model.onnx"
         export(model, sample(2), path, dynamo, opset)
-        record(path, [{key: x.numpy() for key, x in sample(batch).items()} for batch in (1, 3)])
-    if not full and name == "vit":
-        path = root / "vit_batch1" / "model.onnx"
+        cases.record(path, [{key: x.numpy() for key, x in sample(batch).items()} for batch in (1, 3)])
+    if not full and name in ("vit", "resnet", "convnext", "lstm"):
+        path = root / f"{name}_batch1" / "model.onnx"
         export(model, sample(1), path, True, None, free=False)
-        record(path, [{key: x.numpy() for key, x in sample(1).items()} for _ in range(3)])
+        cases.record(path, [{key: x.numpy() for key, x in sample(1).items()} for _ in range(3)])
 
 
 def write_sklearn(root: Path) -> None:
     x = np.random.default_rng(1).normal(3, 2, size=(60, 4)).astype(np.float32)
-    for name, labels in [("binary", 7 * (x[:, 0] > 3)), ("multiclass", 10 + x[:, :3].argmax(1))]:
-        model = make_pipeline(StandardScaler(), MLPClassifier((6,), solver="lbfgs", random_state=1)).fit(x, labels)
+    binary, multiclass = 7 * (x[:, 0] > 3), x[:, :3].argmax(1)
+    for name, kind, labels, options in [
+        ("binary", MLPClassifier, binary, {"zipmap": False}),
+        ("multiclass", MLPClassifier, 10 + multiclass, {"zipmap": False}),
+        ("zipmap", MLPClassifier, binary, None),
+        ("words", MLPClassifier, np.array(["ash", "elm", "oak"])[multiclass], None),
+        ("regression", MLPRegressor, x.sum(1), None),
+    ]:
+        model = make_pipeline(StandardScaler(), kind(hidden_layer_sizes=(6,), solver="lbfgs", random_state=1)).fit(x, labels)
         path = root / f"sklearn_{name}" / "model.onnx"
         path.parent.mkdir()
-        onnx.save(skl2onnx.to_onnx(model, x[:1], name=name, options={"zipmap": False}), path)
-        record(path, [{"X": x[:9]}])
-
-
-def anonymous(info: tarfile.TarInfo) -> tarfile.TarInfo:
-    return info.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+        onnx.save(skl2onnx.to_onnx(model, x[:1], name=name, options=options), path)
+        cases.record(path, [{"X": x[:9]}])
 
 
 def main() -> None:
@@ -157,8 +170,7 @@ def main() -> None:
         for name, model, sample in full_size() if args.full else miniatures():
             write_torch(Path(folder), name, enliven(model, sample), sample, args.full)
         write_sklearn(Path(folder))
-        with tarfile.open(args.archive, "w:gz", compresslevel=0 if args.full else 9) as archive:
-            archive.add(folder, "foreign", filter=anonymous)
+        cases.pack(folder, args.archive, 0 if args.full else 9)
 
 
 if __name__ == "__main__":

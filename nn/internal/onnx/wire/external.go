@@ -3,6 +3,7 @@ package wire
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,12 +14,9 @@ type FileReader func(name string) ([]byte, error)
 
 func readExternal(entries []Entry, files FileReader, length int64) ([]byte, error) {
 	location, _ := Lookup(entries, "location")
-	name, ok := localName(location)
-	if !ok {
-		return nil, fmt.Errorf("its weights are in %q, which is not a file inside the model's folder", location)
-	}
-	if files == nil {
-		return nil, fmt.Errorf("its weights are in the external file %q (load the model with nn.ExternalFiles)", name)
+	name, err := fileName(location, files)
+	if err != nil {
+		return nil, err
 	}
 	offset, err := byteCount(entries, "offset", 0)
 	if err != nil {
@@ -35,6 +33,45 @@ func readExternal(entries []Entry, files FileReader, length int64) ([]byte, erro
 		return nil, fmt.Errorf("%q is cut short: it has %d bytes, and the tensor takes %d from offset %d", name, size, length, offset)
 	}
 	return data[offset : offset+length], nil
+}
+
+// ExternalFiles reads the files that hold g's tensors, under the locations that g gives.
+func (g Graph) ExternalFiles(files FileReader) (map[string][]byte, error) {
+	tensors := slices.Clone(g.Initializers)
+	for _, n := range g.Nodes {
+		for _, a := range n.Attributes {
+			if a.Tensor != nil {
+				tensors = append(tensors, *a.Tensor)
+			}
+		}
+	}
+	contents := map[string][]byte{}
+	for _, t := range tensors {
+		location, ok := Lookup(t.External, "location")
+		if _, read := contents[location]; !ok || read {
+			continue
+		}
+		name, err := fileName(location, files)
+		if err == nil {
+			contents[location], err = files(name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("tensor %q: %w", t.Name, err)
+		}
+	}
+	return contents, nil
+}
+
+// fileName returns the name under which files reads a location, if it may.
+func fileName(location string, files FileReader) (string, error) {
+	name, ok := localName(location)
+	if !ok {
+		return "", fmt.Errorf("its weights are in %q, which is not a file inside the model's folder", location)
+	}
+	if files == nil {
+		return "", fmt.Errorf("its weights are in the external file %q (load the model with nn.ExternalFiles)", name)
+	}
+	return name, nil
 }
 
 // localName cleans a relative path. It refuses what would leave the folder on
