@@ -1,0 +1,108 @@
+"""Runs commands, and turns their times into rows of the table."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SCRIPTS = Path(__file__).parent / "scripts"
+PROJECT = Path(__file__).parents[2]
+
+Argument = str | int | Path
+
+
+@dataclass(frozen=True)
+class Finished:
+    seconds: float
+    megabytes: float
+    output: str
+
+    def figures(self) -> list[float]:
+        """Returns the numbers on the last line of the output."""
+        return [float(word) for word in self.output.splitlines()[-1].split()]
+
+
+@dataclass(frozen=True)
+class Bench:
+    cache: Path  # kept between runs: programs, models and generated data
+    scratch: Path
+    threads: int
+    repeats: int
+
+    def run(self, *command: Argument) -> Finished:
+        threads = dict.fromkeys(["GRADBEAM_THREADS", "OMP_NUM_THREADS", "PEER_THREADS"], str(self.threads))
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                list(map(str, command)), stdout=output, stderr=errors, env=os.environ | threads, cwd=self.scratch
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            errors.seek(0)
+            if process.returncode != 0:
+                sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
+            return Finished(seconds, usage.ru_maxrss / 1024, output.read())
+
+    def gradbeam(self, *arguments: Argument) -> Finished:
+        return self.run(self.cache / "gradbeam", *arguments)
+
+    def script(self, name: str, *arguments: Argument, environment: str = "libraries") -> Finished:
+        return self.run(self.cache / environment / "bin" / "python", SCRIPTS / name, *arguments)
+
+    def fresh(self, name: str) -> Path:
+        """Returns a path in the scratch folder at which there is nothing."""
+        path = self.scratch / name
+        shutil.rmtree(path, ignore_errors=True)
+        path.unlink(missing_ok=True)
+        return path
+
+    def model(self, name: str) -> Path:
+        folder = self.cache / "models"
+        if not (folder / name / "test_data_set_0").exists():
+            self.run(sys.executable, PROJECT / "nn/internal/onnx/testdata/fetch_models.py", folder, name)
+        return folder / name / "model.onnx"
+
+    def in_turn(self, *contenders: Callable[[], float], slow: bool = False) -> list[float]:
+        """Returns each contender's median seconds. A slow one is run once."""
+        times = [[contender() for contender in contenders] for _ in range(1 if slow else self.repeats)]
+        return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: float
+    peer: str = ""
+    theirs: float = 0
+    target: str = ""
+    flops: float = 0  # by the direct method
+    note: str = ""
+
+    def text(self, peak: float) -> str:
+        theirs, ratio = (duration(self.theirs), f"{self.theirs / self.ours:.2f}×") if self.peer else ("", "")
+        share = f"{self.flops / self.ours / peak / 1e9:.0%}" if self.flops and peak else ""
+        cells = [self.work, duration(self.ours), self.peer, theirs, ratio, self.target, share, self.note]
+        return "| " + " | ".join(cells) + " |"
+
+
+HEADER = "| work | gradbeam | peer | its time | speed | target | of peak | notes |\n" + "|---" * 8 + "|"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in [("s", 1), ("ms", 1e-3)]:
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.3g} µs"
+
+
+def agree(condition: bool, complaint: str) -> None:
+    if not condition:
+        sys.exit(f"The answers differ: {complaint}")

@@ -1,0 +1,84 @@
+"""The peers' side of bench/probe, with the same arguments and output."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+THREADS = int(os.environ["PEER_THREADS"])
+Inputs = dict[str, np.ndarray]
+Work = Callable[[], np.ndarray]
+
+
+def gemm(inputs: Inputs) -> list[Work]:
+    import torch
+
+    torch.set_num_threads(THREADS)
+    a, b = torch.tensor(inputs["a"]), torch.tensor(inputs["b"])
+    c = a @ b
+    result = c.numpy()
+
+    def multiply() -> np.ndarray:
+        torch.mm(a, b, out=c)
+        return result
+
+    return [multiply]
+
+
+def step(inputs: Inputs, _: str) -> list[Work]:
+    """Gives a step in each memory format, of the network that the ONNX file came from."""
+    import timm
+    import torch
+
+    torch.set_num_threads(THREADS)
+    torch.set_flush_denormal(True)
+    targets = torch.tensor(inputs["targets"]).long()
+
+    def in_format(layout: torch.memory_format) -> Work:
+        model = timm.create_model("resnet18.a1_in1k", pretrained=True).to(memory_format=layout).train()
+        images = torch.tensor(inputs["image"]).contiguous(memory_format=layout)
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.001, momentum=0.9, fused=True)
+
+        def train() -> np.ndarray:
+            optimizer.zero_grad()
+            loss = torch.nn.functional.cross_entropy(model(images), targets)
+            loss.backward()
+            optimizer.step()
+            return loss.detach().numpy().reshape(1)
+
+        return train
+
+    return [in_format(torch.contiguous_format), in_format(torch.channels_last)]
+
+
+def infer(inputs: Inputs, model: str) -> list[Work]:
+    from session import open_session
+
+    session = open_session(model)
+    return [lambda: session.run(None, inputs)[0]]
+
+
+def median_seconds(work: Work) -> float:
+    times: list[float] = []
+    start = time.perf_counter()
+    while len(times) < 5 or time.perf_counter() - start < 1:
+        before = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - before)
+    return statistics.median_high(times)
+
+
+def main() -> None:
+    kind, given, result, *model = sys.argv[1:]
+    works = {"gemm": gemm, "step": step, "infer": infer}[kind](load_file(given), *model)
+    for work in works:
+        save_file({"result": work()}, result)
+    print(min(map(median_seconds, works)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Whole training commands on Fashion-MNIST."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from harness import PROJECT, SCRIPTS, Argument, Bench, Row, agree
+from scripts import fashion
+
+FASHION = os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist")
+JAVA_OPENS = "java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.util sun.nio.ch"
+
+Trial = Callable[[], tuple[float, float]]  # gives seconds and test accuracy
+
+
+def ours(bench: Bench, kind: str, epochs: int, *flags: Argument, evaluating: bool = False) -> Trial:
+    """Times all of `train`, on all 60,000 images, and with evaluating also `evaluate`."""
+
+    def trial() -> tuple[float, float]:
+        out, job = bench.fresh("run"), PROJECT / f"examples/fashion-{kind}.yaml"
+        data = ["--data", f"{FASHION}/train-images-idx3-ubyte.gz", "--set", "data.validation=none"]
+        train = bench.gradbeam("train", job, *data, "--out", out, "--epochs", epochs, *flags)
+        test = bench.gradbeam("evaluate", "--model", out, "--data", f"{FASHION}/t10k-images-idx3-ubyte.gz", "--json")
+        return train.seconds + (test.seconds if evaluating else 0), json.loads(test.output)["accuracy"]
+
+    return trial
+
+
+def race(bench: Bench, *trials: Trial, slow: bool = False) -> tuple[list[float], list[float], str]:
+    """Returns the seconds, the accuracies, and a note of those."""
+    accuracies = [0.0] * len(trials)
+
+    def timed(i: int) -> float:
+        seconds, accuracies[i] = trials[i]()
+        return seconds
+
+    times = bench.in_turn(*(lambda i=i: timed(i) for i in range(len(trials))), slow=slow)
+    return times, accuracies, "accuracy " + " and ".join(f"{a:.3f}" for a in accuracies)
+
+
+def epoch(bench: Bench, kind: str, epochs: int, flops: float) -> Row:
+    def pytorch() -> tuple[float, float]:
+        seconds, accuracy = bench.script("torch_fashion.py", FASHION, kind, epochs).figures()
+        return seconds, accuracy
+
+    (whole, theirs), (got, want), note = race(bench, ours(bench, kind, epochs), pytorch)
+    agree(abs(got - want) < 0.015, note)
+    return Row(f"Fashion-MNIST {kind.upper()} epoch", whole / epochs, "PyTorch", theirs, "1.5×", 60000 * flops, note)
+
+
+def mlp(bench: Bench) -> Iterator[Row]:
+    yield epoch(bench, "mlp", 10, 2 * (2 * 784 * 256 + 3 * 256 * 128 + 3 * 128 * 10))
+
+
+def cnn(bench: Bench) -> Iterator[Row]:
+    yield epoch(bench, "cnn", 2, 2 * (2 * 784 * 9 * 32 + 3 * 196 * 288 * 64 + 3 * 3136 * 128 + 3 * 128 * 10))
+
+
+def mllib(bench: Bench) -> Iterator[Row]:
+    for part in ["train", "t10k"]:
+        images, labels = fashion.read(FASHION, part)
+        pixels = pa.FixedSizeListArray.from_arrays(images.ravel(), 784)
+        pq.write_table(pa.table({"pixels": pixels, "label": labels}), bench.fresh(f"{part}.parquet"), 1000)
+
+    def spark() -> tuple[float, float]:
+        finished = bench.script("mllib.py", bench.scratch, 100, environment="engines")
+        return finished.seconds, finished.figures()[0]
+
+    (mine, theirs), (got, want), note = race(bench, ours(bench, "mlp", 2, evaluating=True), spark, slow=True)
+    agree(got >= 0.85 and want >= 0.84, note)
+    yield Row("whole command to 0.85 accuracy", mine, "Spark MLlib", theirs, "30×", note=note)
+
+
+def deeplearning4j(bench: Bench) -> Iterator[Row]:
+    jars, source = bench.cache / "dl4j", SCRIPTS / "dl4j"
+    if not jars.exists():
+        platform = f"-Djavacpp.platform=linux-{os.uname().machine.replace('aarch64', 'arm64')}"
+        bench.run("mvn", "-qBf", source, platform, "dependency:copy-dependencies", f"-DoutputDirectory={jars}")
+    (spark,) = (bench.cache / "engines").glob("lib/*/site-packages/pyspark/jars")
+    path = f"{spark}/*:{jars}/*:{bench.scratch}"
+    bench.run("javac", "-proc:none", "-cp", path, "-d", bench.scratch, source / "Perceptron.java")
+
+    def dl4j() -> tuple[float, float]:
+        opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in JAVA_OPENS.split()]
+        settings = ["env", "OMP_NUM_THREADS=1", "SPARK_LOCAL_IP=127.0.0.1"]
+        finished = bench.run(*settings, "java", "-Xmx6g", *opens, "-cp", path, "Perceptron", FASHION, 10)
+        return finished.seconds, finished.figures()[0]
+
+    on_spark = ours(bench, "mlp", 10, "--runner", "spark", "--workers", 2, evaluating=True)
+    (mine, theirs), (got, want), note = race(bench, on_spark, dl4j, slow=True)
+    agree(got >= want - 0.005, note)
+    yield Row("MLP, 10 epochs, 2 workers on local Spark", mine, "Deeplearning4j", theirs, "1.2×", note=note)
