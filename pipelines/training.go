@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -116,8 +117,13 @@ func (t *training) giveUp(cause error) error {
 	if t.folder.CheckClaim(ctx) != nil {
 		return cause
 	}
-	if latest, _, err := t.folder.Latest(ctx); err == nil && latest.Round > 0 && t.ctx.Err() != nil {
+	switch latest, _, err := t.folder.Latest(ctx); {
+	case err != nil || latest.Round == 0:
+	case t.ctx.Err() != nil:
 		return fmt.Errorf("%w after round %d; the same command resumes from there", cause, latest.Round)
+	case !strings.Contains(cause.Error(), "\n") && !strings.Contains(cause.Error(), "same command"):
+		// Errors cross Beam as text. One of two lines has its own remedy.
+		return fmt.Errorf("%w\nOnce that is put right, the same command resumes after round %d", cause, latest.Round)
 	}
 	_ = t.folder.Abandon(ctx) // the cause is the error to tell
 	return cause

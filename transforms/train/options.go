@@ -54,7 +54,7 @@ func configure(opts []Option) (config, error) {
 // WorkDir names the run folder, on a store that every worker can reach. It is required.
 func WorkDir(dir string) Option {
 	return func(c *config) (err error) {
-		if dir != "" {
+		if c.dir = dir; dir != "" {
 			c.dir, err = storage.Abs(dir)
 		}
 		return err
