@@ -25,6 +25,8 @@ type update struct {
 	Shard int
 	// Worker is the first worker that the update covers, and Groups how many groups there are.
 	Worker, Groups int
+	// Ticket is set if the update covers worker 0.
+	Ticket *ticket
 	// Values holds float32 values. It is empty where there was nothing to learn from.
 	Values []byte
 	// Stored takes the place of Values from a lone worker. Nothing is added to
@@ -88,9 +90,7 @@ func sumInOrder(updates []update) update {
 	return total
 }
 
-func keyByShard(_ int64, sum update) (int64, shardInput) {
-	return int64(sum.Shard), shardInput{Groups: sum.Groups, Sum: sum}
-}
+func keyByShard(_ int64, sum update) (int64, update) { return int64(sum.Shard), sum }
 
 // floatBytes and bytesFloats view the same memory, since Beam would encode a
 // []float32 number by number. Workers of one job share a byte order.

@@ -1,13 +1,16 @@
 // Package rounds trains a model in unrolled Beam rounds. Each slot of the graph is
 //
 //	plan ─► Reshuffle ─► workers ─► combiner ─► stateful shards ─► the next plan
-//	  └───────────────────── seeds ──────────────────┘
 //
 // The plan commits the round before and issues a ticket for its own. Workers
 // start from the ticket's checkpoint, take their steps and emit an update for
 // each shard. A combiner adds the updates, and each shard applies the sum and
-// writes its part of the next checkpoint. The ticket and the workers' reports
-// ride with shard 0, so a slot with nothing left to do only passes one message on.
+// writes its part of the next checkpoint. The ticket rides with worker 0's
+// updates and the workers' reports with shard 0's, so a slot with nothing left to
+// do only passes one message on.
+//
+// The graph is one chain on purpose: Flink and Spark walk every path through
+// theirs, so a branch in each slot would double that work with every slot.
 //
 // A lone worker has nothing to be added to, so it writes the shards itself and
 // only their names take this way.
@@ -45,16 +48,15 @@ func Train(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, slots 
 // round maps the shard results of one slot, a PCollection<KV<int64, result>>
 // with a single key, to those of the next.
 func round(s beam.Scope, folder runfolder.Folder, results beam.PCollection) beam.PCollection {
-	tasks, seeds := beam.ParDo2(s, &planFn{Folder: folder}, beam.GroupByKey(s, results))
+	tasks := beam.ParDo(s, &planFn{Folder: folder}, beam.GroupByKey(s, results))
 	updates := beam.ParDo(s, &workerFn{Folder: folder}, beam.Reshuffle(s, tasks))
 	sums := beam.ParDo(s, keyByShard, beam.CombinePerKey(s, &sumFn{}, updates))
-	return beam.ParDo(s, newShardFn(folder), beam.Flatten(s, seeds, sums))
+	return beam.ParDo(s, newShardFn(folder), sums)
 }
 
 func init() {
 	wire.Register[task]()
 	wire.Register[update]()
 	wire.Register[heldUpdates]()
-	wire.Register[shardInput]()
 	wire.Register[result]()
 }

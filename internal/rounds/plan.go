@@ -17,11 +17,10 @@ import (
 
 func init() {
 	register.DoFn3x1[context.Context, string, func(int64, result), error](&resumeFn{})
-	register.DoFn5x1[context.Context, int64, func(*result) bool, func(task), func(int64, shardInput), error](&planFn{})
+	register.DoFn4x1[context.Context, int64, func(*result) bool, func(task), error](&planFn{})
 	register.Iter1[result]()
 	register.Emitter1[task]()
 	register.Emitter2[int64, result]()
-	register.Emitter2[int64, shardInput]()
 }
 
 // ticket says what a slot does.
@@ -30,7 +29,7 @@ type ticket struct {
 	From runfolder.Checkpoint
 	// Train is set if they also run the round after it.
 	Train bool
-	// Idle is set if no worker runs.
+	// Idle is set if there is nothing to do.
 	Idle   bool
 	Issued time.Time
 }
@@ -47,10 +46,10 @@ func (fn *resumeFn) ProcessElement(ctx context.Context, _ string, emit func(int6
 	return fn.Folder.Rewind(ctx, latest.Round)
 }
 
-// planFn commits the slot before it, starts the workers and seeds the shards.
+// planFn commits the slot before it and starts the workers.
 type planFn struct{ Folder runfolder.Folder }
 
-func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*result) bool, work func(task), seed func(int64, shardInput)) error {
+func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*result) bool, work func(task)) error {
 	s, err := loadSetup(ctx, fn.Folder)
 	if err != nil {
 		return err
@@ -62,15 +61,12 @@ func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*res
 	schedule := s.schedule(c)
 	t := ticket{From: c, Idle: s.slotsLeft(c) == 0, Issued: time.Now()}
 	t.Train = !t.Idle && schedule.trains(c)
-	groups := 0
-	if !t.Idle {
-		groups = groupOf(schedule.Workers-1) + 1
-		for worker := range schedule.Workers {
-			work(task{Worker: worker, Ticket: t})
-		}
+	if t.Idle {
+		work(task{Ticket: t})
+		return nil
 	}
-	for shard := range s.shardsUsed(t) {
-		seed(int64(shard), shardInput{Seed: true, Groups: groups, Ticket: t})
+	for worker := range schedule.Workers {
+		work(task{Worker: worker, Ticket: t})
 	}
 	return nil
 }

@@ -11,18 +11,8 @@ import (
 )
 
 func init() {
-	register.DoFn5x1[context.Context, state.Provider, int64, shardInput, func(int64, result), error](&shardFn{})
+	register.DoFn5x1[context.Context, state.Provider, int64, update, func(int64, result), error](&shardFn{})
 }
-
-// shardInput is the plan's seed, which has the Ticket, or a group's Sum.
-type shardInput struct {
-	Seed   bool
-	Groups int
-	Ticket ticket
-	Sum    update
-}
-
-func (in *shardInput) Buffers() []*[]byte { return in.Sum.Buffers() }
 
 // result is what a shard tells the next plan. Only shard 0's has the Ticket and the Reports.
 type result struct {
@@ -32,36 +22,27 @@ type result struct {
 	Reports []report
 }
 
-// shardFn holds a parameter shard for one round. Its seed and its groups' sums
+// shardFn holds a parameter shard for one round. Its groups' sums
 // come in any order and wait in state; with the last, it steps and writes its
 // part of the checkpoint.
 type shardFn struct {
 	Folder  runfolder.Folder
 	Arrived state.Value[int64]
-	Held    state.Bag[shardInput]
+	Held    state.Bag[update]
 }
 
 func newShardFn(folder runfolder.Folder) *shardFn {
-	return &shardFn{folder, state.MakeValueState[int64]("arrived"), state.MakeBagState[shardInput]("held")}
+	return &shardFn{folder, state.MakeValueState[int64]("arrived"), state.MakeBagState[update]("held")}
 }
 
-func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard int64, in shardInput, emit func(int64, result)) error {
+func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard int64, in update, emit func(int64, result)) error {
 	inputs, err := fn.gather(sp, in)
 	if err != nil || inputs == nil {
 		return err
 	}
-	var t ticket
-	var sums []update
-	for _, in := range inputs {
-		if in.Seed {
-			t = in.Ticket
-		} else {
-			sums = append(sums, in.Sum)
-		}
-	}
-	r := result{Shard: int(shard)}
+	total := sumInOrder(inputs)
+	t, r := *total.Ticket, result{Shard: int(shard)}
 	if !t.Idle {
-		total := sumInOrder(sums)
 		r.Reports, r.File = total.Reports, total.Stored
 		if t.Train && r.File.Name == "" {
 			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values)); err != nil {
@@ -78,12 +59,15 @@ func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard 
 
 // gather gives all of the round's inputs once in is the last, else nil. Each
 // access to state is an RPC, so the held values are read only once.
-func (fn *shardFn) gather(sp state.Provider, in shardInput) ([]shardInput, error) {
+func (fn *shardFn) gather(sp state.Provider, in update) ([]update, error) {
+	if in.Groups == 1 {
+		return []update{in}, nil
+	}
 	arrived, _, err := fn.Arrived.Read(sp)
 	if err != nil {
 		return nil, err
 	}
-	if arrived < int64(in.Groups) {
+	if arrived+1 < int64(in.Groups) {
 		if err := fn.Held.Add(sp, in); err != nil {
 			return nil, err
 		}

@@ -49,6 +49,9 @@ type workerFn struct {
 
 func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, update)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) ([]update, error) {
+		if t.Ticket.Idle {
+			return []update{{Groups: 1, Ticket: &t.Ticket}}, nil
+		}
 		s, err := loadSetup(ctx, fn.Folder)
 		if err != nil {
 			return nil, err
@@ -92,6 +95,9 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 	updates := make([]update, w.shardsUsed(w.Ticket))
 	for i := range updates {
 		updates[i] = update{Shard: i, Worker: w.Worker, Groups: groupOf(w.schedule.Workers-1) + 1}
+		if w.Worker == 0 {
+			updates[i].Ticket = &w.Ticket
+		}
 	}
 	updates[0].Reports = make([]report, 1)
 	r := &updates[0].Reports[0]
