@@ -54,7 +54,7 @@ public class Perceptron {
                 .batchSizePerWorker(BATCH).averagingFrequency(50).rddTrainingApproach(RDDTrainingApproach.Direct).build();
             var trainer = new SparkDl4jMultiLayer(spark, network, averaging);
             List<DataSet> batches = read(args[0] + "/train").batchBy(BATCH);
-            JavaRDD<DataSet> rows = spark.parallelize(batches, 2).cache();
+            JavaRDD<DataSet> rows = spark.parallelize(batches, 2);
             for (int epoch = 0; epoch < Integer.parseInt(args[1]); epoch++) trainer.fit(rows);
 
             DataSet test = read(args[0] + "/t10k");
