@@ -17,8 +17,15 @@ import (
 	_ "golang.org/x/image/webp"
 )
 
-// MaxPixels is the largest image that is decoded.
-const MaxPixels = 1 << 27
+// The largest image that is decoded.
+const (
+	MaxPixels   = 1 << 27
+	maxFileSide = 1 << 16
+)
+
+func withinLimits(height, width int) bool {
+	return max(height, width) <= maxFileSide && width <= MaxPixels/height
+}
 
 // Measure returns the shape that Decode would give, from the file's header alone.
 func Measure(file []byte) (Shape, error) {
@@ -35,7 +42,28 @@ func Measure(file []byte) (Shape, error) {
 
 // Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF file as an upright image of
 // one channel or three. Alpha is dropped, and an animation gives its first frame.
-func Decode(file []byte) (m Image, err error) {
+func Decode(file []byte) (Image, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	return s.decode(file, new([]byte))
+}
+
+// decode puts a usual JPEG's pixels in memory, which it grows as needed.
+func (s *scratch) decode(file []byte, memory *[]byte) (Image, error) {
+	var m Image
+	switch decoded := s.jpeg.Decode(file, withinLimits).(type) {
+	case *image.YCbCr:
+		m = fromYCbCr(decoded, false, *memory)
+		*memory = m.Pix
+	case *image.Gray:
+		m = flatten(decoded, decoded.Rect, "jpeg")
+	default:
+		return decodeAny(file)
+	}
+	return orientationOf(file, "jpeg").apply(m), nil
+}
+
+func decodeAny(file []byte) (m Image, err error) {
 	config, format, err := readHeader(file)
 	if err != nil {
 		return Image{}, err
@@ -66,8 +94,8 @@ func readHeader(file []byte) (config image.Config, format string, err error) {
 		err = fmt.Errorf("broken or unsupported %s image: %w", format, err)
 	case config.Width <= 0 || config.Height <= 0:
 		err = fmt.Errorf("broken %s image: it has no pixels", format)
-	case config.Width > MaxPixels/config.Height:
-		err = fmt.Errorf("the image is %d×%d, over the limit of %d pixels", config.Height, config.Width, MaxPixels)
+	case !withinLimits(config.Height, config.Width):
+		err = fmt.Errorf("the image is %d×%d, over the limit of %d pixels, or %d a side", config.Height, config.Width, MaxPixels, maxFileSide)
 	}
 	return config, format, err
 }

@@ -66,35 +66,12 @@ func TestDecodeMatchesPillow(t *testing.T) {
 	for _, name := range fixtures(t) {
 		t.Run(name, func(t *testing.T) {
 			tolerance := 0
-			if strings.HasSuffix(name, ".jpg") || strings.HasPrefix(name, "lossy") {
+			if name == "progressive.jpg" || name == "cmyk.jpg" || name == "untransformed.jpg" || strings.HasPrefix(name, "lossy") {
 				tolerance = 2
 			}
 			wantNear(t, decode(t, read(t, name)), decode(t, read(t, "want/"+name+".png")), tolerance)
 		})
 	}
-}
-
-func TestFitMatchesPillow(t *testing.T) {
-	for _, tc := range []struct {
-		name      string
-		sizes     []string
-		tolerance int
-	}{
-		{"large.jpg", []string{"large-24x32", "large-50x37", "large-7x200"}, 2},
-		{"alpha.png", []string{"alpha-5x8", "alpha-19x13", "alpha-40x41", "alpha-1x1"}, 0},
-	} {
-		for _, size := range tc.sizes {
-			t.Run(size, func(t *testing.T) {
-				want := decode(t, read(t, "want/"+size+".png"))
-				wantNear(t, decode(t, read(t, tc.name)).Fit(want.Shape), want, tc.tolerance)
-			})
-		}
-	}
-}
-
-func TestGreyBecomesColour(t *testing.T) {
-	got := Image{Shape{1, 2, 1}, []byte{7, 9}}.Fit(Shape{1, 2, 3})
-	wantNear(t, got, Image{Shape{1, 2, 3}, []byte{7, 7, 7, 9, 9, 9}}, 0)
 }
 
 func TestGIFFrameSmallerThanItsCanvas(t *testing.T) {
@@ -155,7 +132,9 @@ func FuzzDecode(f *testing.F) {
 		if m.Height != shape.Height || m.Width != shape.Width || len(m.Pix) != m.Size() {
 			t.Fatalf("measured as %v, decoded as %v in %d bytes", shape, m.Shape, len(m.Pix))
 		}
-		m.Fit(Shape{3, 5, 3})
+		if _, err := (Recipe{Shape: Shape{3, 5, 3}, Resize: 6, Filter: Bicubic}).Fit(m); err != nil {
+			t.Fatal(err)
+		}
 	})
 }
 
@@ -171,15 +150,4 @@ func FuzzOrientation(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkDecodeAndFit(b *testing.B) {
-	file := read(b, "large.jpg")
-	for b.Loop() {
-		m, err := Decode(file)
-		if err != nil {
-			b.Fatal(err)
-		}
-		m.Fit(Shape{48, 64, 3})
-	}
 }

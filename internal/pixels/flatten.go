@@ -19,9 +19,9 @@ func flatten(src image.Image, canvas image.Rectangle, format string) Image {
 	case *image.Paletted:
 		return lookUp(src, canvas)
 	case *image.YCbCr:
-		return fromYCbCr(src, format == "webp")
+		return fromYCbCr(src, format == "webp", nil)
 	case *image.NYCbCrA:
-		return fromYCbCr(&src.YCbCr, format == "webp")
+		return fromYCbCr(&src.YCbCr, format == "webp", nil)
 	}
 	out := newImage(Shape{canvas.Dy(), canvas.Dx(), 3})
 	if isGrey(src.ColorModel()) {

@@ -4,6 +4,9 @@ package pixels
 
 import "fmt"
 
+// maxChannels bounds arrays that are given as images; files have 1 or 3.
+const maxChannels = 512
+
 // A Shape is the size of an image.
 type Shape struct {
 	Height   int `json:"height"`
@@ -16,7 +19,7 @@ func (s Shape) Size() int { return s.Height * s.Width * s.Channels }
 
 func (s Shape) String() string { return fmt.Sprintf("%d×%d×%d", s.Height, s.Width, s.Channels) }
 
-// Converts reports whether Fit can turn images of this shape into the other.
+// Converts reports whether a Recipe can turn images of this shape into the other.
 func (s Shape) Converts(to Shape) bool {
 	greyAndColour := min(s.Channels, to.Channels) == 1 && max(s.Channels, to.Channels) == 3
 	return s.Size() > 0 && (s.Channels == to.Channels || greyAndColour)
@@ -33,24 +36,6 @@ func newImage(s Shape) Image { return Image{s, make([]byte, s.Size())} }
 func (m Image) row(y int) []byte {
 	stride := m.Width * m.Channels
 	return m.Pix[y*stride:][:stride]
-}
-
-// Fit returns the image in another shape, to which its own must convert. The
-// aspect ratio is not kept. The result may share m's memory.
-func (m Image) Fit(to Shape) Image {
-	if m.Channels == 3 && to.Channels == 1 {
-		m = m.grey()
-	}
-	if m.Width != to.Width {
-		m = m.resizeWidth(to.Width)
-	}
-	if m.Height != to.Height {
-		m = m.resizeHeight(to.Height)
-	}
-	if m.Channels == 1 && to.Channels == 3 {
-		m = m.colour()
-	}
-	return m
 }
 
 // grey weighs the channels by ITU-R 601.

@@ -47,6 +47,17 @@ func (n *Normaliser) Planes(dst []float32, pix []byte, v View) {
 	}
 }
 
+// Interleaved writes the image pix to dst by row, column and channel, as Keras
+// models take it.
+func (n *Normaliser) Interleaved(dst []float32, pix []byte) {
+	for c := range n.levels {
+		levels := &n.levels[c]
+		for i := c; i < n.shape.Size(); i += len(n.levels) {
+			dst[i] = levels[pix[i]]
+		}
+	}
+}
+
 func (n *Normaliser) viewPlane(plane []float32, pix []byte, levels *[256]float32, v View) {
 	height, width, step := n.shape.Height, n.shape.Width, n.shape.Channels
 	first, end := min(max(-v.Right, 0), width), min(max(width-v.Right, 0), width)

@@ -70,7 +70,7 @@ func TestPngSuite(t *testing.T) {
 					want.Pix = append(want.Pix, byte(math.Round(v/white*255)))
 				}
 			}
-			wantNear(t, got.Fit(want.Shape), want, 0)
+			wantNear(t, fit(t, Recipe{Shape: want.Shape}, got), want, 0)
 		})
 	}
 	if tested != 161 {

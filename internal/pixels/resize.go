@@ -1,97 +1,81 @@
 package pixels
 
-import "math"
+import (
+	"math"
+	"slices"
 
-// weightBits is the precision of filter weights: a weighted byte fits an int32.
-const weightBits = 22
+	"github.com/gradbeam/gradbeam/internal/pixels/internal/simd"
+)
 
-// A tap gives an output pixel as a weighted run of input pixels.
-type tap struct {
-	first   int
-	weights []int32
+// The filters, which are Pillow's of these names.
+const (
+	Bilinear = "bilinear"
+	Bicubic  = "bicubic"
+)
+
+// A kernel weighs an input pixel by its distance, up to radius.
+type kernel struct {
+	radius float64
+	height func(distance float64) float64
 }
 
-// triangleTaps returns the bilinear filter. When shrinking, the triangle widens
-// to cover every input pixel, which is what antialiases.
-func triangleTaps(in, out int) []tap {
-	scale := float64(in) / float64(out)
-	radius := max(scale, 1)
-	taps := make([]tap, out)
-	weights := make([]int32, 0, out*(2*int(radius)+3))
-	for i := range taps {
-		centre := float64((float64(i) + 0.5) * scale)
+// The conversions keep products from being fused, which would vary with the CPU.
+var kernels = map[string]kernel{
+	Bilinear: {1, func(x float64) float64 { return max(1-x, 0) }},
+	Bicubic: {2, func(x float64) float64 {
+		if x < 1 {
+			return float64((float64(1.5*x)-2.5)*x*x) + 1
+		}
+		x = min(x, 2)
+		return float64((float64((x-5)*x)+8)*x)/-2 + 2
+	}},
+}
+
+// A window is one axis of a resize: of the whole pixels that the image is
+// stretched to, size are kept from first on.
+type window struct{ whole, first, size int }
+
+// fit makes f the filter that gives w from in pixels. When shrinking, the kernel
+// widens to cover every input pixel, which is what antialiases.
+func (s *scratch) fit(f *simd.Filter, k kernel, in int, w window) {
+	scale := float64(in) / float64(w.whole)
+	width := max(scale, 1)
+	radius := float64(k.radius * width)
+	f.Taps = (min(int(math.Ceil(2*radius))+1, in) + simd.TapGroup - 1) / simd.TapGroup * simd.TapGroup
+	f.Firsts, f.Weights = sized(f.Firsts, w.size), sized(f.Weights, w.size*f.Taps)
+	clear(f.Weights)
+	for i := range w.size {
+		centre := float64((float64(w.first+i) + 0.5) * scale)
 		first, end := max(int(centre-radius+0.5), 0), min(int(centre+radius+0.5), in)
-		height := func(x int) float64 { return max(1-math.Abs(float64(x)+0.5-centre)/radius, 0) }
+		f.Firsts[i], s.heights = int32(first), s.heights[:0]
 		var total float64
 		for x := first; x < end; x++ {
-			total += height(x)
+			total += k.height(math.Abs(float64(x)+0.5-centre) / width)
+			s.heights = append(s.heights, total)
 		}
-		start := len(weights)
-		for x := first; x < end; x++ {
-			weights = append(weights, int32(math.Round(height(x)/total*(1<<weightBits))))
-		}
-		taps[i] = tap{first, weights[start:]}
-	}
-	return taps
-}
-
-func unweigh(sum int32) byte { return clamp((sum + 1<<(weightBits-1)) >> weightBits) }
-
-func (m Image) resizeWidth(width int) Image {
-	out := newImage(Shape{m.Height, width, m.Channels})
-	taps := triangleTaps(m.Width, width)
-	for y := range m.Height {
-		if m.Channels == 3 {
-			resizeColourRow(out.row(y), m.row(y), taps)
-		} else {
-			resizeRow(out.row(y), m.row(y), taps, m.Channels)
-		}
-	}
-	return out
-}
-
-func resizeRow(dst, src []byte, taps []tap, channels int) {
-	for x, t := range taps {
-		for c := range channels {
-			run := src[t.first*channels+c:]
-			var sum int32
-			for i, w := range t.weights {
-				sum += w * int32(run[i*channels])
-			}
-			dst[x*channels+c] = unweigh(sum)
+		// Rounding the running total makes the weights add up to exactly 1.
+		given := 0
+		for j, sum := range s.heights {
+			due := int(math.Floor(float64(sum/total*(1<<simd.WeightBits)) + 0.5))
+			f.Weights[i*f.Taps+j], given = int16(due-given), due
 		}
 	}
 }
 
-// resizeColourRow is resizeRow for three channels, in one pass.
-func resizeColourRow(dst, src []byte, taps []tap) {
-	for x, t := range taps {
-		run := src[3*t.first:]
-		var r, g, b int32
-		for i, w := range t.weights {
-			p := (*[3]byte)(run[3*i : 3*i+3])
-			r += w * int32(p[0])
-			g += w * int32(p[1])
-			b += w * int32(p[2])
-		}
-		dst[3*x], dst[3*x+1], dst[3*x+2] = unweigh(r), unweigh(g), unweigh(b)
+// resize writes to out, which has the windows' sizes. Like Pillow it filters
+// across and then down, with bytes in between.
+func (s *scratch) resize(out, m Image, k kernel, down, across window) {
+	s.fit(&s.across, k, m.Width, across)
+	s.fit(&s.down, k, m.Height, down)
+	top := int(s.down.Firsts[0])
+	rows := min(int(s.down.Firsts[down.size-1])+s.down.Taps, m.Height) - top
+	stride, inStride := across.size*m.Channels+1, m.Width*m.Channels
+	s.narrowed = sized(s.narrowed, (rows+1)*stride)
+	s.across.Across(s.narrowed, stride, m.Pix[top*inStride:], inStride, rows, m.Channels)
+	for y, first := range s.down.Firsts {
+		s.down.Down(out.row(y), s.narrowed[(int(first)-top)*stride:], stride, y)
 	}
 }
 
-func (m Image) resizeHeight(height int) Image {
-	out := newImage(Shape{height, m.Width, m.Channels})
-	sums := make([]int32, m.Width*m.Channels)
-	for y, t := range triangleTaps(m.Height, height) {
-		clear(sums)
-		for i, w := range t.weights {
-			for x, v := range m.row(t.first + i)[:len(sums)] {
-				sums[x] += w * int32(v)
-			}
-		}
-		dst := out.row(y)
-		for x, sum := range sums {
-			dst[x] = unweigh(sum)
-		}
-	}
-	return out
-}
+// sized returns n elements of any value, in the memory of s if they fit.
+func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

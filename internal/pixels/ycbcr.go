@@ -1,36 +1,35 @@
 package pixels
 
-import "image"
+import (
+	"image"
 
-// A colourMatrix turns YCbCr into RGB, in 16-bit fixed point.
-type colourMatrix struct{ black, luma, redCr, greenCb, greenCr, blueCb int32 }
-
-var (
-	fullRange = colourMatrix{0, 65536, 91881, 22554, 46802, 116130}
-	// WebP's luma runs from 16 to 235, which Go's own conversion overlooks.
-	videoRange = colourMatrix{16, 76309, 104597, 25675, 53279, 132201}
+	"github.com/gradbeam/gradbeam/internal/pixels/internal/simd"
 )
 
-func fromYCbCr(src *image.YCbCr, webp bool) Image {
-	m := fullRange
+// fromYCbCr uses memory if it is large enough.
+func fromYCbCr(src *image.YCbCr, webp bool, memory []byte) Image {
+	convert := simd.ToRGB
 	if webp {
-		m = videoRange
+		convert = videoToRGB
 	}
-	out := newImage(Shape{src.Rect.Dy(), src.Rect.Dx(), 3})
+	shape := Shape{src.Rect.Dy(), src.Rect.Dx(), 3}
+	out := Image{shape, sized(memory, shape.Size())}
 	blue, red := newUpsampler(src, src.Cb, webp), newUpsampler(src, src.Cr, webp)
 	for y := range out.Height {
-		dst, cbs, crs := out.row(y), blue.row(y), red.row(y)
-		for x, v := range src.Y[y*src.YStride:][:out.Width] {
-			luma := (int32(v)-m.black)*m.luma + 1<<15
-			cb, cr := int32(cbs[x])-128, int32(crs[x])-128
-			*(*[3]byte)(dst[3*x:]) = [3]byte{
-				clamp((luma + m.redCr*cr) >> 16),
-				clamp((luma - m.greenCb*cb - m.greenCr*cr) >> 16),
-				clamp((luma + m.blueCb*cb) >> 16),
-			}
-		}
+		convert(out.row(y), src.Y[y*src.YStride:][:out.Width], blue.row(y), red.row(y))
 	}
 	return out
+}
+
+// videoToRGB is for WebP, whose luma runs from 16 to 235. Go's own conversion
+// overlooks that.
+func videoToRGB(dst, luma, blue, red []byte) {
+	for x, v := range luma {
+		y, cb, cr := (int32(v)-16)*76309+1<<15, int32(blue[x])-128, int32(red[x])-128
+		*(*[3]byte)(dst[3*x:]) = [3]byte{
+			clamp((y + 104597*cr) >> 16), clamp((y - 25675*cb - 53279*cr) >> 16), clamp((y + 132201*cb) >> 16),
+		}
+	}
 }
 
 // An upsampler gives a chroma plane at full size, a row at a time. Halved
@@ -39,10 +38,9 @@ func fromYCbCr(src *image.YCbCr, webp bool) Image {
 type upsampler struct {
 	plane         []byte
 	stride        int
-	across, down  int   // pixels a sample
-	width, height int   // in samples
-	left, right   int32 // what is added to round each half of a sample
-	blend         []int32
+	across, down  int // pixels a sample
+	width, height int // in samples
+	left, right   int // what is added to round each half of a sample
 	out           []byte
 }
 
@@ -64,7 +62,7 @@ func newUpsampler(src *image.YCbCr, plane []byte, webp bool) *upsampler {
 		u.right = u.left
 	}
 	u.width, u.height = (src.Rect.Dx()+u.across-1)/u.across, (src.Rect.Dy()+u.down-1)/u.down
-	u.blend, u.out = make([]int32, u.width), make([]byte, u.width*u.across)
+	u.out = make([]byte, u.width*u.across)
 	return u
 }
 
@@ -76,20 +74,12 @@ func (u *upsampler) row(y int) []byte {
 	} else if u.across == 1 {
 		return near
 	}
-	for x, v := range near {
-		u.blend[x] = 3*int32(v) + int32(far[x])
-	}
-	if u.across != 2 {
-		for x := range u.out {
-			u.out[x] = byte((u.blend[x/u.across] + 1 + int32(y%2)) >> 2)
-		}
+	if u.across == 2 {
+		simd.Double(u.out, near, far, u.left, u.right)
 		return u.out
 	}
-	previous := u.blend[0]
-	for x, v := range u.blend {
-		next := u.blend[min(x+1, u.width-1)]
-		u.out[2*x], u.out[2*x+1] = byte((3*v+previous+u.left)>>4), byte((3*v+next+u.right)>>4)
-		previous = v
+	for x := range u.out {
+		u.out[x] = byte((3*int(near[x/u.across]) + int(far[x/u.across]) + 1 + y%2) >> 2)
 	}
 	return u.out
 }

@@ -1,12 +1,14 @@
 """Writes the image fixtures, and under want/ what Pillow reads from each.
 
-Run it from this folder. The committed files are from Pillow 13.0.0.
+Run it from this folder. The committed files are from Pillow 13.0.0, with
+torchvision for the crops.
 """
 
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
+from torchvision import transforms
 
 ORIENTATION = 0x0112
 
@@ -48,6 +50,10 @@ def main() -> None:
         save(rgb, f"{subsampling}.jpg", subsampling=":".join(subsampling))
     save(rgb, "progressive.jpg", progressive=True)
     save(rgb.convert("L"), "grey.jpg")
+    save(scene(35, 75), "restarts.jpg", restart_marker_blocks=1, optimize=True)
+    grain = np.random.default_rng(1).integers(0, 256, (17, 41, 3), dtype=np.uint8)
+    save(Image.fromarray(grain), "grain.jpg", quality=100, subsampling="4:2:2")
+    save(rgb, "untransformed.jpg", keep_rgb=True)
     inks = Image.merge("CMYK", (*rgb.split(), rgb.convert("L").point(lambda v: v // 2)))
     save(inks, "cmyk.jpg")
     save(rgba, "alpha.png")
@@ -73,6 +79,9 @@ def main() -> None:
         for height, width, mode in ((24, 32, "RGB"), (50, 37, "L"), (7, 200, "RGB")):
             resized = large.convert(mode).resize((width, height), Image.Resampling.BILINEAR)
             resized.save(f"want/large-{height}x{width}.png")
+        for short, side, name in ((37, 32, "bilinear"), (35, 32, "bicubic"), (130, 33, "bicubic")):
+            resized = transforms.Resize(short, transforms.InterpolationMode(name))(large)
+            transforms.CenterCrop(side)(resized).save(f"want/large-{short}-{name}.png")
     with Image.open("alpha.png") as exact:
         for height, width in ((5, 8), (19, 13), (40, 41), (1, 1)):
             resized = exact.convert("RGB").resize((width, height), Image.Resampling.BILINEAR)
