@@ -22,21 +22,21 @@ func TestColumnTypes(t *testing.T) {
 		column testColumn
 		want   string
 	}{
-		{"numbers", cycled("x", 40, "1", "2.5", "-3e2", "NA"), typeNumber},
-		{"words", cycled("x", 40, "red", "green", "?"), typeCategory},
-		{"booleans", cycled("x", 40, "TRUE", "no", "yes", "0", ""), typeBoolean},
-		{"zeros and ones", cycled("x", 40, "0", "1.0"), typeBoolean},
-		{"shares", cycled("x", 40, "0", "0.5", "1"), typeNumber},
-		{"letters for booleans", cycled("x", 40, "Y", "n"), typeBoolean},
-		{"letters for other things", cycled("x", 40, "f", "n", "y"), typeCategory},
-		{"yes, no and maybe", cycled("x", 40, "yes", "no", "maybe"), typeCategory},
-		{"dates", cycled("x", 40, "2024-01-31", "2024-02-01 10:00", "N/A"), typeDate},
-		{"lists in text", cycled("x", 40, "[1, 2]", "[3.5,null]", ""), typeVector},
-		{"tags in brackets", cycled("x", 40, "[a]", "[b]"), typeCategory},
+		{"numbers", cycled("x", 40, "1", "2.5", "-3e2", "NA"), TypeNumber},
+		{"words", cycled("x", 40, "red", "green", "?"), TypeCategory},
+		{"booleans", cycled("x", 40, "TRUE", "no", "yes", "0", ""), TypeBoolean},
+		{"zeros and ones", cycled("x", 40, "0", "1.0"), TypeBoolean},
+		{"shares", cycled("x", 40, "0", "0.5", "1"), TypeNumber},
+		{"letters for booleans", cycled("x", 40, "Y", "n"), TypeBoolean},
+		{"letters for other things", cycled("x", 40, "f", "n", "y"), TypeCategory},
+		{"yes, no and maybe", cycled("x", 40, "yes", "no", "maybe"), TypeCategory},
+		{"dates", cycled("x", 40, "2024-01-31", "2024-02-01 10:00", "N/A"), TypeDate},
+		{"lists in text", cycled("x", 40, "[1, 2]", "[3.5,null]", ""), TypeVector},
+		{"tags in brackets", cycled("x", 40, "[a]", "[b]"), TypeCategory},
 		{"a constant", cycled("x", 40, "7", "7.0"), "the same in every row"},
 		{"a constant word", cycled("x", 40, "a"), "the same in every row"},
 		{"a constant date", cycled("x", 40, "2024-01-31"), "the same in every row"},
-		{"a constant or missing", cycled("x", 40, "7", ""), typeNumber},
+		{"a constant or missing", cycled("x", 40, "7", ""), TypeNumber},
 		{"empty", cycled("x", 40, "", "NA"), "empty in every row"},
 		{"only infinities", cycled("x", 40, "inf", "-inf"), "no usable number"},
 		{"row numbers", generated("x", 30, func(i int) any { return i }), id},
@@ -45,14 +45,14 @@ func TestColumnTypes(t *testing.T) {
 		{"ids above 2^53", generated("x", 10, func(i int) any { return 1<<60 + i }), id},
 		{"ids with leading zeros", generated("x", 10, func(i int) any { return fmt.Sprintf("%06d", i*977) }), id},
 		{"ids by name", generated("PassengerId", 10, func(i int) any { return i * 977 }), id},
-		{"a name that ends in id", generated("paid", 10, func(i int) any { return i * 977 }), typeNumber},
-		{"repeated ids", generated("store_id", 100, func(i int) any { return i % 10 }), typeNumber},
-		{"distinct measurements", generated("x", 60, func(int) any { return 1000 + random.IntN(1e6) }), typeNumber},
-		{"amounts that seldom repeat", generated("x", 50000, func(int) any { return random.IntN(2e6) }), typeNumber},
-		{"sorted floats", generated("x", 2000, func(i int) any { return fmt.Sprintf("%d.0", i) }), typeNumber},
-		{"unique times", generated("x", 2000, func(i int) any { return time.Unix(int64(i)*5000, 0).UTC().Format(time.RFC3339) }), typeDate},
+		{"a name that ends in id", generated("paid", 10, func(i int) any { return i * 977 }), TypeNumber},
+		{"repeated ids", generated("store_id", 100, func(i int) any { return i % 10 }), TypeCategory},
+		{"distinct measurements", generated("x", 60, func(int) any { return 1000 + random.IntN(1e6) }), TypeNumber},
+		{"amounts that seldom repeat", generated("x", 50000, func(int) any { return random.IntN(2e6) }), TypeNumber},
+		{"sorted floats", generated("x", 2000, func(i int) any { return fmt.Sprintf("%d.0", i) }), TypeNumber},
+		{"unique times", generated("x", 2000, func(i int) any { return time.Unix(int64(i)*5000, 0).UTC().Format(time.RFC3339) }), TypeDate},
 		{"unique text", generated("x", 30, func(i int) any { return fmt.Sprint("user-", i) }), unique},
-		{"much unique text", generated("x", maxVocabulary+5000, func(i int) any { return fmt.Sprint("user-", i) }), unique},
+		{"much unique text", generated("x", usualVocabulary+5000, func(i int) any { return fmt.Sprint("user-", i) }), unique},
 		{"a struct", typed(t, "x", arrow.StructOf(arrow.Field{Name: "a", Type: arrow.PrimitiveTypes.Int8}), `[{"a":1},{"a":2}]`), "a struct column"},
 		{"lists of words", typed(t, "x", arrow.ListOf(arrow.BinaryTypes.String), `[["a"],["b"]]`), "a list column"},
 		{"ragged lists", typed(t, "x", arrow.ListOf(arrow.PrimitiveTypes.Int8), `[[1],[1,2]]`), "varying length"},
@@ -62,7 +62,7 @@ func TestColumnTypes(t *testing.T) {
 			b := labelled(tc.column)
 			spec := specOf(t, Options{}, b)
 			got := fateOf(spec, tc.column.field.Name)
-			if wantText(t, got, tc.want); tc.want == typeNumber && got != tc.want {
+			if wantText(t, got, tc.want); tc.want == TypeNumber && got != tc.want {
 				t.Errorf("dropped: %s", got)
 			}
 			decisions, warnings := spec.Describe()
@@ -88,7 +88,7 @@ func TestOverrides(t *testing.T) {
 		"row": "number", "zip": "category", "when": "date", "b": "ignore", "day": "category",
 	}}, b)
 	for name, want := range map[string]string{
-		"Row": typeNumber, "zip": typeCategory, "when": typeDate, "day": typeCategory, "a": "ignored as asked", "b": "ignored as asked",
+		"Row": TypeNumber, "zip": TypeCategory, "when": TypeDate, "day": TypeCategory, "a": "ignored as asked", "b": "ignored as asked",
 	} {
 		wantEqual(t, name, fateOf(spec, name), want)
 	}
@@ -134,7 +134,7 @@ func TestWordsInANumericColumnAreReported(t *testing.T) {
 			return float64(i) + 0.5
 		}))
 		spec := specOf(t, Options{}, b)
-		wantEqual(t, name, fateOf(spec, "price"), typeNumber)
+		wantEqual(t, name, fateOf(spec, "price"), TypeNumber)
 		wantText(t, spec.Warnings, fmt.Sprint(words, " of 100"), `"on request"`, "data.columns.price")
 		wantEqual(t, name, encode(t, spec, b, Training).Unparsed["price"], words)
 		wantEqual(t, "indicator", vectorsOf(t, spec, b)[0][1], 1)
@@ -232,7 +232,7 @@ func TestFeaturesAreFiniteAndWellScaled(t *testing.T) {
 
 func TestSmallCategoriesAreOneHot(t *testing.T) {
 	spec := specOf(t, Options{Ignore: []string{"noise"}}, labelled(cycled("c", 9, "b", " a ", "NA"), cycled("d", 9, "u", "v")))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0 0}]")
 	fresh := batchOf(text("D", "v", "", "w", "u"), text("c", "a", "b", "?", "new"))
 	wantEqual(t, "features", vectorsOf(t, spec, fresh), "[[1 0 0 0 1] [0 1 0 0 0] [0 0 1 0 0] [0 0 0 1 0]]")
 	wantEqual(t, "unseen", encode(t, spec, fresh, Predicting).Unseen, "map[c:1 d:1]")
@@ -245,7 +245,7 @@ func TestLargeCategoriesAreEmbedded(t *testing.T) {
 		}
 		return fmt.Sprintf("city %03d", i%100)
 	})))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0} {city.index [] 101}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0 0} {city.index [] 101 0}]")
 	e := encode(t, spec, labelled(text("city", "city 000", "village 305", "city 099", "")), Predicting)
 	indices := spec.NewFeeder(Augment{}).Feed(recordsOf(spec, e), nil)[1]
 	wantEqual(t, "indices", fmt.Sprint(indices.Shape, indices.Ints), "[4] [1 0 100 0]")

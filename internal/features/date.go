@@ -63,9 +63,9 @@ func (d *decider) decideDate(c *columnProfile) (Column, error) {
 		}
 	}
 	if spans[0].Count == 0 {
-		return Column{}, errNoneOfType(c, typeDate)
+		return Column{}, errNoneOfType(c, TypeDate)
 	}
-	column := Column{Type: typeDate, Spelling: spelling, Indicator: p.Times < d.Rows}
+	column := Column{Type: TypeDate, Spelling: spelling, Indicator: p.Times < d.Rows}
 	for i, name := range partNames {
 		if spans[i].Low < spans[i].High {
 			column.Parts = append(column.Parts, name)
@@ -75,7 +75,7 @@ func (d *decider) decideDate(c *columnProfile) (Column, error) {
 	if column.numbers() == 0 {
 		return Column{}, errConstant
 	}
-	d.warnOfStrays(c, typeDate, p.Times, func(v cell.Value) bool { return !isTime(v) })
+	d.warnOfStrays(c, TypeDate, p.Times, func(v cell.Value) bool { return !isTime(v) })
 	return column, nil
 }
 
@@ -95,6 +95,7 @@ func (e *encoder) encodeDates(s slot, column arrow.Array) {
 		} else if v.Kind != cell.Missing {
 			unparsed++
 		}
+		e.counts[bit(isTime(v))*s.edges.bin(parts[0])]++
 		dst := e.at(row, s)
 		for i, part := range indices {
 			x := s.Numbers[i].Fill

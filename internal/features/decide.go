@@ -17,6 +17,7 @@ type decider struct {
 	options Options
 	marks   cell.Marks // of all columns together
 	spec    *Spec
+	columns []*columnProfile // in the data's order
 }
 
 // An unusable is why a column is dropped.
@@ -32,42 +33,65 @@ const (
 // Spec decides the task, and the type and scaling of each column. It takes the
 // options that Add took.
 func (p *Profile) Spec(o Options) (*Spec, error) {
+	d, err := p.newDecider(o)
+	if err != nil {
+		return nil, err
+	}
+	warnings := len(d.spec.Warnings)
+	err = d.decideColumns(sentenceWords)
+	// Short texts, such as queries, are used where nothing else can be, and by a network for text.
+	wantsText := o.Tokenizer != "" && d.spec.Tokenizer == ""
+	if err == nil && (len(d.spec.Columns) == 0 || wantsText) {
+		d.spec.Columns, d.spec.Dropped, d.spec.Warnings = nil, nil, d.spec.Warnings[:warnings]
+		err = d.decideColumns(phraseWords)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(d.spec.Columns) == 0:
+		return nil, d.whyNoColumns()
+	}
+	return d.spec, nil
+}
+
+// newDecider returns one that has decided the label.
+func (p *Profile) newDecider(o Options) (*decider, error) {
 	d := &decider{profileState: &p.state, options: o, marks: p.state.Label.Values.Marks}
 	d.spec = &Spec{Rows: d.Rows, Missing: slices.Clone(o.missingWords())}
 	if d.Rows == 0 {
 		return nil, d.whyNoRows()
 	}
-	columns := slices.SortedFunc(maps.Values(d.Columns), func(a, b *columnProfile) int {
+	d.columns = slices.SortedFunc(maps.Values(d.Columns), func(a, b *columnProfile) int {
 		return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Name, b.Name))
 	})
-	for _, c := range columns {
+	for _, c := range d.columns {
 		// Codes like 1.5 or 3,4 among words say nothing of how numbers are written.
 		if s := &c.Scalars; s.Words < s.present()-s.Words {
 			d.marks |= s.Marks
 		}
 	}
-	if err := d.decideLabel(); err != nil {
-		return nil, err
-	}
+	return d, d.decideLabel()
+}
+
+// decideColumns takes a column for text if its cells have textWords on average.
+func (d *decider) decideColumns(textWords float64) error {
 	outcomes := d.sampleOutcomes()
-	for _, c := range columns {
-		column, err := d.decideColumn(c)
+	for _, c := range d.columns {
+		column, err := d.decideColumn(c, textWords)
 		var why unusable
 		switch {
 		case errors.As(err, &why):
 			d.spec.Dropped = append(d.spec.Dropped, Dropped{c.Name, string(why)})
 		case err != nil:
-			return nil, err
+			return err
 		default:
 			column.Name = c.Name
+			d.summarise(&column, c)
 			d.spec.Columns = append(d.spec.Columns, column)
 			d.checkLeak(&column, &c.Scalars, outcomes)
 		}
 	}
-	if len(d.spec.Columns) == 0 {
-		return nil, d.whyNoColumns()
-	}
-	return d.spec, nil
+	return nil
 }
 
 func (d *decider) warn(format string, args ...any) {
@@ -92,24 +116,36 @@ func (d *decider) whyNoColumns() error {
 	return fmt.Errorf("no column can be used as a feature:\n%s", strings.Join(reasons[:min(len(reasons), 4)], "; "))
 }
 
-func (d *decider) decideColumn(c *columnProfile) (Column, error) {
+func (d *decider) decideColumn(c *columnProfile, textWords float64) (Column, error) {
 	switch {
 	case c.Unused != "":
 		return Column{}, unusable(c.Unused)
 	case c.Rows < d.Rows:
 		d.warn("column %q is absent from the files of %d rows, so it is not used", c.Name, d.Rows-c.Rows)
 		return Column{}, unusable("absent from some files")
-	case c.Asked == typeImage:
+	case c.Asked == TypeImage:
 		return d.decideImage(c)
-	case c.Vectors.Lists > 4*c.Scalars.present():
+	case c.Vectors.Lists > 4*c.Scalars.present(), c.Asked == TypeVector && c.Vectors.Lists > 0:
 		return d.decideVector(c)
 	case c.Scalars.present() == 0:
 		return Column{}, errEmpty
 	}
-	switch columnType := cmp.Or(c.Asked, c.Scalars.likelyType()); columnType {
-	case typeCategory:
+	columnType := cmp.Or(c.Asked, c.Scalars.likelyType())
+	switch p := &c.Scalars; {
+	case c.Asked != "":
+	case columnType == TypeNumber && p.hasKeys() && p.keysRepeat():
+		columnType = TypeCategory
+	case columnType == TypeCategory && p.isText(textWords):
+		columnType = TypeText
+	}
+	switch columnType {
+	case TypeText:
+		return d.decideText(c)
+	case TypeVector:
+		return Column{}, errNoneOfType(c, TypeVector)
+	case TypeCategory:
 		return d.decideCategory(c)
-	case typeDate:
+	case TypeDate:
 		return d.decideDate(c)
 	default:
 		return d.decideNumber(c, columnType)
@@ -119,13 +155,13 @@ func (d *decider) decideColumn(c *columnProfile) (Column, error) {
 func (p *scalarProfile) likelyType() string {
 	switch {
 	case p.isBoolean():
-		return typeBoolean
+		return TypeBoolean
 	case p.mostly(p.numbers(), cell.Value.IsNumber):
-		return typeNumber
+		return TypeNumber
 	case p.mostly(p.Times, isTime):
-		return typeDate
+		return TypeDate
 	}
-	return typeCategory
+	return TypeCategory
 }
 
 // warnOfStrays reports the cells that are not of their column's type.
@@ -142,5 +178,5 @@ func errNoneOfType(c *columnProfile, columnType string) error {
 		return unusable("no usable " + columnType + " in it")
 	}
 	return fmt.Errorf("data.columns.%s is %s, but the column holds none: it has %s", c.Name, columnType,
-		c.Scalars.example(func(cell.Value) bool { return true }))
+		c.Scalars.example(anyValue))
 }

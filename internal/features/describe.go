@@ -45,15 +45,21 @@ func (l *Label) describe() string {
 
 func (c *Column) describe() (heading, entry string) {
 	switch c.Type {
-	case typeCategory:
+	case TypeCategory:
 		heading = "categories"
 		if c.Embedded {
 			heading = "categories with embeddings"
 		}
 		return heading, fmt.Sprintf("%s (%d)", c.Name, len(c.Vocabulary))
-	case typeVector:
+	case TypeText:
+		words := fmt.Sprintf("%d words known", len(c.Vocabulary))
+		if len(c.Vocabulary) == 0 {
+			words = "by the model's tokenizer"
+		}
+		return "text", fmt.Sprintf("%s (%s; the first %d tokens, which data.text.length changes)", c.Name, words, c.Text.Length)
+	case TypeVector:
 		return "vectors", fmt.Sprintf("%s (%d)", c.Name, len(c.Numbers))
-	case typeImage:
+	case TypeImage:
 		return "images", fmt.Sprintf("%s, as height×width×channels %s (data.image changes that)", c.Name, c.Image.Shape)
 	}
 	return c.Type + "s", c.Name
@@ -65,7 +71,7 @@ func (c *Column) addRemarks(lines *groupedLines) {
 		heading string
 	}{
 		{c.Indicator, "missing in some rows, which the model is told"},
-		{c.Type == typeNumber && c.Numbers[0].Unit != 0, "heavy tails, on a log scale"},
+		{c.Type == TypeNumber && c.Numbers[0].Unit != 0, "heavy tails, on a log scale"},
 		{c.Pooled, "rare values pooled"},
 		{c.Spelling.DecimalComma, "decimal commas"},
 		{c.Spelling.DateOrder == dayFirst, "day before month"},

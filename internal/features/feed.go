@@ -26,10 +26,11 @@ type Feeder struct {
 // A oneHot is a small category's place in a record and in the feature vector.
 type oneHot struct{ offset, first int }
 
-// An ownInput is a column with a tensor to itself: an image, or else an index.
+// An ownInput is a column with a tensor to itself: an image, or else indices.
 type ownInput struct {
 	slot
 	normaliser *pixels.Normaliser
+	length     int // the number of indices
 }
 
 // NewFeeder returns a feeder of s's records.
@@ -38,11 +39,13 @@ func (s *Spec) NewFeeder(a Augment) *Feeder {
 	first := f.numbers
 	for _, slot := range f.slots {
 		switch {
-		case slot.Type == typeImage:
-			f.inputs = append(f.inputs, ownInput{slot, pixels.NewNormaliser(slot.Image.Shape, slot.Image.Mean, slot.Image.Scale)})
+		case slot.Type == TypeImage:
+			f.inputs = append(f.inputs, ownInput{slot: slot, normaliser: slot.Image.Recipe().Normaliser()})
+		case slot.Type == TypeText:
+			f.inputs = append(f.inputs, ownInput{slot: slot, length: slot.Text.Length})
 		case slot.Embedded:
-			f.inputs = append(f.inputs, ownInput{slot: slot})
-		case slot.Type == typeCategory:
+			f.inputs = append(f.inputs, ownInput{slot: slot, length: 1})
+		case slot.Type == TypeCategory:
 			f.oneHots = append(f.oneHots, oneHot{slot.offset, first})
 			first += slot.oneHotWidth()
 		}
@@ -70,9 +73,11 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 			f.feedImages(&own[i], input, records, seeds)
 			continue
 		}
-		own[i].Ints = resize(own[i].Ints, len(records))
+		own[i].Ints = resize(own[i].Ints, len(records)*input.length)
 		for j, record := range records {
-			own[i].Ints[j] = int64(order.Uint16(record[input.offset:]))
+			for k := range input.length {
+				own[i].Ints[j*input.length+k] = int64(order.Uint32(record[input.offset+k*indexBytes:]))
+			}
 		}
 	}
 	return f.tensors
@@ -87,7 +92,7 @@ func (f *Feeder) feedVector(t *nn.Tensor, records [][]byte) {
 		}
 		clear(vector[f.numbers:])
 		for _, hot := range f.oneHots {
-			if index := int(order.Uint16(record[hot.offset:])); index > 0 {
+			if index := int(order.Uint32(record[hot.offset:])); index > 0 {
 				vector[hot.first+index-1] = 1
 			}
 		}

@@ -2,24 +2,16 @@ package features
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gradbeam/gradbeam/internal/features/sketch"
 	"github.com/gradbeam/gradbeam/internal/pixels"
-	"github.com/gradbeam/gradbeam/io/table"
-	"github.com/gradbeam/gradbeam/nn"
 )
 
 const (
-	maxImageSide = 2048
+	maxImageSide = pixels.MaxSide
 	// usualImageSide is what larger images are shrunk to unless a size is asked
 	// for. The cost of training grows with its square.
 	usualImageSide = 64
@@ -27,56 +19,6 @@ const (
 	// stays cheap however thinly the files are spread over workers.
 	decodeEvery = 32
 )
-
-// An imageSource reads the cells of a column of files, or of decoded pixels.
-type imageSource struct {
-	column arrow.Array
-	shape  pixels.Shape // zero for files
-}
-
-func newImageSource(field arrow.Field, column arrow.Array) imageSource {
-	h, w, c, _ := table.PixelShape(field)
-	return imageSource{column, pixels.Shape{Height: h, Width: w, Channels: c}}
-}
-
-func (s imageSource) isFiles() bool { return s.shape.Size() == 0 }
-
-func (s imageSource) bytes(row int) ([]byte, error) {
-	if s.column.IsNull(row) {
-		return nil, errors.New("the image is missing")
-	}
-	switch c := s.column.(type) {
-	case interface{ Value(int) []byte }:
-		return c.Value(row), nil
-	case array.ListLike:
-		if values, ok := c.ListValues().(*array.Uint8); ok {
-			start, end := c.ValueOffsets(row)
-			return values.Uint8Values()[start:end], nil
-		}
-	}
-	return nil, fmt.Errorf("a %s is not an image", s.column.DataType())
-}
-
-func (s imageSource) measure(row int) (pixels.Shape, error) {
-	data, err := s.bytes(row)
-	if err != nil || !s.isFiles() {
-		return s.shape, err
-	}
-	return pixels.Measure(data)
-}
-
-func (s imageSource) decode(row int) (pixels.Image, error) {
-	switch data, err := s.bytes(row); {
-	case err != nil:
-		return pixels.Image{}, err
-	case s.isFiles():
-		return pixels.Decode(data)
-	case len(data) != s.shape.Size():
-		return pixels.Image{}, fmt.Errorf("%d bytes are not an image of %s", len(data), s.shape)
-	default:
-		return pixels.Image{Shape: s.shape, Pix: data}, nil
-	}
-}
 
 // An imageProfile has the shapes of some images, and the tones of a few.
 type imageProfile struct {
@@ -123,6 +65,13 @@ func tonesOf(m pixels.Image) []tone {
 	return tones
 }
 
+func brightness(tones []tone) (mean float64) {
+	for _, t := range tones {
+		mean += t.Mean / float64(len(tones))
+	}
+	return mean
+}
+
 func (d *decider) decideImage(c *columnProfile) (Column, error) {
 	var heights, widths []int
 	var usual pixels.Shape
@@ -137,14 +86,18 @@ func (d *decider) decideImage(c *columnProfile) (Column, error) {
 	slices.Sort(widths)
 	usual.Height, usual.Width = heights[len(heights)/2], widths[len(widths)/2]
 	m := &Image{Shape: d.options.imageShape(usual)}
+	if r := d.options.ImageRecipe; r != nil {
+		m = &Image{Shape: r.Shape, Resize: r.Resize, Filter: r.Filter}
+		m.Mean, m.Scale = r.Moments()
+	}
 	if !usual.Converts(m.Shape) {
 		return Column{}, fmt.Errorf("images of %d channels cannot be converted to data.image.channels %d", usual.Channels, m.Channels)
 	}
-	for channel := range m.Channels {
+	for channel := len(m.Mean); channel < m.Channels; channel++ {
 		mean, scale := c.Images.normalisation(channel, m.Channels)
 		m.Mean, m.Scale = append(m.Mean, mean), append(m.Scale, scale)
 	}
-	return Column{Type: typeImage, Image: m}, nil
+	return Column{Type: TypeImage, Image: m}, m.Recipe().Check()
 }
 
 // imageShape fills in what the options leave open, keeping the usual image's proportions.
@@ -183,35 +136,4 @@ func (p *imageProfile) normalisation(channel, channels int) (mean, scale float32
 	}
 	variance := total.Square - float64(total.Mean*total.Mean)
 	return float32(total.Mean), float32(math.Sqrt(max(variance, leastScale*leastScale)))
-}
-
-func (e *encoder) encodeImages(s slot, source imageSource) {
-	var next atomic.Int64
-	work := func() {
-		for row := int(next.Add(1) - 1); row < e.rows; row = int(next.Add(1) - 1) {
-			if err := s.Image.put(e.at(row, s), source, row); err != nil {
-				e.reject(row, s.Name, err)
-			}
-		}
-	}
-	var helpers sync.WaitGroup
-	if source.shape != s.Image.Shape { // Otherwise each image is only a copy.
-		for range min(nn.Threads(), e.rows) - 1 {
-			helpers.Go(work)
-		}
-	}
-	work()
-	helpers.Wait()
-}
-
-func (m *Image) put(dst []byte, source imageSource, row int) error {
-	decoded, err := source.decode(row)
-	if err != nil {
-		return err
-	}
-	if !decoded.Converts(m.Shape) {
-		return fmt.Errorf("an image of %d channels, where the model takes %d", decoded.Channels, m.Channels)
-	}
-	copy(dst, decoded.Fit(m.Shape).Pix)
-	return nil
 }

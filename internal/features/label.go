@@ -157,7 +157,7 @@ func (d *decider) decideTarget() error {
 	}
 	label.Mean, label.Scale = all.MeanAndDeviation()
 	switch {
-	case 2*all.Count < d.Rows && p.Values.likelyType() != typeNumber || all.Count == 0:
+	case 2*all.Count < d.Rows && p.Values.likelyType() != TypeNumber || all.Count == 0:
 		return fmt.Errorf("label %q cannot be regressed: %s is not a number (use --task classify)", p.Name, p.Values.example(notNumber))
 	case label.Scale == 0:
 		return fmt.Errorf("label %q is %v in every row, so there is nothing to learn: check --label", p.Name, label.Mean)

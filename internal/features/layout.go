@@ -1,11 +1,16 @@
 package features
 
-import "github.com/gradbeam/gradbeam/internal/features/cell"
+import (
+	"sync"
+
+	"github.com/gradbeam/gradbeam/internal/features/cell"
+	"github.com/gradbeam/gradbeam/internal/tokenizer"
+)
 
 // The sizes of a record's parts.
 const (
 	numberBytes = 4
-	indexBytes  = 2
+	indexBytes  = 4
 )
 
 // A layout is a Spec worked out for use: where each column lies in a record,
@@ -17,13 +22,38 @@ type layout struct {
 	slots   []slot
 	classes classIndex
 	reader  *cell.Reader
+	// tokenizer gives nil where vocabularies were fitted.
+	tokenizer func() (*tokenizer.Tokenizer, error)
 }
 
 // A slot is a column's place in a record.
 type slot struct {
 	*Column
-	offset  int
-	indices map[string]uint16 // of a category's values
+	offset int
+	*lookups
+}
+
+type lookups struct {
+	// indices numbers Vocabulary from 1. Training reads only records, so it is made on demand.
+	indices map[string]uint32
+	once    sync.Once
+	bins    []uint8 // by index
+	edges   edges
+}
+
+func newSlot(c *Column) slot {
+	return slot{Column: c, lookups: &lookups{edges: newEdges(c.Usual.Edges)}}
+}
+
+// withIndices returns s, ready to look words up.
+func (s slot) withIndices() slot {
+	s.once.Do(func() {
+		s.indices, s.bins = make(map[string]uint32, len(s.Vocabulary)), s.categoryBins()
+		for i, word := range s.Vocabulary {
+			s.indices[word] = uint32(i + 1)
+		}
+	})
+	return s
 }
 
 func (s *Spec) layout() *layout {
@@ -33,20 +63,31 @@ func (s *Spec) layout() *layout {
 
 func newLayout(s *Spec) *layout {
 	l := &layout{classes: newClassIndex(s.Label.Classes), reader: cell.NewReader(s.Missing)}
+	l.tokenizer = sync.OnceValues(func() (t *tokenizer.Tokenizer, err error) {
+		if s.Tokenizer != "" {
+			t, err = tokenizer.Parse([]byte(s.Tokenizer))
+		}
+		return t, err
+	})
 	for i := range s.Columns {
-		l.slots = append(l.slots, slot{Column: &s.Columns[i], offset: l.numbers * numberBytes})
+		l.slots = append(l.slots, newSlot(&s.Columns[i]))
+		l.slots[i].offset = l.numbers * numberBytes
 		l.numbers += s.Columns[i].numbers()
 	}
 	l.size, l.width = l.numbers*numberBytes, l.numbers
 	for i := range l.slots {
-		if slot := &l.slots[i]; slot.Type == typeCategory {
-			slot.offset, slot.indices = l.size, indexVocabulary(slot.Vocabulary)
+		switch slot := &l.slots[i]; slot.Type {
+		case TypeCategory:
+			slot.offset = l.size
 			l.size += indexBytes
 			l.width += slot.oneHotWidth()
+		case TypeText:
+			slot.offset = l.size
+			l.size += indexBytes * slot.Text.Length
 		}
 	}
 	for i := range l.slots {
-		if slot := &l.slots[i]; slot.Type == typeImage {
+		if slot := &l.slots[i]; slot.Type == TypeImage {
 			slot.offset = l.size
 			l.size += slot.Image.Size()
 		}

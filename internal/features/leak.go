@@ -44,7 +44,7 @@ func (d *decider) sampleOutcomes() []outcome {
 }
 
 func (d *decider) checkLeak(c *Column, p *scalarProfile, outcomes []outcome) {
-	if c.Type == typeVector || c.Type == typeImage {
+	if c.Type == TypeVector || c.Type == TypeImage || c.Type == TypeText {
 		return
 	}
 	rows := placeOutcomes(c, p, outcomes)
@@ -65,12 +65,12 @@ func placeOutcomes(c *Column, p *scalarProfile, outcomes []outcome) []outcome {
 			continue
 		}
 		v := items[0].Value
-		if c.Type == typeCategory {
+		if c.Type == TypeCategory {
 			rows[i].group = cell.Key(v.String())
 		} else if x, ok := c.number(v, false); ok {
-			rows[i].group, rows[i].position = typeNumber, float64(x)
+			rows[i].group, rows[i].position = TypeNumber, float64(x)
 		} else if seconds, err := c.Spelling.time(v); isTime(v) && err == nil {
-			rows[i].group, rows[i].position = typeDate, seconds
+			rows[i].group, rows[i].position = TypeDate, seconds
 		}
 	}
 	// Ties fall in order of key, which is random.

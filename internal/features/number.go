@@ -2,18 +2,12 @@ package features
 
 import (
 	"math"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/features/cell"
-	"github.com/gradbeam/gradbeam/internal/features/sketch"
 )
-
-// idName matches id, user_id and PassengerId, and pandas' name for its index.
-var idName = regexp.MustCompile(`(?i:(^|[ _.-])id|^(|index|idx|key|row|unnamed: 0))$|[a-z](Id|ID)$`)
 
 // isBoolean reports whether the column holds only 0, 1 and words for them.
 func (p *scalarProfile) isBoolean() bool {
@@ -45,36 +39,14 @@ func (p *scalarProfile) truths() span {
 	return s
 }
 
-// isID reports whether a column of numbers names rows rather than measures them.
-func (p *scalarProfile) isID(name string) bool {
-	// In a table smaller than this, measurements are often all distinct.
-	const manyRows = 1000
-	if p.Reals > 0 || p.Marks.Has(cell.Huge) {
-		return p.Reals == 0
-	}
-	total, distinct := p.variety(cell.Value.IsNumber)
-	if idName.MatchString(strings.TrimSpace(name)) && 20*distinct >= 19*total {
-		return true
-	}
-	s := p.Spans[settled]
-	n, room := float64(s.Count), s.High-s.Low+1
-	repeats := slices.ContainsFunc(p.Distinct.Items(), func(item sketch.Item[bool]) bool { return item.Count > 1 })
-	if distinct < total || repeats || room < n {
-		return false
-	}
-	// Measurements this crowded would have been expected to coincide five times.
-	crowded := n*(n-1)/2 >= 5*room
-	return crowded || n >= manyRows || p.Marks.Has(cell.Padded)
-}
-
 func (d *decider) decideNumber(c *columnProfile, columnType string) (Column, error) {
 	p := &c.Scalars
-	if c.Asked == "" && columnType == typeNumber && p.isID(c.Name) {
+	if c.Asked == "" && columnType == TypeNumber && p.isID(c.Name) {
 		return Column{}, unusable("integers that look like ids; set data.columns to number or category to use them")
 	}
 	column := Column{Type: columnType, Spelling: d.numberSpelling(c.Name, p)}
 	all, fitting := p.span(column.Spelling), p.numbers()
-	if columnType == typeBoolean {
+	if columnType == TypeBoolean {
 		truths := p.truths()
 		all.merge(truths)
 		fitting += truths.Count
@@ -91,14 +63,18 @@ func (d *decider) decideNumber(c *columnProfile, columnType string) (Column, err
 		_, ok := column.number(v, false)
 		return !ok
 	})
-	var points []point
+	column.Numbers = []Scaling{fitScaling(column.sampleNumbers(p), all)}
+	return column, nil
+}
+
+// sampleNumbers returns the finite values in a column's sample.
+func (c *Column) sampleNumbers(p *scalarProfile) (points []point) {
 	for _, item := range p.Sample.Items() {
-		if x, ok := column.number(item.Value, false); ok && !math.IsInf(float64(x), 0) {
+		if x, ok := c.number(item.Value, false); ok && !math.IsInf(float64(x), 0) {
 			points = append(points, point{float64(x), item.Count})
 		}
 	}
-	column.Numbers = []Scaling{fitScaling(points, all)}
-	return column, nil
+	return points
 }
 
 // number reads a cell of a number or boolean column.
@@ -106,7 +82,7 @@ func (c *Column) number(v cell.Value, likelyDecimal bool) (x float32, ok bool) {
 	if v.IsNumber() {
 		return cell.Narrow(c.Spelling.number(v, likelyDecimal)), true
 	}
-	if c.Type != typeBoolean {
+	if c.Type != TypeBoolean {
 		return 0, false
 	}
 	truth, ok := cell.Boolean(v.Text)
@@ -117,14 +93,18 @@ func (e *encoder) encodeNumbers(s slot, column arrow.Array) {
 	scaling := &s.Numbers[0]
 	// Where training never reached a thousand, 1,234 is a fraction in any file.
 	likelyDecimal := e.semicolons || -1000 < scaling.Low && scaling.High < 1000
+	e.plain = e.reader.Plain(e.plain, column)
 	var unparsed int64
-	for row := range e.rows {
-		v := e.reader.Read(cell.At(column, row))
-		x, ok := s.number(v, likelyDecimal)
-		if !ok {
-			x = scaling.Fill
-			unparsed += int64(bit(v.Kind != cell.Missing))
+	for row, x := range e.plain {
+		ok := true
+		if math.IsNaN(float64(x)) || s.Spelling.Thousands == "." {
+			v := e.reader.Read(cell.At(column, row))
+			if x, ok = s.number(v, likelyDecimal); !ok {
+				x = scaling.Fill
+				unparsed += int64(bit(v.Kind != cell.Missing))
+			}
 		}
+		e.counts[bit(ok)*s.edges.bin(x)]++
 		dst := putNumber(e.at(row, s), scaling.apply(x))
 		if s.Indicator {
 			putFlag(dst, !ok)

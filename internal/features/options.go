@@ -10,8 +10,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gradbeam/gradbeam/internal/features/cell"
+	"github.com/gradbeam/gradbeam/internal/pixels"
 	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/internal/tokenizer"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -21,15 +22,16 @@ const (
 	Regress  = "regress"
 )
 
-// The types of column. All but vector can be asked for in Options.Columns.
+// The types of column, which Options.Columns can ask for.
 const (
-	typeNumber   = "number"
-	typeCategory = "category"
-	typeBoolean  = "boolean"
-	typeDate     = "date"
-	typeImage    = "image"
-	typeIgnore   = "ignore"
-	typeVector   = "vector"
+	TypeNumber   = "number"
+	TypeCategory = "category"
+	TypeBoolean  = "boolean"
+	TypeDate     = "date"
+	TypeText     = "text"
+	TypeImage    = "image"
+	TypeIgnore   = "ignore"
+	TypeVector   = "vector"
 )
 
 const (
@@ -53,7 +55,7 @@ type Options struct {
 	Positive string `json:"positive,omitempty"` // one of two classes
 
 	Ignore  []string          `json:"ignore,omitempty"`
-	Columns map[string]string `json:"columns,omitempty"` // number, category, boolean, date, image or ignore, by name
+	Columns map[string]string `json:"columns,omitempty"` // types, by name
 	Missing []string          `json:"missing"`           // nil means the usual words; an empty cell is always missing
 
 	DateOrder string `json:"date_order,omitempty"` // dmy or mdy
@@ -62,12 +64,19 @@ type Options struct {
 	ImageHeight   int `json:"image_height,omitempty"`
 	ImageWidth    int `json:"image_width,omitempty"`
 	ImageChannels int `json:"image_channels,omitempty"`
+	// ImageRecipe is a pretrained network's, and replaces the three above.
+	ImageRecipe *pixels.Recipe `json:"image_recipe,omitempty"`
+
+	TextLength     int `json:"text_length,omitempty"`     // in tokens
+	TextVocabulary int `json:"text_vocabulary,omitempty"` // the most words
+	// Tokenizer is the content of a pretrained network's tokenizer.json.
+	Tokenizer string `json:"tokenizer,omitempty"`
 }
 
 // Check compares o with the data's columns, and returns it with the label of
 // labelled images filled in.
 func (o Options) Check(schema *arrow.Schema) (Options, error) {
-	if err := errors.Join(o.checkWords(), o.checkImageSize()); err != nil {
+	if err := errors.Join(o.checkWords(), o.checkImageSize(), o.checkText()); err != nil {
 		return o, err
 	}
 	if o.Label == "" {
@@ -94,7 +103,7 @@ func (o Options) checkWords() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Columns)) {
 		errs = append(errs, checkWord("data.columns."+name, o.Columns[name],
-			typeNumber, typeCategory, typeBoolean, typeDate, typeImage, typeIgnore))
+			TypeNumber, TypeCategory, TypeBoolean, TypeDate, TypeText, TypeVector, TypeImage, TypeIgnore))
 	}
 	return errors.Join(errs...)
 }
@@ -108,6 +117,8 @@ func checkWord(setting, word string, known ...string) error {
 
 func (o Options) checkImageSize() error {
 	switch {
+	case o.ImageRecipe != nil:
+		return o.ImageRecipe.Check()
 	case min(o.ImageHeight, o.ImageWidth) < 0 || max(o.ImageHeight, o.ImageWidth) > maxImageSide:
 		return fmt.Errorf("data.image.height and data.image.width must be from 1 to %d", maxImageSide)
 	case o.ImageChannels != 0 && o.ImageChannels != 1 && o.ImageChannels != 3:
@@ -116,105 +127,23 @@ func (o Options) checkImageSize() error {
 	return nil
 }
 
+func (o Options) checkText() (err error) {
+	switch {
+	case o.TextLength < 0 || o.TextLength > maxTextLength:
+		err = fmt.Errorf("data.text.length is %d, but must be from 1 to %d", o.TextLength, maxTextLength)
+	case o.TextVocabulary < 0 || o.TextVocabulary > maxTextVocabulary:
+		err = fmt.Errorf("data.text.vocabulary is %d, but must be from 1 to %d", o.TextVocabulary, maxTextVocabulary)
+	case o.Tokenizer != "":
+		_, err = tokenizer.Parse([]byte(o.Tokenizer))
+	}
+	return err
+}
+
 func (o Options) missingWords() []string {
 	if o.Missing == nil {
 		return usualMissing
 	}
 	return o.Missing
-}
-
-// roles is what Options say about each column of one schema.
-type roles struct {
-	label, weight int      // weight is -1 without one
-	types         []string // as asked, or "" to decide from the data
-	hasImages     bool
-}
-
-func (o Options) assignRoles(schema *arrow.Schema) (roles, error) {
-	r := roles{weight: -1}
-	var err error
-	if r.label, err = findScalar(schema, "--label", o.Label); err != nil {
-		return r, err
-	}
-	if o.Weight != "" {
-		if r.weight, err = findScalar(schema, "--weight", o.Weight); err != nil {
-			return r, err
-		}
-		if r.weight == r.label {
-			return r, fmt.Errorf("--weight and --label both name column %q", o.Label)
-		}
-	}
-	if r.types, err = o.askedTypes(schema); err != nil {
-		return r, err
-	}
-	if asked := r.types[r.label]; asked != "" {
-		return r, fmt.Errorf("the label %q cannot be set to %s by --ignore or data.columns: --task says how it is read", o.Label, asked)
-	}
-	for i, field := range schema.Fields() {
-		if r.types[i] == "" && table.IsImage(field) {
-			r.types[i] = typeImage
-		}
-		if r.types[i] != typeIgnore && len(schema.FieldIndices(field.Name)) > 1 {
-			return r, fmt.Errorf("two columns are named %q: rename one, or leave both out with --ignore", field.Name)
-		}
-	}
-	r.hasImages = slices.Contains(r.types, typeImage)
-	return r, nil
-}
-
-func (o Options) askedTypes(schema *arrow.Schema) ([]string, error) {
-	types := make([]string, schema.NumFields())
-	for _, name := range slices.Sorted(maps.Keys(o.Columns)) {
-		i, err := findColumn(schema, "data.columns", name)
-		if err != nil {
-			return nil, err
-		}
-		types[i] = o.Columns[name]
-		if field := schema.Field(i); types[i] != "" && types[i] != typeIgnore && !readsAs(field, types[i]) {
-			return nil, fmt.Errorf("data.columns.%s is %s, but the column's type is %s", name, types[i], field.Type)
-		}
-	}
-	for _, name := range o.Ignore {
-		i, err := findColumn(schema, "--ignore (data.ignore)", name)
-		if err != nil {
-			return nil, err
-		}
-		for _, twin := range schema.FieldIndices(schema.Field(i).Name) {
-			types[twin] = typeIgnore
-		}
-	}
-	return types, nil
-}
-
-// readsAs reports whether a stored column can supply a type of feature.
-func readsAs(field arrow.Field, columnType string) bool {
-	switch columnType {
-	case typeImage:
-		return table.IsImage(field) || field.Type.ID() == arrow.BINARY || field.Type.ID() == arrow.LARGE_BINARY
-	case typeVector:
-		return cell.IsVector(field.Type) || cell.IsScalar(field.Type)
-	default:
-		return cell.IsScalar(field.Type) && !table.IsImage(field)
-	}
-}
-
-func findColumn(schema *arrow.Schema, setting, name string) (int, error) {
-	i, ok := table.FindColumn(schema, name)
-	if ok {
-		return i, nil
-	}
-	if hint := suggest.Hint(name, columnNames(schema)); hint != "" {
-		return 0, fmt.Errorf("%s: the data has no column %q%s", setting, name, hint)
-	}
-	return 0, fmt.Errorf("%s: the data has no column %q; its columns are %s", setting, name, listColumns(schema))
-}
-
-func findScalar(schema *arrow.Schema, setting, name string) (int, error) {
-	i, err := findColumn(schema, setting, name)
-	if err == nil && !readsAs(schema.Field(i), typeNumber) {
-		err = fmt.Errorf("%s: column %q is of type %s, not a single number or word", setting, name, schema.Field(i).Type)
-	}
-	return i, err
 }
 
 func columnNames(schema *arrow.Schema) []string {

@@ -35,6 +35,7 @@ type columnProfile struct {
 	Asked    string // the type that the options or the reader gave it
 	Unused   string // why the column is not looked at
 	Scalars  scalarProfile
+	Text     textProfile
 	Vectors  vectorProfile
 	Images   imageProfile
 }
@@ -82,7 +83,7 @@ func (p *Profile) Add(o Options, b table.Batch) error {
 		seen := columnProfile{Name: field.Name, Position: i, Rows: int64(len(rows)), Asked: r.types[i], Unused: r.unused(i, field)}
 		switch c := p.state.note(key, &seen); {
 		case seen.Unused != "":
-		case seen.Asked == typeImage:
+		case seen.Asked == TypeImage:
 			c.Images.addColumn(newImageSource(field, column), rows)
 		case cell.IsVector(field.Type):
 			c.Vectors.addColumn(reader, column, rows, share)
@@ -127,7 +128,7 @@ func columnKeys(schema *arrow.Schema) []string {
 // unused says why a column is no feature whatever its values, if that is so.
 func (r roles) unused(i int, field arrow.Field) string {
 	switch {
-	case r.types[i] == typeIgnore:
+	case r.types[i] == TypeIgnore:
 		return "ignored as asked"
 	case r.types[i] != "":
 		return ""
@@ -169,6 +170,7 @@ func (p *Profile) Merge(q *Profile) {
 	for key, theirs := range t.Columns {
 		c := s.note(key, theirs)
 		c.Scalars.merge(&theirs.Scalars)
+		c.Text.merge(&theirs.Text)
 		c.Vectors.merge(&theirs.Vectors)
 		c.Images.merge(&theirs.Images)
 	}

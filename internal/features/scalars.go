@@ -26,53 +26,55 @@ type scalarProfile struct {
 	Sample     sketch.Sample[cell.Value] // of the values that are not missing, by row
 	Distinct   sketch.Sample[bool]       // of the integers, by value
 	Vocabulary sketch.Counter            // of the words
-}
-
-// A span is the exact range of some finite numbers.
-type span struct {
-	Count     int64
-	Low, High float64
-}
-
-func (s *span) add(x float64) {
-	if s.Count == 0 || x < s.Low {
-		s.Low = x
-	}
-	if s.Count == 0 || x > s.High {
-		s.High = x
-	}
-	s.Count++
-}
-
-func (s *span) merge(t span) {
-	if t.Count > 0 {
-		s.add(t.Low)
-		s.add(t.High)
-		s.Count += t.Count - 2
-	}
+	Keys       sketch.Counter            // of the whole numbers, if the column names things
 }
 
 func (c *columnProfile) addScalars(reader *cell.Reader, column arrow.Array, rows []row, share budget) {
+	keyed := c.Asked == "" && namesThings(c.Name)
+	if !keyed && c.Asked != TypeCategory {
+		share.words = min(share.words, usualVocabulary)
+	}
 	c.Scalars.limit(share)
-	if c.Asked == typeCategory {
+	if c.Asked == TypeCategory {
 		c.Scalars.addCategories(reader, column, rows)
 		return
 	}
 	var vector []float32
+	var text textBuffer
 	for _, r := range rows {
 		v := reader.Read(cell.At(column, r.index))
-		if c.Asked == typeDate {
+		switch {
+		case v.Kind == cell.Missing:
+		case c.Asked == TypeDate:
 			v = cell.AsTime(v)
-		}
-		if v.Kind == cell.Word && v.Text[0] == '[' && c.Asked == "" {
-			var err error
-			if vector, _, err = reader.Vector(vector, column, r.index); err == nil {
+		case c.Asked == TypeText:
+			c.Text.add(r.key, text.of(v))
+		case v.Kind != cell.Word:
+			if keyed {
+				c.Scalars.addKey(r.key, v, &text)
+			}
+		case c.Asked != "" && c.Asked != TypeVector:
+		default:
+			var isList bool
+			if vector, isList = listIn(reader, vector, column, r.index, v); isList {
 				c.Vectors.add(r.key, vector, share)
 				continue
+			}
+			if mayBeSentence(v.Text) {
+				c.Text.add(r.key, v.Text)
 			}
 		}
 		c.Scalars.add(r.key, v)
 	}
+}
+
+// listIn reads the word v, the cell of that row, if it spells a list of numbers.
+func listIn(reader *cell.Reader, buffer []float32, column arrow.Array, row int, v cell.Value) ([]float32, bool) {
+	if v.Text[0] != '[' {
+		return buffer, false
+	}
+	vector, _, err := reader.Vector(buffer, column, row)
+	return vector, err == nil
 }
 
 // addCategories takes every value as a word.
@@ -89,6 +91,7 @@ func (p *scalarProfile) limit(share budget) {
 	p.Sample.Limit(share.sample)
 	p.Distinct.Limit(share.sample / 4)
 	p.Vocabulary.Limit(share.words)
+	p.Keys.Limit(share.words)
 }
 
 func (p *scalarProfile) add(key uint64, v cell.Value) {
@@ -136,6 +139,7 @@ func (p *scalarProfile) merge(q *scalarProfile) {
 	p.Sample.Merge(&q.Sample)
 	p.Distinct.Merge(&q.Distinct)
 	p.Vocabulary.Merge(&q.Vocabulary)
+	p.Keys.Merge(&q.Keys)
 }
 
 func (p *scalarProfile) numbers() int64 { return p.Integers + p.Reals }
@@ -190,6 +194,8 @@ func (p *scalarProfile) example(keep func(cell.Value) bool) string {
 	}
 	return "some"
 }
+
+func anyValue(cell.Value) bool { return true }
 
 func isTime(v cell.Value) bool { return v.Kind == cell.Time }
 

@@ -21,6 +21,8 @@ type Spec struct {
 	Missing  []string  `json:"missing"` // the words that stand for a missing value
 	Dropped  []Dropped `json:"dropped,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
+	// Tokenizer is the tokenizer.json of a pretrained network, for all text columns.
+	Tokenizer string `json:"tokenizer,omitempty"`
 
 	once     sync.Once
 	compiled *layout
@@ -63,6 +65,7 @@ type Dropped struct {
 // of Numbers, a 0 or 1 for each of Gaps, and one each for Indicator and Empty
 // if they are set. A category puts an index: 0 for a value not in Vocabulary,
 // from 1 for those in it, and the next for a missing value if Indicator is set.
+// A text puts the ids of its words in Vocabulary, or those of the Spec's Tokenizer.
 type Column struct {
 	Name      string   `json:"name"`
 	Type      string   `json:"type"`
@@ -73,31 +76,42 @@ type Column struct {
 	Parts   []string  `json:"parts,omitempty"`   // the names of a date's parts
 	Gaps    []int     `json:"gaps,omitempty"`    // the vector's elements that have indicators of their own
 	Empty   bool      `json:"empty,omitempty"`   // the network is told when the vector is an empty list
+	Open    bool      `json:"open,omitempty"`    // sparse vectors that state no length are cut or padded to fit
 
 	Vocabulary []string `json:"vocabulary,omitempty"`
 	Pooled     bool     `json:"pooled,omitempty"`   // rare values were left out, so index 0 is trained
 	Embedded   bool     `json:"embedded,omitempty"` // the index is an input itself, not expanded one-hot
 
+	Text  *Text  `json:"text,omitempty"`
 	Image *Image `json:"image,omitempty"`
+
+	Usual Usual `json:"usual,omitzero"`
 }
 
 // Image says how images are resized, and then normalised from the range 0 to 1.
 type Image struct {
 	pixels.Shape
-	Mean  []float32 `json:"mean"` // by channel
-	Scale []float32 `json:"scale"`
+	Resize int       `json:"resize,omitempty"` // as in pixels.Recipe
+	Filter string    `json:"filter,omitempty"`
+	Mean   []float32 `json:"mean"` // by channel
+	Scale  []float32 `json:"scale"`
+}
+
+// Recipe returns the same steps for package pixels.
+func (m *Image) Recipe() pixels.Recipe {
+	return pixels.Recipe{Shape: m.Shape, Resize: m.Resize, Filter: m.Filter, Mean: m.Mean, Std: m.Scale}
 }
 
 // numbers is how many float32s the column puts in a record.
 func (c *Column) numbers() int {
-	if c.Type == typeCategory {
+	if c.Type == TypeCategory {
 		return 0
 	}
 	return len(c.Numbers) + len(c.Gaps) + bit(c.Indicator) + bit(c.Empty)
 }
 
-// levels is how many indices a category has.
-func (c *Column) levels() int { return 1 + len(c.Vocabulary) + bit(c.Indicator) }
+// Levels is how many indices a category has.
+func (c *Column) Levels() int { return 1 + len(c.Vocabulary) + bit(c.Indicator) }
 
 func bit(b bool) int {
 	if b {
@@ -107,7 +121,7 @@ func bit(b bool) int {
 }
 
 // Inputs describes the tensors that a Feeder makes: one vector of all numbers
-// and small categories, if there are any, then each large category and image.
+// and small categories, if there are any, then each large category, text and image.
 func (s *Spec) Inputs() []architecture.Input {
 	var inputs []architecture.Input
 	if width := s.layout().width; width > 0 {
@@ -116,8 +130,10 @@ func (s *Spec) Inputs() []architecture.Input {
 	for i := range s.Columns {
 		switch c := &s.Columns[i]; {
 		case c.Embedded:
-			inputs = append(inputs, architecture.Input{Name: c.Name + ".index", Levels: c.levels()})
-		case c.Type == typeImage:
+			inputs = append(inputs, architecture.Input{Name: c.Name + ".index", Levels: c.Levels()})
+		case c.Type == TypeText:
+			inputs = append(inputs, architecture.Input{Name: c.Name + ".tokens", Shape: []int{c.Text.Length}, Levels: c.Text.Levels, Padding: int(c.Text.Padding)})
+		case c.Type == TypeImage:
 			shape := []int{c.Image.Channels, c.Image.Height, c.Image.Width}
 			inputs = append(inputs, architecture.Input{Name: c.Name + ".pixels", Shape: shape})
 		}
@@ -141,7 +157,7 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 		return errors.New("the feature spec is incomplete")
 	}
 	for i := range s.Columns {
-		if c := &s.Columns[i]; !c.valid() {
+		if c := &s.Columns[i]; !c.valid() || !c.validUsual() {
 			return fmt.Errorf("the feature spec's %s column %q is broken, or is from a newer gradbeam", c.Type, c.Name)
 		}
 	}
@@ -151,22 +167,25 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 func (c *Column) valid() bool {
 	if slices.ContainsFunc(c.Numbers, func(s Scaling) bool { return s.Scale <= 0 || s.Unit < 0 }) ||
 		slices.ContainsFunc(c.Gaps, func(i int) bool { return i < 0 || i >= len(c.Numbers) }) ||
-		c.Type != typeVector && (len(c.Gaps) > 0 || c.Empty) || c.Type != typeCategory && c.Embedded {
+		c.Type != TypeVector && (len(c.Gaps) > 0 || c.Empty || c.Open) || c.Type != TypeCategory && c.Embedded {
 		return false
 	}
 	switch c.Type {
-	case typeNumber, typeBoolean:
+	case TypeNumber, TypeBoolean:
 		return len(c.Numbers) == 1
-	case typeDate:
+	case TypeDate:
 		return len(c.Numbers) == len(c.Parts) && !slices.Contains(partIndices(c.Parts), -1)
-	case typeVector:
+	case TypeVector:
 		return len(c.Numbers) > 0
-	case typeCategory:
+	case TypeCategory:
 		return len(c.Vocabulary) <= maxVocabulary
-	case typeImage:
+	case TypeText:
+		t := c.Text
+		return t != nil && c.numbers() == 0 && t.Length > 0 && t.Length <= maxTextLength &&
+			t.Levels >= FirstWord+len(c.Vocabulary) && t.Padding >= 0 && t.Padding < int64(t.Levels)
+	case TypeImage:
 		m := c.Image
-		return m != nil && c.numbers() == 0 && min(m.Height, m.Width, m.Channels) > 0 &&
-			max(m.Height, m.Width) <= maxImageSide && len(m.Mean) == m.Channels && len(m.Scale) == m.Channels
+		return m != nil && c.numbers() == 0 && m.Recipe().Check() == nil && len(m.Mean) == m.Channels && len(m.Scale) == m.Channels
 	}
 	return false
 }

@@ -2,7 +2,6 @@ package features
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -16,7 +15,8 @@ import (
 type vectorProfile struct {
 	Lists    int64         // cells that are not null
 	TooLong  int64         // of those
-	Lengths  map[int]int64 // how many lists have each
+	Open     int64         // of those, the sparse vectors that state no length
+	Lengths  map[int]int64 // how many of the other lists have each
 	Elements []elementProfile
 	Sample   sketch.Sample[[]float32] // of the lists that are not empty
 }
@@ -35,6 +35,10 @@ func (p *vectorProfile) addColumn(reader *cell.Reader, column arrow.Array, rows 
 		case errors.Is(err, cell.ErrLongVector):
 			p.Lists++
 			p.TooLong++
+		case errors.Is(err, cell.ErrOpenVector):
+			p.Lists++
+			p.Open++
+			p.addElements(r.key, vector, share)
 		case present && err == nil:
 			p.add(r.key, vector, share)
 		}
@@ -44,9 +48,13 @@ func (p *vectorProfile) addColumn(reader *cell.Reader, column arrow.Array, rows 
 func (p *vectorProfile) add(key uint64, vector []float32, share budget) {
 	p.Lists++
 	p.countLength(len(vector), 1)
-	if len(vector) == 0 {
-		return
+	if len(vector) > 0 {
+		p.addElements(key, vector, share)
 	}
+}
+
+func (p *vectorProfile) addElements(key uint64, vector []float32, share budget) {
+	p.grow(len(vector))
 	for i, x := range vector {
 		switch x := float64(x); {
 		case math.IsNaN(x):
@@ -55,7 +63,7 @@ func (p *vectorProfile) add(key uint64, vector []float32, share budget) {
 			p.Elements[i].Span.add(x + 0) // -0 + 0 is 0.
 		}
 	}
-	p.Sample.Limit(min(share.sample, budgetFor(len(vector)).sample))
+	p.Sample.Limit(min(share.sample, budgetFor(max(len(vector), 1)).sample))
 	if p.Sample.Wants(key) {
 		p.Sample.Add(key, slices.Clone(vector))
 	}
@@ -66,6 +74,9 @@ func (p *vectorProfile) countLength(length int, lists int64) {
 		p.Lengths = map[int]int64{}
 	}
 	p.Lengths[length] += lists
+}
+
+func (p *vectorProfile) grow(length int) {
 	if more := length - len(p.Elements); more > 0 {
 		p.Elements = append(p.Elements, make([]elementProfile, more)...)
 	}
@@ -74,6 +85,8 @@ func (p *vectorProfile) countLength(length int, lists int64) {
 func (p *vectorProfile) merge(q *vectorProfile) {
 	p.Lists += q.Lists
 	p.TooLong += q.TooLong
+	p.Open += q.Open
+	p.grow(len(q.Elements))
 	for length, lists := range q.Lengths {
 		p.countLength(length, lists)
 	}
@@ -88,10 +101,12 @@ func (p *vectorProfile) merge(q *vectorProfile) {
 func (p *vectorProfile) usualLength() (int, error) {
 	filled := p.Lists - p.Lengths[0]
 	switch {
-	case filled == 0:
+	case filled == 0, len(p.Elements) == 0 && p.TooLong == 0:
 		return 0, errEmpty
 	case 2*p.TooLong > filled:
 		return 0, unusable(cell.ErrLongVector.Error())
+	case p.Open > 0:
+		return len(p.Elements), nil
 	}
 	for length, lists := range p.Lengths {
 		if length > 0 && 20*lists >= 19*filled {
@@ -107,15 +122,21 @@ func (d *decider) decideVector(c *columnProfile) (Column, error) {
 	if err != nil {
 		return Column{}, err
 	}
-	column := Column{Type: typeVector, Indicator: p.Lists < d.Rows, Empty: p.Lengths[0] > 0}
+	column := Column{Type: TypeVector, Indicator: p.Lists < d.Rows, Empty: p.Lengths[0] > 0, Open: p.Open > 0}
 	varies := false
 	var points []point
 	for i, element := range p.Elements[:length] {
 		points = points[:0]
 		for _, item := range p.Sample.Items() {
-			if len(item.Value) == length && math.Abs(float64(item.Value[i])) <= math.MaxFloat32 {
+			switch {
+			case column.Open && i >= len(item.Value):
+				points = append(points, point{0, item.Count})
+			case (column.Open || len(item.Value) == length) && math.Abs(float64(item.Value[i])) <= math.MaxFloat32:
 				points = append(points, point{float64(item.Value[i]) + 0, item.Count})
 			}
+		}
+		if element.Span.Count < p.Open {
+			element.Span.add(0)
 		}
 		column.Numbers = append(column.Numbers, fitScaling(points, element.Span))
 		varies = varies || element.Span.Low < element.Span.High
@@ -126,48 +147,6 @@ func (d *decider) decideVector(c *columnProfile) (Column, error) {
 	if !varies && column.numbers() == length {
 		return Column{}, errConstant
 	}
-	d.warnOfStrays(c, "list of numbers", p.Lists, func(cell.Value) bool { return true })
+	d.warnOfStrays(c, "list of numbers", p.Lists, anyValue)
 	return column, nil
-}
-
-func (e *encoder) encodeVectors(s slot, column arrow.Array) {
-	var vector []float32
-	var unparsed int64
-	for row := range e.rows {
-		var present bool
-		var err error
-		switch vector, present, err = e.reader.Vector(vector, column, row); {
-		case errors.Is(err, cell.ErrNotVector):
-			unparsed++
-			s.putVector(e.at(row, s), nil, false)
-		case err != nil:
-			e.reject(row, s.Name, err)
-		case len(vector) != 0 && len(vector) != len(s.Numbers):
-			e.reject(row, s.Name, fmt.Errorf("a list of %d numbers, where the model takes %d", len(vector), len(s.Numbers)))
-		default:
-			s.putVector(e.at(row, s), vector, present)
-		}
-	}
-	count(&e.out.Unparsed, s.Name, unparsed)
-}
-
-// putVector takes a vector of the column's length, or an empty one.
-func (c *Column) putVector(dst []byte, vector []float32, present bool) {
-	for i := range c.Numbers {
-		x := c.Numbers[i].Fill
-		if len(vector) > 0 && !math.IsNaN(float64(vector[i])) {
-			x = vector[i] + 0
-		}
-		dst = putNumber(dst, c.Numbers[i].apply(x))
-	}
-	for _, i := range c.Gaps {
-		dst = putFlag(dst, len(vector) > 0 && math.IsNaN(float64(vector[i])))
-	}
-	if c.Indicator {
-		// An empty list is new to a model without Empty, and is nearest to a missing one.
-		dst = putFlag(dst, !present || len(vector) == 0 && !c.Empty)
-	}
-	if c.Empty {
-		putFlag(dst, present && len(vector) == 0)
-	}
 }

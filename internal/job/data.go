@@ -30,6 +30,7 @@ type Data struct {
 	Decimal    string            `json:"decimal,omitempty"`
 	Image      Image             `json:"image,omitzero"`
 	Sample     float64           `json:"sample,omitempty"`
+	Text       Text              `json:"text,omitzero"`
 	Validation Validation        `json:"validation,omitzero"`
 	MaxRejects *float64          `json:"max_rejects,omitempty"`
 }
@@ -39,6 +40,12 @@ type Image struct {
 	Height   int `json:"height,omitempty"`
 	Width    int `json:"width,omitempty"`
 	Channels int `json:"channels,omitempty"`
+}
+
+// Text bounds what is kept of text columns.
+type Text struct {
+	Length     int `json:"length,omitempty"`
+	Vocabulary int `json:"vocabulary,omitempty"`
 }
 
 // Validation chooses the rows that are held out of training. With none of None,
@@ -68,6 +75,7 @@ func (d Data) Features() features.Options {
 		Label: d.Label, Weight: d.Weight, Task: d.Task, Positive: d.Positive,
 		Ignore: d.Ignore, Columns: d.Columns, Missing: d.Missing, DateOrder: d.DateOrder, Decimal: d.Decimal,
 		ImageHeight: d.Image.Height, ImageWidth: d.Image.Width, ImageChannels: d.Image.Channels,
+		TextLength: d.Text.Length, TextVocabulary: d.Text.Vocabulary,
 	}
 }
 

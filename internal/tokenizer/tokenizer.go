@@ -66,22 +66,10 @@ func (t *Tokenizer) Append(dst []int64, text string, limit int) []int64 {
 
 // appendWords may stop once dst has enough ids.
 func (t *Tokenizer) appendWords(dst []int64, text string, enough int) []int64 {
-	start, class := 0, space
-	for i, r := range text {
-		next := t.classify(r)
-		if next == class && class != alone {
-			continue
-		}
-		if class != space {
-			if dst = t.pieces.append(dst, text[start:i]); len(dst) >= enough {
-				return dst
-			}
-		}
-		start, class = i, next
-	}
-	if class != space {
-		dst = t.pieces.append(dst, text[start:])
-	}
+	split(text, t.classify, func(word string) bool {
+		dst = t.pieces.append(dst, word)
+		return len(dst) < enough
+	})
 	return dst
 }
 

@@ -17,6 +17,9 @@ const MaxVector = 1 << 16
 var (
 	ErrNotVector  = errors.New("not a list of numbers")
 	ErrLongVector = fmt.Errorf("a list of more than %d numbers", MaxVector)
+	// ErrOpenVector comes with a sparse vector that has no size, as from a LIBSVM
+	// file. The vector ends at its last element, and any number of zeros may follow.
+	ErrOpenVector = errors.New("the vectors do not state their length (set data.width)")
 )
 
 // The fields of a Spark ML vector, in order.
@@ -113,13 +116,16 @@ func (r *Reader) appendSpark(dst []float32, vectors *array.Struct, row int) ([]f
 	if At(vectors.Field(sparkType), row).Number != 0 {
 		return r.appendList(dst, values, row)
 	}
-	size := At(vectors.Field(sparkSize), row).Number
-	if size > MaxVector {
-		return dst, ErrLongVector
-	}
 	indices := vectors.Field(sparkIndices).(array.ListLike)
 	start, end := indices.ValueOffsets(row)
 	first, last := values.ValueOffsets(row)
+	size, open := At(vectors.Field(sparkSize), row).Number, vectors.Field(sparkSize).IsNull(row)
+	for i := start; open && i < end; i++ {
+		size = max(size, At(indices.ListValues(), int(i)).Number+1)
+	}
+	if size > MaxVector {
+		return dst, ErrLongVector
+	}
 	if size < 0 || end-start != last-first {
 		return dst, ErrNotVector
 	}
@@ -130,6 +136,9 @@ func (r *Reader) appendSpark(dst []float32, vectors *array.Struct, row int) ([]f
 			return dst, ErrNotVector
 		}
 		dst[int(index.Number)], _ = r.element(At(values.ListValues(), int(first+i)))
+	}
+	if open {
+		return dst, ErrOpenVector
 	}
 	return dst, nil
 }

@@ -95,6 +95,21 @@ func (c *Counter) Words() (words []Word, exact bool) {
 	return words, !c.Trimmed
 }
 
+// Repeated returns up to most of the words that came twice or more, the most
+// frequent first. Where counts are not exact, that is the order in which they came again.
+func (c *Counter) Repeated(most int) []string {
+	words, exact := c.Words()
+	words = slices.DeleteFunc(words, func(w Word) bool { return w.Count < 2 })
+	if !exact {
+		slices.SortStableFunc(words, func(a, b Word) int { return cmp.Compare(c.Entries[a.Text].Second, c.Entries[b.Text].Second) })
+	}
+	texts := make([]string, min(len(words), most))
+	for i := range texts {
+		texts[i] = words[i].Text
+	}
+	return texts
+}
+
 // SortWords puts the most frequent first, and equally frequent ones in byte order.
 func SortWords(words []Word) {
 	slices.SortFunc(words, func(a, b Word) int {

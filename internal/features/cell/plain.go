@@ -1,0 +1,96 @@
+package cell
+
+import (
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// Plain reads a column's ordinary numbers at once, into the memory of buffer.
+// Each is what Narrow makes of Read's, with 1.234 taken as a fraction. Any other
+// cell gives NaN, and is left to Read.
+func (r *Reader) Plain(buffer []float32, column arrow.Array) []float32 {
+	numbers := slices.Grow(buffer[:0], column.Len())[:column.Len()]
+	switch c := column.(type) {
+	case *array.String:
+		parsePlain(numbers, c)
+	case *array.Float64:
+		narrowAll(numbers, c.Float64Values())
+	case *array.Float32:
+		narrowAll(numbers, c.Float32Values())
+	case *array.Int64:
+		narrowAll(numbers, c.Int64Values())
+	case *array.Int32:
+		narrowAll(numbers, c.Int32Values())
+	default:
+		for i := range numbers {
+			numbers[i] = notPlain
+		}
+	}
+	if column.NullN() > 0 || len(r.sentinels) > 0 {
+		for i, x := range numbers {
+			if column.IsNull(i) || slices.ContainsFunc(r.sentinels, func(s float64) bool { return Narrow(s) == x }) {
+				numbers[i] = notPlain
+			}
+		}
+	}
+	return numbers
+}
+
+var notPlain = float32(math.NaN())
+
+func narrowAll[T int32 | int64 | float32 | float64](dst []float32, values []T) {
+	for i, x := range values[:len(dst)] {
+		dst[i] = Narrow(withoutNegativeZero(float64(x)))
+	}
+}
+
+func parsePlain(dst []float32, column *array.String) {
+	if len(dst) == 0 {
+		return
+	}
+	offsets, text := column.ValueOffsets(), column.ValueBytes()
+	for i, end := range offsets[1:][:len(dst)] {
+		size := end - offsets[i]
+		dst[i], text = plainNumber(text[:size]), text[size:]
+	}
+}
+
+// plainNumber reads digits with a point and a minus sign at most.
+func plainNumber(text []byte) float32 {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	var mantissa uint64
+	point := -1
+	for i, c := range text {
+		switch {
+		case isDigit(c) && mantissa < math.MaxInt64/10:
+			mantissa = mantissa*10 + uint64(c-'0')
+		case c == '.' && point < 0 && i > 0:
+			point = i
+		default:
+			return notPlain
+		}
+	}
+	x := float64(int64(mantissa))
+	switch places := len(text) - 1 - point; {
+	case places == 0 || places >= len(powersOfTen):
+		return notPlain
+	case point > 0:
+		x /= powersOfTen[places]
+	}
+	// With many digits, x may be a step or two from the nearest float64. That
+	// matters only beside the midpoint of two float32s.
+	const droppedBits, steps = 52 - 23, 4
+	if mantissa >= exactIntegers && (math.Float64bits(x)-1<<(droppedBits-1)+steps)%(1<<droppedBits) <= 2*steps {
+		return notPlain
+	}
+	if negative && mantissa != 0 {
+		x = -x
+	}
+	return float32(x)
+}
