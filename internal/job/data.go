@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,6 +20,12 @@ type Data struct {
 	Separator  string            `json:"separator,omitempty"`
 	Header     string            `json:"header,omitempty"`
 	Encoding   string            `json:"encoding,omitempty"`
+	Skip       string            `json:"skip,omitempty"`
+	Quotes     string            `json:"quotes,omitempty"`
+	Scan       string            `json:"scan,omitempty"`
+	Width      string            `json:"width,omitempty"`
+	FirstIndex string            `json:"first_index,omitempty"`
+	Subset     string            `json:"subset,omitempty"`
 	Label      string            `json:"label,omitempty"`
 	Task       string            `json:"task,omitempty"`
 	Positive   string            `json:"positive,omitempty"`
@@ -35,11 +42,13 @@ type Data struct {
 	MaxRejects *float64          `json:"max_rejects,omitempty"`
 }
 
-// Image is the size to which images are brought.
+// Image says where a table's images are, and the size to which images are brought.
 type Image struct {
-	Height   int `json:"height,omitempty"`
-	Width    int `json:"width,omitempty"`
-	Channels int `json:"channels,omitempty"`
+	Column   string `json:"column,omitempty"`
+	Folder   string `json:"folder,omitempty"`
+	Height   int    `json:"height,omitempty"`
+	Width    int    `json:"width,omitempty"`
+	Channels int    `json:"channels,omitempty"`
 }
 
 // Text bounds what is kept of text columns.
@@ -60,13 +69,12 @@ type Validation struct {
 
 // Source describes the rows at path, read with d's format settings.
 func (d Data) Source(path string) table.Source {
-	options := map[string]string{}
-	for key, value := range map[string]string{"separator": d.Separator, "header": d.Header, "encoding": d.Encoding} {
-		if value != "" {
-			options[key] = value
-		}
+	options := map[string]string{
+		"separator": d.Separator, "header": d.Header, "encoding": d.Encoding, "skip": d.Skip, "quotes": d.Quotes,
+		"scan": d.Scan, "width": d.Width, "first_index": d.FirstIndex, "subset": d.Subset,
 	}
-	return table.Source{Path: path, Format: d.Format, Options: options}
+	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
+	return table.Source{Path: path, Format: d.Format, Options: options, Images: table.Images{Column: d.Image.Column, Folder: d.Image.Folder}}
 }
 
 // Features gives the settings that turn columns into features.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -56,10 +57,7 @@ func NoQuotes() ReadOption { return option(quotesKey, "false") }
 // PCollection<table.Batch>. A malformed row becomes a reject in its batch.
 // Read panics if an option's value is wrong.
 func Read(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
-	src := table.Source{Path: path, Format: formatName, Options: map[string]string{}}
-	for _, opt := range opts {
-		opt(src.Options)
-	}
+	src := gather.Source(path, formatName, opts)
 	if _, err := parseSettings(src.Options); err != nil {
 		panic("csvio.Read: " + err.Error())
 	}

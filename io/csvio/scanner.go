@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+
+	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // Limits, past which reading fails before it allocates more.
 const (
 	maxRecordBytes = 16 << 20
-	maxColumns     = 100_000
+	maxColumns     = table.MaxColumns
 )
 
 const scanBytes = 256 << 10 // a scanner's buffer, until a record needs more

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/io/internal/imagefile"
 	tt "github.com/gradbeam/gradbeam/io/internal/tabletest"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -50,5 +51,5 @@ func TestBatchesAreBoundedAndAVanishedFileIsOneReject(t *testing.T) {
 }
 
 func TestTextIsNoImage(t *testing.T) {
-	tt.Equal(t, isImage([]byte("BMI,age,height,weight\n")), false)
+	tt.Equal(t, imagefile.Is([]byte("BMI,age,height,weight\n")), false)
 }

@@ -1,16 +1,36 @@
-// Package jsonlio writes JSON Lines: one object on each line.
+// Package jsonlio reads and writes JSON Lines: one object on each line.
+//
+// The columns and their types are taken from a sample of the lines. A column of
+// mixed types is text.
 package jsonlio
 
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 const formatName = "jsonl"
 
 func init() {
-	table.Register(table.Format{Name: formatName, NewEncoder: newEncoder})
+	table.Register(table.Format{
+		Name: formatName, Options: []string{gather.ScanKey},
+		Detect: isJSON, Plan: plan, Cut: cut, Read: table.EachPiece(read), NewEncoder: newEncoder,
+	})
+}
+
+// A ReadOption changes how [Read] finds the columns.
+type ReadOption func(options map[string]string)
+
+// ScanAll takes the columns and their types from every line, which costs one
+// more pass, on one worker.
+func ScanAll() ReadOption { return func(options map[string]string) { options[gather.ScanKey] = "all" } }
+
+// Read returns the rows of a file, folder or glob as a
+// PCollection<table.Batch>. A malformed line becomes a reject in its batch.
+func Read(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
+	return table.Read(s.Scope("jsonlio.Read"), gather.Source(path, formatName, opts))
 }
 
 // Write writes a PCollection<table.Batch> to one file if path ends in .jsonl,

@@ -6,7 +6,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gradbeam/gradbeam/internal/mix"
 )
@@ -108,7 +107,7 @@ func (b Batch) Keep(rows []int) Batch {
 	}
 	cols := make([]arrow.Array, b.Record.NumCols())
 	for i, col := range b.Record.Columns() {
-		cols[i] = take(col, runs)
+		cols[i] = take(col, runs, len(rows))
 	}
 	b.Record = array.NewRecordBatch(b.Record.Schema(), cols, int64(len(rows)))
 	b.Origins = pick(b.Origins, rows)
@@ -116,36 +115,6 @@ func (b Batch) Keep(rows []int) Batch {
 		b.lines = pick(b.lines, rows)
 	}
 	return b
-}
-
-// runsOf gathers rows into half-open ranges. No rows give one empty range.
-func runsOf(rows []int) [][2]int64 {
-	if len(rows) == 0 {
-		return [][2]int64{{0, 0}}
-	}
-	var runs [][2]int64
-	for i, row := range rows {
-		if i == 0 || row != rows[i-1]+1 {
-			runs = append(runs, [2]int64{int64(row), int64(row)})
-		}
-		runs[len(runs)-1][1]++
-	}
-	return runs
-}
-
-func take(col arrow.Array, runs [][2]int64) arrow.Array {
-	parts := make([]arrow.Array, len(runs))
-	for i, run := range runs {
-		parts[i] = array.NewSlice(col, run[0], run[1])
-	}
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	joined, err := array.Concatenate(parts, memory.DefaultAllocator)
-	if err != nil {
-		panic(fmt.Sprintf("table: cannot select rows of a %s column: %v", col.DataType(), err))
-	}
-	return joined
 }
 
 func pick[T any](values []T, rows []int) []T {

@@ -28,17 +28,17 @@ func unescape(s string) string {
 
 // addPartitions adds a column for each key that the files do not hold
 // themselves.
-func (d *Description) addPartitions(files []Piece) {
-	for _, f := range files {
+func (l *listing) addPartitions() {
+	for _, f := range l.plan.Files {
 		for _, folder := range f.Folders {
 			key, _, ok := partitionOf(folder)
 			if !ok {
 				continue
 			}
-			if _, held := FindColumn(d.Schema, key); !held {
-				metadata := d.Schema.Metadata()
-				d.Schema = arrow.NewSchema(append(d.Schema.Fields(), partitionField(key)), &metadata)
-				d.Notes = append(d.Notes, fmt.Sprintf("column %q comes from folder names", key))
+			if _, held := FindColumn(l.stored, key); !held {
+				metadata := l.stored.Metadata()
+				l.stored = arrow.NewSchema(append(l.stored.Fields(), partitionField(key)), &metadata)
+				l.notes = append(l.notes, fmt.Sprintf("column %q comes from folder names", key))
 			}
 		}
 	}

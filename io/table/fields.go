@@ -11,6 +11,12 @@ import (
 // separator. A semicolon hints at decimal commas.
 const SeparatorKey = "gradbeam.separator"
 
+// Limits that hold in every format.
+const (
+	MaxColumns = 100_000
+	MaxNesting = 32 // levels of lists and structs
+)
+
 // Field metadata.
 const (
 	imageKey     = "gradbeam.image" // "file", or a shape
@@ -59,11 +65,12 @@ func FindColumn(schema *arrow.Schema, name string) (index int, ok bool) {
 	if exact := schema.FieldIndices(name); len(exact) > 0 {
 		return exact[0], true
 	}
-	name = strings.TrimSpace(name)
 	for i := range schema.NumFields() {
-		if strings.EqualFold(strings.TrimSpace(schema.Field(i).Name), name) {
+		if sameName(schema.Field(i).Name, name) {
 			return i, true
 		}
 	}
 	return -1, false
 }
+
+func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }

@@ -23,6 +23,10 @@ type Format struct {
 	// Options lists the keys that the format takes in [Source.Options].
 	Options []string
 
+	// Scheme, if set, makes the format a catalogue: it takes every path that
+	// starts with SCHEME://. Its Plan is given no files, and lists those that
+	// it finds in both Files and Beside.
+	Scheme string
 	// Detect reports whether a file that begins with head, once decompressed,
 	// has this format.
 	Detect func(head []byte) bool
@@ -81,6 +85,20 @@ func Register(f Format) {
 		panic("table: format " + f.Name + " is registered twice")
 	}
 	formats[f.Name] = f
+}
+
+// FormatNamed returns a registered format that can read, for a catalogue to
+// pass its files to.
+func FormatNamed(name string) (Format, error) { return lookup(name, canRead) }
+
+func catalogueOf(path string) (Format, bool) {
+	scheme, _, ok := strings.Cut(path, "://")
+	for _, f := range formats {
+		if ok && f.Scheme != "" && strings.EqualFold(f.Scheme, scheme) {
+			return f, true
+		}
+	}
+	return Format{}, false
 }
 
 func canRead(f Format) bool  { return f.Read != nil }

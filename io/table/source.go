@@ -1,13 +1,29 @@
 package table
 
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
 // A Source names input. It is plain data, which can sit in a DoFn.
 type Source struct {
 	Path    string            // a file, folder or glob, on any store
 	Format  string            // "" detects it from the content
 	Options map[string]string // the format's settings, such as "separator"
-	// Columns, if set, names the only columns that are needed. A columnar
-	// format leaves the others unread; other formats still give them.
+	// Columns, if set, names the only columns that are needed, and a columnar
+	// format leaves the others unread. If one is absent, all are given.
 	Columns []string
+	Images  Images
+}
+
+// Abs returns a source's path in a form that does not depend on the working
+// folder. Unlike [storage.Abs] it takes the paths of catalogues such as Hive.
+func Abs(path string) (string, error) {
+	if _, ok := catalogueOf(path); ok {
+		return path, nil
+	}
+	return storage.Abs(path)
 }
 
 // A Split is a unit of reading: a range of one file, or a group of small
@@ -17,6 +33,15 @@ type Split struct {
 	Pieces []Piece
 	Schema []byte // the source's columns, as an Arrow IPC stream
 	Detail []byte // the format's own
+}
+
+// Columns decodes Schema.
+func (s Split) Columns() (*arrow.Schema, error) {
+	empty, err := decodeRecord(s.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return empty.Schema(), nil
 }
 
 // A Piece is a file, or a range of one.
@@ -31,6 +56,8 @@ type Piece struct {
 	Start, End int64
 	// Row and Line count the records and lines before Start.
 	Row, Line int64
+	// Detail is the format's own, for what differs from file to file.
+	Detail string
 }
 
 // Origins returns the origins of n consecutive rows of the piece's file.

@@ -3,6 +3,9 @@ package table
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // A split is large enough to hide the cost of scheduling it, and small enough
@@ -10,6 +13,8 @@ import (
 const (
 	splitBytes = 16 << 20
 	splitFiles = 512
+	// A row that names an image stands for this many times its own bytes.
+	imageGrowth = 512
 )
 
 // ListSplits does without Beam what [Splits] does. The splits are in input
@@ -35,23 +40,23 @@ func ListSplits(ctx context.Context, src Source, size int64) ([]Split, error) {
 
 // groupFiles gathers small files into splits. A large file gets its own.
 func groupFiles(ctx context.Context, src Source, size int64) ([]Split, error) {
-	d, plan, err := survey(ctx, src)
+	l, err := survey(ctx, src)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := encodeSchema(d.Schema)
+	split, err := l.split(l.stored)
 	if err != nil {
 		return nil, err
 	}
-	src.Format = d.Format
 	var splits []Split
-	for files := plan.Files; len(files) > 0; {
+	for files := l.plan.Files; len(files) > 0; {
 		n, held := 1, files[0].Size
 		for n < min(len(files), splitFiles) && held+files[n].Size <= size {
 			held += files[n].Size
 			n++
 		}
-		splits = append(splits, Split{Source: src, Pieces: files[:n:n], Schema: schema, Detail: plan.Detail})
+		split.Pieces = files[:n:n]
+		splits = append(splits, split)
 		files = files[n:]
 	}
 	return splits, nil
@@ -63,19 +68,40 @@ func cutSplit(ctx context.Context, split Split, size int64) ([]Split, error) {
 	if err != nil {
 		return nil, err
 	}
-	if format.Cut == nil || split.Pieces[0].Size <= size {
+	if split.namesImages() {
+		size = max(size/imageGrowth, 1)
+	}
+	if format.Cut == nil || !slices.ContainsFunc(split.Pieces, func(p Piece) bool { return p.Size > size }) {
 		return []Split{split}, nil
 	}
-	pieces, err := format.Cut(ctx, split, size)
-	if err != nil {
-		return nil, err
-	}
-	splits := make([]Split, len(pieces))
-	for i, piece := range pieces {
-		splits[i] = split
-		splits[i].Pieces = []Piece{piece}
+	var splits []Split
+	for _, file := range split.Pieces {
+		split.Pieces = []Piece{file}
+		pieces := split.Pieces
+		if file.Size > size {
+			if pieces, err = format.Cut(ctx, split, size); err != nil {
+				return nil, err
+			}
+		}
+		for _, piece := range pieces {
+			split.Pieces = []Piece{piece}
+			splits = append(splits, split)
+		}
 	}
 	return splits, nil
+}
+
+// namesImages reports whether the rows refer to images that lie elsewhere.
+func (s Split) namesImages() bool {
+	if s.Source.Images.Column == "" {
+		return false
+	}
+	columns, err := s.Columns()
+	if err != nil {
+		return false
+	}
+	at, ok := FindColumn(columns, s.Source.Images.Column)
+	return ok && columns.Field(at).Type.ID() != arrow.STRUCT
 }
 
 // ReadSplit streams a split's batches, in order: at least one, so that even a
@@ -93,7 +119,7 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 	if err != nil {
 		return err
 	}
-	empty, err := decodeRecord(split.Schema)
+	split, empty, err := split.narrow()
 	if err != nil {
 		return err
 	}
@@ -102,6 +128,11 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 		files[piece.Rank] = piece
 	}
 	next := turn{Split: Origin{File: first.Rank, Row: first.Row}}
+	number := func(b Batch) error {
+		next.Seq++
+		b.turn = next
+		return emit(b)
+	}
 	send := func(b Batch) (err error) {
 		if err := context.Cause(ctx); err != nil {
 			return err
@@ -111,14 +142,28 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 		} else if b.Record, err = conform(b, empty.Schema(), files); err != nil {
 			return err
 		}
-		next.Seq++
-		b.turn, b.paths = next, pathsOf(b.Origins, files)
-		return emit(b)
+		b.paths = pathsOf(b.Origins, files)
+		if images := split.Source.Images; images.Column != "" {
+			return images.load(ctx, b, number)
+		}
+		return number(b)
 	}
 	if err := format.Read(ctx, split, send); err != nil || next.Seq > 0 {
 		return err
 	}
 	return send(Batch{})
+}
+
+// narrow honours a Source.Columns that was set after the split was made. It also
+// returns a record of the columns that are left, with no rows.
+func (s Split) narrow() (_ Split, empty arrow.RecordBatch, err error) {
+	columns, err := s.Columns()
+	if err != nil {
+		return s, nil, err
+	}
+	s.Source, columns = s.Source.narrow(columns)
+	s.Schema, err = encodeSchema(columns)
+	return s, emptyRecord(columns), err
 }
 
 func pathsOf(origins []Origin, files map[int64]Piece) map[int64]string {

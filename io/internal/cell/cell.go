@@ -22,6 +22,14 @@ func IsNumber(t arrow.DataType) bool {
 	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
 }
 
+// IsText reports whether values of t are strings.
+func IsText(t arrow.DataType) bool {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.ValueType
+	}
+	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
+}
+
 // Text returns an appender of plain text: nothing for a null, ISO 8601 for
 // times, base64 for bytes, and JSON for lists and structs.
 func Text(col arrow.Array) Appender { return orNull(col, "", text(col)) }
@@ -60,6 +68,10 @@ func text(col arrow.Array) Appender {
 		return timestamps(col)
 	case *array.Dictionary:
 		return lookUp(col, Text(col.Dictionary()))
+	case array.ExtensionArray:
+		if col.DataType().(arrow.ExtensionType).ExtensionName() != "arrow.uuid" {
+			return Text(col.Storage())
+		}
 	case array.ListLike, *array.Struct:
 		return JSON(col)
 	}
@@ -114,6 +126,10 @@ func jsonValue(col arrow.Array) Appender {
 		return Object(col.DataType().(*arrow.StructType).Fields(), fields)
 	case array.ListLike:
 		return jsonList(col)
+	case array.ExtensionArray:
+		if _, nested := col.Storage().DataType().(arrow.NestedType); nested || IsNumber(col.Storage().DataType()) {
+			return JSON(col.Storage())
+		}
 	case *array.Boolean:
 		return text(col)
 	}

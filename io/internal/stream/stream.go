@@ -7,11 +7,16 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"math/bits"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -21,10 +26,12 @@ import (
 // limit of zstd's own command.
 const maxWindow = 128 << 20
 
+const magicBytes = 4096 // by which compression is recognised
+
 // A Reader gives a file's decompressed content. Its errors name the file. It
 // returns io.EOF only at the true end, and never io.ErrUnexpectedEOF.
 type Reader struct {
-	// Compression is "gzip", "zstd", "bzip2" or "".
+	// Compression is "gzip", "zstd", "bzip2", "zlib" or "".
 	Compression string
 
 	path    string
@@ -45,9 +52,21 @@ func Open(ctx context.Context, path string) (*Reader, error) {
 	return r, nil
 }
 
+// OpenAt opens a file at an offset, which must be 0 if it is compressed.
+func OpenAt(ctx context.Context, path string, offset int64) (*Reader, error) {
+	if offset == 0 {
+		return Open(ctx, path)
+	}
+	file, err := storage.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{path: path, file: file, content: io.NewSectionReader(file, offset, max(file.Size()-offset, 0))}, nil
+}
+
 func (r *Reader) start() (err error) {
-	buffered := bufio.NewReaderSize(r.file, int(min(r.file.Size(), 64<<10)))
-	magic, err := buffered.Peek(10)
+	buffered := bufio.NewReaderSize(r.file, int(min(r.file.Size()+1, 64<<10)))
+	magic, err := buffered.Peek(min(buffered.Size(), magicBytes))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -61,6 +80,9 @@ func (r *Reader) start() (err error) {
 		return err
 	case "bzip2":
 		r.content = bzip2.NewReader(buffered)
+	case "zlib":
+		r.content, err = zlib.NewReader(buffered)
+		return err
 	default:
 		r.content = buffered
 	}
@@ -70,14 +92,40 @@ func (r *Reader) start() (err error) {
 func compressionOf(magic []byte) string {
 	at := func(i int, s string) bool { return len(magic) >= i && bytes.HasPrefix(magic[i:], []byte(s)) }
 	switch {
+	case IsTFRecord(magic): // it starts with a length, which may look like any magic
+		return ""
 	case at(0, "\x1f\x8b"):
 		return "gzip"
 	case at(0, "\x28\xb5\x2f\xfd"), at(1, "\x2a\x4d\x18") && magic[0]&0xf0 == 0x50: // a frame, or a skippable one
 		return "zstd"
 	case at(0, "BZh") && (at(4, "1AY&SY") || at(4, "\x17\x72\x45\x38\x50\x90")): // a block, or the end mark
 		return "bzip2"
+	case at(0, "x") && inflates(magic):
+		return "zlib"
 	}
 	return ""
+}
+
+// inflates tries a head as zlib, whose two bytes of magic can also start a text.
+func inflates(head []byte) bool {
+	r, err := zlib.NewReader(bytes.NewReader(head))
+	if err != nil {
+		return false
+	}
+	_, err = io.Copy(io.Discard, r)
+	return err == nil || len(head) == magicBytes && errors.Is(err, io.ErrUnexpectedEOF) && !utf8.Valid(head[:magicBytes/2])
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// MaskedCRC is TFRecord's checksum.
+func MaskedCRC(data []byte) uint32 {
+	return bits.RotateLeft32(crc32.Checksum(data, castagnoli), -15) + 0xa282ead8
+}
+
+// IsTFRecord reports whether head starts with a length and that length's checksum.
+func IsTFRecord(head []byte) bool {
+	return len(head) >= 12 && binary.LittleEndian.Uint32(head[8:]) == MaskedCRC(head[:8])
 }
 
 // Read implements io.Reader.
@@ -92,11 +140,16 @@ func (r *Reader) Read(p []byte) (int, error) {
 func (r *Reader) explain(err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return fmt.Errorf("%s is truncated; copy or export it again", r.path)
+		return Truncated(r.path)
 	case r.Compression != "" && !errors.Is(err, context.Canceled):
 		return fmt.Errorf("%s: cannot decompress its %s data: %w", r.path, r.Compression, err)
 	}
 	return err // storage has named the file
+}
+
+// Truncated is the error for a file that ends too soon.
+func Truncated(path string) error {
+	return fmt.Errorf("%s is truncated; copy or export it again", path)
 }
 
 // From returns a plain file's content from an offset on. r must not be read

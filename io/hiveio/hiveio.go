@@ -1,0 +1,7 @@
+// Package hiveio reads Hive tables.
+package hiveio
+
+const (
+	openCSVSerde  = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
+	skipHeaderKey = "skip.header.line.count"
+)

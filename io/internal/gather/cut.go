@@ -1,0 +1,58 @@
+package gather
+
+import (
+	"fmt"
+
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Cutter divides a file at the record boundaries that it is told of.
+type Cutter struct {
+	size   int64
+	open   table.Piece
+	pieces []table.Piece
+}
+
+// NewCutter makes pieces of about size bytes.
+func NewCutter(file table.Piece, size int64) *Cutter { return &Cutter{size: size, open: file} }
+
+// Boundary says that reading can start at offset, after that many records and
+// lines. It reports whether a piece ended there.
+func (c *Cutter) Boundary(offset, rows, lines int64) bool {
+	if rows == c.open.Row || offset-c.open.Start < c.size {
+		return false
+	}
+	c.open.End = offset
+	c.pieces = append(c.pieces, c.open)
+	c.open.Start, c.open.Row, c.open.Line = offset, rows, lines
+	return true
+}
+
+// Pieces returns the pieces, of which the last reaches the file's end.
+func (c *Cutter) Pieces() []table.Piece {
+	c.open.End = c.open.Size
+	return append(c.pieces, c.open)
+}
+
+// CheckUnchanged fails if a file that was cut has another size now.
+func CheckUnchanged(piece table.Piece, size int64) error {
+	if piece.End > 0 && size != piece.Size {
+		return fmt.Errorf("%s changed while it was being read; run again once it is complete", piece.Path)
+	}
+	return nil
+}
+
+// NonEmpty leaves out the files of no bytes, which Spark and Hive write for
+// tasks that had no rows.
+func NonEmpty(src table.Source, files []table.Piece) ([]table.Piece, error) {
+	var kept []table.Piece
+	for _, f := range files {
+		if f.Size > 0 {
+			kept = append(kept, f)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("%s is empty", src.Path)
+	}
+	return kept, nil
+}

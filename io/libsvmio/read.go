@@ -1,0 +1,118 @@
+package libsvmio
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/lines"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const hasQueries = "qid" // the detail of such a plan
+
+// Commas are let into the label so that multi-label files get their own reason.
+var usualLine = regexp.MustCompile(`^\s*[-+]?[\d.][-+\d.eE,]*\s+(qid:\d+\s+)?\d+:[-+]?[\d.]+([eE][-+]?\d+)?(\s+\d+(:\S*)?)*\s*(#.*)?$`)
+
+// isLIBSVM wants a first record of that kind, or most, since a table with a
+// header can have lines such as "7 12:30".
+func isLIBSVM(head []byte) bool {
+	usual, others := 0, 0
+	for line := range bytes.Lines(lines.Decode(head)) {
+		switch line = bytes.TrimSpace(line); {
+		case isComment(line, 0):
+		case usualLine.Match(line):
+			usual++
+		case new(parser).parse(line) == "": // only a label
+		case usual == 0 && !bytes.Contains(line, []byte{':'}):
+			return false
+		default:
+			others++
+		}
+	}
+	return usual > 0 && usual >= others
+}
+
+func isComment(line []byte, number int64) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(line), []byte{'#'}) || len(bytes.TrimSpace(line)) == 0 || lines.Blank(line, number)
+}
+
+func columns(queries bool) *arrow.Schema {
+	fields := []arrow.Field{{Name: "label", Type: arrow.PrimitiveTypes.Float64, Nullable: true}}
+	if queries {
+		fields = append(fields, arrow.Field{Name: "qid", Type: arrow.PrimitiveTypes.Int64, Nullable: true})
+	}
+	return arrow.NewSchema(append(fields, arrow.Field{Name: "features", Type: gather.SparkVector, Nullable: true}), nil)
+}
+
+func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+	p, err := newParser(src.Options)
+	if err != nil {
+		return table.Plan{}, err
+	}
+	if files, err = gather.NonEmpty(src, files); err != nil {
+		return table.Plan{}, err
+	}
+	queries, zero := false, false
+	err = lines.Sample(ctx, gather.Window{File: files[0], Bytes: 64 << 10}, isComment, func(line []byte) {
+		var open parser
+		if open.parse(line) == "" {
+			queries, zero = queries || open.isQuery, zero || len(open.indices) > 0 && open.indices[0] == 0
+		}
+	})
+	if zero && p.first == 1 {
+		return table.Plan{}, fmt.Errorf("%s counts its indices from 0; set data.first_index to 0", files[0].Path)
+	}
+	plan := table.Plan{Schema: columns(queries), Files: files}
+	if queries {
+		plan.Detail = []byte(hasQueries)
+	}
+	return plan, err
+}
+
+func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, error) {
+	return lines.Cut(ctx, split.Pieces[0], size, isComment)
+}
+
+func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
+	p, err := newParser(split.Source.Options)
+	if err != nil {
+		return err
+	}
+	rows := gather.New(columns(string(split.Detail) == hasQueries), piece, emit)
+	err = lines.Each(ctx, piece, isComment, func(s *lines.Scanner) error {
+		if s.Long {
+			return rows.Reject(s.Number, lines.TooLong)
+		}
+		if fault := p.parse(s.Text); fault != "" {
+			return rows.Reject(s.Number, fault)
+		}
+		p.appendTo(rows.Columns)
+		return rows.Add(s.Number, 12*len(p.values))
+	})
+	if err != nil {
+		return err
+	}
+	return rows.Flush()
+}
+
+func (p *parser) appendTo(columns []array.Builder) {
+	columns[0].(*array.Float64Builder).Append(p.label)
+	if queries, ok := columns[1].(*array.Int64Builder); ok {
+		queries.AppendValues([]int64{p.query}, []bool{p.isQuery})
+	}
+	vector := columns[len(columns)-1].(*array.StructBuilder)
+	vector.Append(true)
+	vector.FieldBuilder(0).(*array.Int8Builder).Append(0)
+	vector.FieldBuilder(1).(*array.Int32Builder).AppendValues([]int32{int32(p.width)}, []bool{p.width > 0})
+	indices, values := vector.FieldBuilder(2).(*array.ListBuilder), vector.FieldBuilder(3).(*array.ListBuilder)
+	indices.Append(true)
+	indices.ValueBuilder().(*array.Int32Builder).AppendValues(p.indices, nil)
+	values.Append(true)
+	values.ValueBuilder().(*array.Float64Builder).AppendValues(p.values, nil)
+}

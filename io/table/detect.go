@@ -1,0 +1,139 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/io/internal/stream"
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
+const (
+	detectBytes = 4096 // of each file that is probed for its format
+	detectFiles = 8    // unrecognised files after which detection gives up
+)
+
+func formatOf(ctx context.Context, src Source, files []Piece) (format Format, err error) {
+	if catalogue, ok := catalogueOf(src.Path); ok {
+		format = catalogue
+	} else if src.Format == "" {
+		format, err = detect(ctx, src, files)
+	} else {
+		format, err = lookup(src.Format, canRead)
+	}
+	if err != nil {
+		return Format{}, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(src.Options)) {
+		if !slices.Contains(format.Options, key) {
+			return Format{}, fmt.Errorf("%s: the %s format has no option %q%s; leave data.%s out", src.Path, format.Name, key, suggest.Hint(key, format.Options), key)
+		}
+	}
+	return format, nil
+}
+
+// detect asks the formats about the first few files of the commonest kind, so
+// that neither a README nor a broken file decides for a whole folder.
+func detect(ctx context.Context, src Source, files []Piece) (Format, error) {
+	var unknown error
+	tried := 0
+	for _, f := range commonestKind(files) {
+		head, err := stream.Head(ctx, f.Path, detectBytes)
+		if err != nil {
+			return Format{}, err
+		}
+		if len(head) == 0 {
+			continue
+		}
+		if format, ok := recognise(head); ok {
+			return format, nil
+		}
+		if unknown == nil {
+			unknown = unknownFormat(f.Path, head)
+		}
+		if tried++; tried == detectFiles {
+			break
+		}
+	}
+	if unknown == nil {
+		return Format{}, fmt.Errorf("%s is empty", src.Path)
+	}
+	return Format{}, unknown
+}
+
+// commonestKind returns the files with the commonest extension, or if two are
+// as common, with the one that holds more bytes.
+func commonestKind(files []Piece) []Piece {
+	kind := func(f Piece) string { return strings.ToLower(path.Ext(storage.Base(f.Path))) }
+	count, size := map[string]int{}, map[string]int64{}
+	best := ""
+	for _, f := range files {
+		if f.Size == 0 {
+			continue
+		}
+		k := kind(f)
+		count[k]++
+		size[k] += f.Size
+		if count[k] > count[best] || count[k] == count[best] && size[k] > size[best] {
+			best = k
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(f Piece) bool { return kind(f) != best })
+}
+
+func recognise(head []byte) (Format, bool) {
+	for _, fallback := range []bool{false, true} {
+		if fallback && foreignKind(head) != "" {
+			break
+		}
+		for _, name := range formatNames(canRead) {
+			if f := formats[name]; f.Fallback == fallback && f.Detect != nil && f.Detect(head) {
+				return f, true
+			}
+		}
+	}
+	return Format{}, false
+}
+
+// foreignKind names files that people often bring and that no format reads.
+func foreignKind(head []byte) string {
+	if bytes.HasPrefix(head, []byte("ORC")) && bytes.ContainsAny(head[:min(len(head), 16)], "\x00\x02\x08") {
+		return "ORC; save it as Parquet"
+	}
+	for _, foreign := range []struct{ magic, kind string }{
+		{"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
+		{"\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"},
+		{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip, zstd or bzip2"},
+		{"\x04\x22\x4d\x18", "compressed with lz4; unpack it, or use gzip, zstd or bzip2"},
+		{"FEA1", "Feather of version 1; save it again with a current pyarrow"},
+		{"\x89HDF", "HDF5; save its arrays with numpy.savez"},
+		{"SQLite format 3", "a database; export the table as CSV"},
+		{"\x80\x04\x95", "a Python pickle; save the table as Parquet"},
+		{"\x80\x05\x95", "a Python pickle; save the table as Parquet"},
+		{"version https://git-lfs", "a Git LFS pointer; run git lfs pull"},
+		{"<!DOCTYPE html", "a web page; download the raw file"},
+		{"<!doctype html", "a web page; download the raw file"},
+	} {
+		if bytes.HasPrefix(bytes.TrimLeft(head, "\r\n"), []byte(foreign.magic)) {
+			return foreign.kind
+		}
+	}
+	return ""
+}
+
+func unknownFormat(file string, head []byte) error {
+	if kind := foreignKind(head); kind != "" {
+		return fmt.Errorf("%s is %s", file, kind)
+	}
+	known := formatNames(canRead)
+	if len(known) == 0 {
+		return fmt.Errorf("cannot read %s: no format is registered; import io/formats", file)
+	}
+	return fmt.Errorf("%s is in none of the known formats (%s)", file, strings.Join(known, ", "))
+}

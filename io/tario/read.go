@@ -1,0 +1,140 @@
+package tario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// Where the labels are: the detail of a plan.
+const (
+	inMembers = "members beside the images"
+	inFolders = "the images' folders"
+	nowhere   = ""
+)
+
+func columns(labels string) *arrow.Schema {
+	fields := []arrow.Field{{Name: "path", Type: arrow.BinaryTypes.String, Nullable: true}}
+	if labels != nowhere {
+		fields = append(fields, arrow.Field{Name: "label", Type: arrow.BinaryTypes.String, Nullable: true})
+	}
+	return arrow.NewSchema(append(fields, table.ImageField("image")), nil)
+}
+
+func (s sample) folder() string {
+	if folder := path.Dir(s.images[0].name); folder != "." {
+		return path.Base(folder)
+	}
+	return ""
+}
+
+func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+	// Tools that write shards put an index or statistics beside each.
+	files = slices.DeleteFunc(slices.Clone(files), func(f table.Piece) bool {
+		return slices.Contains([]string{".json", ".idx", ".parquet", ".md", ".txt"}, path.Ext(f.Path)) && len(files) > 1
+	})
+	files, err := gather.NonEmpty(src, files)
+	if err != nil {
+		return table.Plan{}, err
+	}
+	for _, file := range files {
+		first, err := firstSample(ctx, file)
+		if err != nil {
+			return table.Plan{}, err
+		}
+		if len(first.images) == 0 {
+			continue
+		}
+		labels := nowhere
+		if first.label != "" {
+			labels = inMembers
+		} else if first.folder() != "" {
+			labels = inFolders
+		}
+		p := table.Plan{Schema: columns(labels), Files: files, Detail: []byte(labels)}
+		if labels != nowhere {
+			p.Notes = []string{"labels come from " + labels}
+		}
+		return p, nil
+	}
+	return table.Plan{}, fmt.Errorf("%s is a tar archive with no images; if it holds a table, unpack it", src.Path)
+}
+
+func firstSample(ctx context.Context, file table.Piece) (first sample, err error) {
+	s, err := open(ctx, file, false)
+	if err != nil {
+		return first, err
+	}
+	defer s.file.Close()
+	found := errors.New("found")
+	err = s.each(func(next sample) error {
+		first = next
+		return found
+	})
+	if errors.Is(err, found) {
+		return first, nil
+	}
+	return first, err
+}
+
+func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, error) {
+	s, err := open(ctx, split.Pieces[0], false)
+	if err != nil {
+		return nil, err
+	}
+	defer s.file.Close()
+	if s.file.Compression != "" {
+		return split.Pieces, nil
+	}
+	cutter, rows := gather.NewCutter(s.piece, size), 0
+	err = s.each(func(next sample) error {
+		cutter.Boundary(next.start, int64(rows), 0)
+		rows += len(next.images)
+		return ctx.Err()
+	})
+	return cutter.Pieces(), err
+}
+
+func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
+	s, err := open(ctx, piece, true)
+	if err != nil {
+		return err
+	}
+	defer s.file.Close()
+	labels := string(split.Detail)
+	rows := gather.New(columns(labels), piece, emit)
+	add := func(m image, label string) error {
+		if m.Reason != "" {
+			return rows.Reject(0, m.name+": "+m.Reason)
+		}
+		rows.Columns[0].(*array.StringBuilder).Append(piece.Path + "/" + m.name)
+		if labels != nowhere {
+			rows.Columns[1].(*array.StringBuilder).Append(label)
+		}
+		rows.Columns[len(rows.Columns)-1].(*array.BinaryBuilder).Append(m.Data)
+		return rows.Add(0, len(m.Data))
+	}
+	err = s.each(func(next sample) error {
+		if labels == inFolders {
+			next.label = next.folder()
+		}
+		for _, m := range next.images {
+			if err := add(m, next.label); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return rows.Flush()
+}

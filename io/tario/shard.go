@@ -1,0 +1,171 @@
+package tario
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/imagefile"
+	"github.com/gradbeam/gradbeam/io/internal/stream"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const (
+	blockBytes      = 512
+	maxLabelBytes   = 1 << 20
+	maxSampleImages = 4 // more images of one stem start a new sample, which bounds memory
+)
+
+// A sample is a run of members whose names differ only in their extensions.
+type sample struct {
+	start  int64 // the offset of its first header
+	stem   string
+	label  string
+	images []image
+}
+
+type image struct {
+	name string
+	imagefile.Content
+}
+
+// counter counts the bytes that archive/tar has taken.
+type counter struct {
+	r      io.Reader
+	offset int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.offset += int64(n)
+	return n, err
+}
+
+// A shard is an open piece.
+type shard struct {
+	piece    table.Piece
+	file     *stream.Reader
+	contents bool // read the images, and not only their names
+}
+
+func open(ctx context.Context, piece table.Piece, contents bool) (shard, error) {
+	file, err := stream.OpenAt(ctx, piece.Path, piece.Start)
+	if err != nil {
+		return shard{}, err
+	}
+	if err := gather.CheckUnchanged(piece, file.Size()); err != nil {
+		return shard{}, errors.Join(err, file.Close())
+	}
+	return shard{piece, file, contents}, nil
+}
+
+// each calls use for every sample that has an image.
+func (s shard) each(use func(sample) error) error {
+	in := &counter{bufio.NewReaderSize(s.file, 64<<10), s.piece.Start}
+	var current sample
+	finish := func() error {
+		if len(current.images) == 0 {
+			return nil
+		}
+		return use(current)
+	}
+	for members := tar.NewReader(in); ; {
+		if _, err := io.Copy(io.Discard, members); err != nil {
+			return s.explain(err)
+		}
+		start := (in.offset + blockBytes - 1) / blockBytes * blockBytes
+		if s.piece.End > 0 && start >= s.piece.End && s.piece.End < s.piece.Size {
+			return finish()
+		}
+		header, err := members.Next()
+		if errors.Is(err, io.EOF) {
+			return errors.Join(s.checkEnd(in, start), finish())
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) { // no name is ever opened
+			return s.explain(err)
+		}
+		name := strings.ToValidUTF8(strings.TrimLeft(path.Clean("/"+header.Name), "/"), "\ufffd")
+		if header.Typeflag == tar.TypeDir || isHidden(name) {
+			continue
+		}
+		if stem := strings.TrimSuffix(name, path.Ext(name)); stem != current.stem || len(current.images) == maxSampleImages {
+			if err := finish(); err != nil {
+				return err
+			}
+			current = sample{start: start, stem: stem}
+		}
+		if err := s.add(&current, name, header, members); err != nil {
+			return s.explain(err)
+		}
+	}
+}
+
+// checkEnd wants the mark that ends an archive, and nothing but padding after it.
+func (s shard) checkEnd(in *counter, start int64) error {
+	if in.offset <= start {
+		return stream.Truncated(s.piece.Path)
+	}
+	for block := make([]byte, 16*blockBytes); ; {
+		n, err := in.Read(block)
+		switch {
+		case bytes.Count(block[:n], []byte{0}) < n:
+			return fmt.Errorf("%s has data after its end, as if archives had been joined; keep each in a file of its own", s.piece.Path)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.HasPrefix(part, ".") || part == "__MACOSX" })
+}
+
+func (s shard) add(to *sample, name string, header *tar.Header, content io.Reader) (err error) {
+	switch extension := strings.ToLower(path.Ext(name)); {
+	case imagefile.IsName(name):
+		m := image{name: name}
+		if header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink {
+			m.Reason = "it is a link (pack with tar --dereference --hard-dereference)"
+		} else if s.contents {
+			m.Content, err = imagefile.Read(content, header.Size)
+		}
+		to.images = append(to.images, m)
+	case extension == ".cls", extension == ".json" && to.label == "":
+		var text []byte
+		if text, err = io.ReadAll(io.LimitReader(content, maxLabelBytes)); extension == ".json" {
+			text = labelIn(text)
+		}
+		to.label = strings.ToValidUTF8(string(bytes.TrimSpace(text)), "\ufffd")
+	}
+	return err
+}
+
+func labelIn(document []byte) []byte {
+	var fields struct{ Label json.RawMessage }
+	var text string
+	if json.Unmarshal(document, &fields) == nil && json.Unmarshal(fields.Label, &text) == nil {
+		return []byte(text)
+	}
+	return fields.Label
+}
+
+func (s shard) explain(err error) error {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return stream.Truncated(s.piece.Path)
+	case strings.HasPrefix(err.Error(), "archive/tar"):
+		return fmt.Errorf("%s is damaged, or is no tar archive: %w", s.piece.Path, err)
+	}
+	return err
+}
