@@ -30,8 +30,7 @@ func (d *decider) decideCategory(c *columnProfile) (Column, error) {
 		return Column{}, errConstant
 	}
 	for _, w := range words {
-		// The network could only memorise a value that it sees once.
-		if len(words) > maxOneHot && w.Count < 2 || len(column.Vocabulary) == maxVocabulary {
+		if w.Count < leastCount(words) || len(column.Vocabulary) == maxVocabulary {
 			column.Pooled = true
 			break
 		}
@@ -49,6 +48,10 @@ func (d *decider) decideCategory(c *columnProfile) (Column, error) {
 	}
 	return column, nil
 }
+
+// leastCount is how often a value must come to be kept. Among many, the network
+// could only memorise one that it sees once.
+func leastCount(words []sketch.Word) int64 { return int64(1 + bit(len(words) > maxOneHot)) }
 
 // values returns the column's values as words, the most frequent first. Dates,
 // and numbers that are not keys, were not counted by value, so they come from the sample.

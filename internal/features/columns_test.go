@@ -304,13 +304,14 @@ func TestListsKeepNullEmptyAndGapsApart(t *testing.T) {
 	wantEqual(t, "rows and unparsed cells", fmt.Sprint(e.Rows, e.Unparsed), "[1 2] map[v:1]")
 }
 
+var spark = arrow.StructOf(
+	arrow.Field{Name: "type", Type: arrow.PrimitiveTypes.Int8},
+	arrow.Field{Name: "size", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
+	arrow.Field{Name: "indices", Type: arrow.ListOf(arrow.PrimitiveTypes.Int32), Nullable: true},
+	arrow.Field{Name: "values", Type: arrow.ListOf(arrow.PrimitiveTypes.Float64), Nullable: true},
+)
+
 func TestSparkVectors(t *testing.T) {
-	spark := arrow.StructOf(
-		arrow.Field{Name: "type", Type: arrow.PrimitiveTypes.Int8},
-		arrow.Field{Name: "size", Type: arrow.PrimitiveTypes.Int32, Nullable: true},
-		arrow.Field{Name: "indices", Type: arrow.ListOf(arrow.PrimitiveTypes.Int32), Nullable: true},
-		arrow.Field{Name: "values", Type: arrow.ListOf(arrow.PrimitiveTypes.Float64), Nullable: true},
-	)
 	b := labelled(typed(t, "v", spark, `[{"type":1,"values":[1,2,3]},
 		{"type":0,"size":3,"indices":[2],"values":[0.5]}, {"type":0,"size":3,"indices":[],"values":[]}]`))
 	dense := labelled(typed(t, "v", arrow.FixedSizeListOf(3, arrow.PrimitiveTypes.Float64), "[[1,2,3],[0,0,0.5],[0,0,0]]"))
@@ -325,4 +326,14 @@ func TestSparkVectors(t *testing.T) {
 	wantEqual(t, "an index out of range", e.Unparsed, "map[v:1]")
 	wantText(t, e.Rejects, cell.ErrLongVector.Error())
 	wantEqual(t, "too long to train on", fateOf(specOf(t, Options{}, bad), "v"), cell.ErrLongVector)
+}
+
+func TestSparseVectorsOfOpenLength(t *testing.T) {
+	b := labelled(typed(t, "v", spark, `[{"type":0,"indices":[0],"values":[1]}, {"type":0,"indices":[1,2],"values":[2,3]}, {"type":0,"indices":[],"values":[]}]`))
+	dense := labelled(typed(t, "v", arrow.ListOf(arrow.PrimitiveTypes.Float64), "[[1,0,0],[0,2,3],[0,0,0]]"))
+	spec, closed := specOf(t, Options{}, b), specOf(t, Options{}, dense)
+	wantEqual(t, "features", vectorsOf(t, spec, b), vectorsOf(t, closed, dense))
+	longer := labelled(typed(t, "v", spark, `[{"type":0,"indices":[0,7],"values":[1,9]}]`))
+	wantEqual(t, "an index that training never saw", vectorsOf(t, spec, longer)[0], vectorsOf(t, spec, b)[0])
+	wantText(t, encode(t, closed, b, Predicting).Rejects, "set data.width")
 }

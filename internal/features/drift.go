@@ -69,16 +69,23 @@ func (c *Column) drift(counts []int64, cells float64) Drift {
 	// An empty bin counts as half a cell of the smaller sample.
 	least := max(0.5/min(cells, sampled), 1e-4)
 	now := make([]float64, len(counts))
-	var score float64
+	before := make([]float64, len(counts))
 	for i, n := range counts {
-		now[i] = float64(n) / cells
-		p, q := max(now[i], least), max(float64(c.Usual.Shares[i]), least)
+		now[i], before[i] = float64(n)/cells, float64(c.Usual.Shares[i])
+	}
+	if c.Type == TypeCategory && now[unknownBin] < before[unknownBin] {
+		// Knowing more values than expected, as in the training rows themselves, is no drift.
+		before[unknownBin], before[uncommonBin] = now[unknownBin], before[uncommonBin]+before[unknownBin]-now[unknownBin]
+	}
+	var score float64
+	for i := range now {
+		p, q := max(now[i], least), max(before[i], least)
 		score += float64((p - q) * math.Log(p/q))
 	}
 	// Without a change, the score is χ² times the last factor. This is 4 deviations above its mean.
 	freedom := float64(len(counts) - 1)
 	chance := (freedom + 4*math.Sqrt(2*freedom)) * (1/cells + 1/sampled)
-	change := c.largestChange(now)
+	change := c.largestChange(now, before)
 	return Drift{
 		Column: c.Name, Score: math.Round(score*1e4) / 1e4, Shifted: score > max(shiftedScore, chance),
 		Summary: fmt.Sprintf("%s: %.0f%% of rows %s, against %.0f%% in training", c.Name, 100*change.now, change.what, 100*change.before),
@@ -92,12 +99,12 @@ type change struct {
 }
 
 // largestChange returns the rows whose share grew most.
-func (c *Column) largestChange(now []float64) change {
+func (c *Column) largestChange(now, before []float64) change {
 	var changes []change
 	over := func(what string, first, end int) {
 		ch := change{what: what}
 		for i := first; i < end; i++ {
-			ch.now, ch.before = ch.now+now[i], ch.before+float64(c.Usual.Shares[i])
+			ch.now, ch.before = ch.now+now[i], ch.before+before[i]
 		}
 		changes = append(changes, ch)
 	}

@@ -29,6 +29,7 @@ func variedTable(rows int) table.Batch {
 		generated("when", rows, func(int) any { return time.Unix(random.Int64N(1e9), 0).UTC().Format("02/01/2006 15:04") }),
 		generated("flag", rows, func(int) any { return random.IntN(3) == 0 }),
 		generated("v", rows, func(int) any { return fmt.Sprintf("[%d, %.3f]", random.IntN(9), random.NormFloat64()) }),
+		generated("user_id", rows, func(int) any { return random.IntN(300) }),
 		generated("w", rows, func(int) any { return math.Exp(5 * random.NormFloat64()) }),
 	)
 }

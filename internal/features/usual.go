@@ -1,11 +1,8 @@
 package features
 
 import (
-	"cmp"
 	"math"
 	"slices"
-
-	"github.com/gradbeam/gradbeam/internal/features/cell"
 )
 
 // Usual is how a column's cells fell into a few bins in training, for [Spec.Drift].
@@ -151,38 +148,6 @@ func (c *Column) summariseMeasures(d distribution) (counts [maxBins]int64) {
 		counts[e.bin(float32(p.x))] += p.count
 	}
 	return counts
-}
-
-func (c *Column) summariseCategory(p *scalarProfile) (counts [maxBins]int64) {
-	byIndex := map[uint32]int64{}
-	for _, item := range p.Sample.Items() {
-		i, known := slices.BinarySearch(c.Vocabulary, cell.Key(item.Value.String()))
-		byIndex[uint32((i+1)*bit(known))] += item.Count
-	}
-	// A value that was picked for coming a few times by chance would seem to fall.
-	const leastCommon = 10
-	for index, n := range byIndex {
-		if index > 0 && n >= leastCommon {
-			c.Usual.Common = append(c.Usual.Common, index)
-		}
-	}
-	slices.SortFunc(c.Usual.Common, func(a, b uint32) int { return cmp.Or(cmp.Compare(byIndex[b], byIndex[a]), cmp.Compare(a, b)) })
-	c.Usual.Common = c.Usual.Common[:min(len(c.Usual.Common), maxBins-firstCommonBin)]
-	bins := c.categoryBins()
-	for index, n := range byIndex {
-		counts[bins[index]] += n
-	}
-	return counts
-}
-
-// categoryBins returns the bin of index 0 and of each known value.
-func (c *Column) categoryBins() []uint8 {
-	bins := slices.Repeat([]uint8{uncommonBin}, 1+len(c.Vocabulary))
-	bins[0] = unknownBin
-	for i, index := range c.Usual.Common {
-		bins[index] = uint8(firstCommonBin + i)
-	}
-	return bins
 }
 
 func (c *Column) summariseText(p *scalarProfile) (counts [maxBins]int64) {
