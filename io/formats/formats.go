@@ -6,11 +6,15 @@ package formats
 
 // To add a format, add its package here.
 import (
+	_ "github.com/gradbeam/gradbeam/io/arrowio"    // arrow
+	_ "github.com/gradbeam/gradbeam/io/avroio"     // avro
 	_ "github.com/gradbeam/gradbeam/io/csvio"      // csv
+	_ "github.com/gradbeam/gradbeam/io/hiveio"     // hive://
 	_ "github.com/gradbeam/gradbeam/io/idxio"      // idx
 	_ "github.com/gradbeam/gradbeam/io/imageio"    // images
 	_ "github.com/gradbeam/gradbeam/io/jsonlio"    // jsonl
 	_ "github.com/gradbeam/gradbeam/io/libsvmio"   // libsvm
+	_ "github.com/gradbeam/gradbeam/io/npyio"      // npy, npz
 	_ "github.com/gradbeam/gradbeam/io/parquetio"  // parquet
 	_ "github.com/gradbeam/gradbeam/io/tario"      // tar
 	_ "github.com/gradbeam/gradbeam/io/tfrecordio" // tfrecord

@@ -1,4 +1,5 @@
-// Package parquetio writes Apache Parquet files.
+// Package parquetio reads and writes Apache Parquet files, and the folders of
+// them that Spark and Hive write.
 package parquetio
 
 import (
@@ -10,7 +11,13 @@ import (
 const formatName = "parquet"
 
 func init() {
-	table.Register(table.Format{Name: formatName, NewEncoder: newEncoder})
+	table.Register(table.Format{Name: formatName, Detect: isParquet, Plan: plan, Cut: cut, Read: table.EachPiece(read), NewEncoder: newEncoder})
+}
+
+// Read returns the rows of a file, folder or glob as a
+// PCollection<table.Batch>. If columns are named, only those are read.
+func Read(s beam.Scope, path string, columns ...string) beam.PCollection {
+	return table.Read(s.Scope("parquetio.Read"), table.Source{Path: path, Format: formatName, Columns: columns})
 }
 
 // Write writes a PCollection<table.Batch> to one file if path ends in .parquet,

@@ -1,0 +1,133 @@
+package avroio
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gradbeam/gradbeam/io/internal/columnar"
+	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.Plan, err error) {
+	files = slices.DeleteFunc(slices.Clone(files), func(f table.Piece) bool { return path.Ext(f.Path) == ".avsc" })
+	if p.Files, err = gather.NonEmpty(src, files); err != nil {
+		return p, err
+	}
+	p.Schema, err = columnar.Schema(p.Files, func(piece table.Piece) (*arrow.Schema, error) {
+		c, err := open(ctx, piece)
+		if err != nil {
+			return nil, err
+		}
+		fields, _ := columnsOf(c.top)
+		fields = slices.DeleteFunc(fields, func(f arrow.Field) bool {
+			if f.Type == nil && piece.Rank == p.Files[0].Rank {
+				p.Notes = append(p.Notes, fmt.Sprintf("column %q is left out: its type is recursive, or is nested too deeply", f.Name))
+			}
+			return f.Type == nil
+		})
+		return arrow.NewSchema(fields, nil), c.file.Close()
+	})
+	return p, err
+}
+
+func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, error) {
+	c, err := open(ctx, split.Pieces[0])
+	if err != nil {
+		return nil, err
+	}
+	defer c.file.Close()
+	if c.file.Compression != "" {
+		return split.Pieces, nil
+	}
+	cutter := gather.NewCutter(split.Pieces[0], size)
+	for rows := int64(0); ctx.Err() == nil; {
+		start := c.offset
+		records, ok := c.nextBlock(io.Discard)
+		if !ok {
+			return cutter.Pieces(), c.err
+		}
+		if records > 0 {
+			cutter.Boundary(start, rows, 0)
+		}
+		rows += records
+	}
+	return nil, context.Cause(ctx)
+}
+
+func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
+	want, err := gather.Stored(split)
+	if err != nil {
+		return err
+	}
+	c, err := open(ctx, piece)
+	if err != nil {
+		return err
+	}
+	defer c.file.Close()
+	fields, nodes := columnsOf(c.top)
+	unwanted := func(f arrow.Field) bool {
+		_, ok := table.FindColumn(want, f.Name)
+		return !ok || f.Type == nil
+	}
+	send := columnar.Emitter(ctx, piece, want, emit)
+	rows := gather.New(arrow.NewSchema(slices.DeleteFunc(slices.Clone(fields), unwanted), nil), piece, func(b table.Batch) error { return send(b.Record) })
+	builders, rest := make([]array.Builder, len(fields)), rows.Columns
+	for i, f := range fields {
+		if !unwanted(f) {
+			builders[i], rest = rest[0], rest[1:]
+		}
+	}
+	for c.err == nil && (piece.End == 0 || c.offset < piece.End) {
+		c.stored.Reset()
+		start := c.offset
+		records, ok := c.nextBlock(&c.stored)
+		if !ok {
+			break
+		}
+		if err := c.decodeBlock(start, records, nodes, builders, rows); err != nil {
+			return err
+		}
+	}
+	if c.err != nil {
+		return c.err
+	}
+	return rows.Flush()
+}
+
+// decodeBlock fails on a damaged block: records have no marks, so nothing in it
+// can be trusted.
+func (c *container) decodeBlock(start, records int64, nodes []*node, builders []array.Builder, rows *gather.Rows) error {
+	var d decoder
+	if d.data, d.err = c.codec(c.stored.Bytes()); d.err == nil && records > int64(len(d.data))+maxEmptyRecords {
+		d.err = errDamaged
+	}
+	for ; records > 0 && d.err == nil; records-- {
+		before := len(d.data)
+		d.values = 0
+		for i, n := range nodes {
+			d.value(n, builders[i], 0)
+		}
+		if d.err == nil {
+			if err := rows.Add(0, before-len(d.data)+4*d.values); err != nil {
+				return err
+			}
+		}
+	}
+	if len(d.data) > 0 {
+		d.fail(errDamaged)
+	}
+	if d.err != nil {
+		c.fail("the block at byte %d: %v", start, d.err)
+	}
+	return c.err
+}
+
+// maxEmptyRecords bounds a block of records that take no bytes.
+const maxEmptyRecords = 1 << 16

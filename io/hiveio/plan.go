@@ -1,0 +1,181 @@
+package hiveio
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/io/internal/cell"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const listsAtOnce = 16
+
+func plan(ctx context.Context, src table.Source, _ []table.Piece) (p table.Plan, err error) {
+	a, err := parseAddress(src.Path)
+	if err != nil {
+		return p, err
+	}
+	t, partitions, err := a.lookUp(ctx)
+	if err != nil {
+		return p, err
+	}
+	if err := a.listFiles(ctx, t, partitions, &p); err != nil {
+		return p, err
+	}
+	if len(p.Files) == 0 {
+		return p, fmt.Errorf("%s holds no rows: there are no files in %s", src.Path, partitions[0].stored.location)
+	}
+	if p.Schema, err = t.schema(ctx, p.Files[len(p.Files)-1]); err != nil {
+		return p, err
+	}
+	var names []string // by which text is read, whichever columns are needed
+	for _, c := range t.stored.columns {
+		names = append(names, c.name)
+	}
+	if len(t.keys) > 0 {
+		p.Notes = []string{fmt.Sprintf("%d files in %d partitions of %s.%s", len(p.Files), len(partitions), a.database, a.table)}
+	}
+	p.Detail, err = json.Marshal(names)
+	return p, err
+}
+
+// lookUp returns a table, and the partitions that pass the filter, in order. A
+// table with no keys is one partition.
+func (a address) lookUp(ctx context.Context) (t definition, partitions []partition, err error) {
+	m, err := connect(ctx, a)
+	if err != nil {
+		return t, nil, err
+	}
+	defer m.conn.Close()
+	if t, err = m.definition(ctx); err != nil {
+		return t, nil, err
+	}
+	if why := t.unreadable(); why != "" {
+		return t, nil, a.refuse(why)
+	}
+	var keys []string
+	for _, key := range t.keys {
+		keys = append(keys, strings.ToLower(key.name))
+	}
+	for _, c := range a.filter {
+		if !slices.Contains(keys, c.key) {
+			return t, nil, fmt.Errorf("%s.%s has no partition key %q%s; its keys are %q", a.database, a.table, c.key, suggest.Hint(c.key, keys), keys)
+		}
+	}
+	if len(keys) == 0 {
+		return t, []partition{{stored: t.stored}}, nil
+	}
+	all, err := m.partitionNames(ctx)
+	if err != nil {
+		return t, nil, err
+	}
+	if len(all) == 0 {
+		return t, nil, fmt.Errorf("%s.%s has no partitions; if their folders exist, run MSCK REPAIR TABLE %s", a.database, a.table, qualified(a.database, a.table))
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !a.passes(t.keys, name) })
+	if len(chosen) == 0 {
+		return t, nil, fmt.Errorf("the filter matches no partition of %s.%s, which has %d, from %s to %s", a.database, a.table, len(all), slices.Min(all), slices.Max(all))
+	}
+	partitions, err = m.partitions(ctx, t, chosen)
+	slices.SortFunc(partitions, func(p, q partition) int { return slices.Compare(p.values, q.values) })
+	return t, partitions, err
+}
+
+func (a address) passes(keys []column, partitionName string) bool {
+	folders := strings.Split(partitionName, "/")
+	for i, key := range keys[:min(len(keys), len(folders))] {
+		_, value, _ := strings.Cut(folders[i], "=")
+		t := dataType(key.kind)
+		for _, c := range a.filter {
+			if strings.EqualFold(c.key, key.name) && !c.holds(unescape(value), t != nil && cell.IsNumber(t)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (a address) listFiles(ctx context.Context, t definition, partitions []partition, p *table.Plan) error {
+	details, found := make([][]byte, len(partitions)), make([][]storage.File, len(partitions))
+	for i, part := range partitions {
+		l, why := part.stored.layout()
+		if why != "" {
+			return a.refuse(why)
+		}
+		details[i], _ = json.Marshal(l) // plain data
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(listsAtOnce)
+	for i, part := range partitions {
+		group.Go(func() (err error) {
+			// As in Hive, a partition with no folder is empty.
+			if found[i], err = storage.Match(ctx, storagePath(part.stored.location)); errors.Is(err, fs.ErrNotExist) {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, part := range partitions {
+		var folders []string // a partition may lie anywhere, so its path says nothing
+		for k, value := range part.values[:min(len(part.values), len(t.keys))] {
+			folders = append(folders, t.keys[k].name+"="+url.PathEscape(value))
+		}
+		for _, f := range found[i] {
+			if f.Size > 0 {
+				p.Files = append(p.Files, table.Piece{Path: f.Path, Rank: int64(len(p.Files)), Size: f.Size, Folders: folders, Detail: string(details[i])})
+				p.Beside = append(p.Beside, f)
+			}
+		}
+	}
+	return nil
+}
+
+// storagePath mends Hadoop's file:/PATH.
+func storagePath(location string) string {
+	if rest, ok := strings.CutPrefix(location, "file:"); ok {
+		return "/" + strings.TrimLeft(rest, "/")
+	}
+	return location
+}
+
+// schema gives the declared columns. Structs and maps are as the last file has
+// them, and so are all columns if the metastore keeps none, as for some Avro tables.
+func (t definition) schema(ctx context.Context, last table.Piece) (*arrow.Schema, error) {
+	l, format, err := formatOf(last)
+	if err != nil {
+		return nil, err
+	}
+	stored := arrow.NewSchema(nil, nil)
+	if l.Format != textFormat {
+		p, err := format.Plan(ctx, table.Source{Path: storage.Dir(last.Path)}, []table.Piece{last})
+		if err != nil || len(t.stored.columns) == 0 {
+			return p.Schema, err
+		}
+		stored = p.Schema
+	}
+	var fields []arrow.Field
+	for _, c := range t.stored.columns {
+		f := arrow.Field{Name: c.name, Type: dataType(c.kind), Nullable: true}
+		if at, ok := table.FindColumn(stored, c.name); ok && f.Type == nil {
+			f.Type = stored.Field(at).Type
+		} else if f.Type == nil || l.Quote != 0 || l.Format == textFormat && f.Type.ID() == arrow.BINARY {
+			f.Type = arrow.BinaryTypes.String
+		}
+		fields = append(fields, f)
+	}
+	return arrow.NewSchema(fields, nil), nil
+}

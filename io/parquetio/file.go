@@ -1,0 +1,141 @@
+package parquetio
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	pqfile "github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/gradbeam/gradbeam/io/internal/columnar"
+	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+const (
+	magic          = "PAR1"
+	encryptedMagic = "PARE"
+	maxFooterBytes = 256 << 20
+	maxPageBytes   = 512 << 20
+	// Each column is streamed through a buffer of its own.
+	allBufferBytes                    = 8 << 20
+	leastBufferBytes, mostBufferBytes = 4 << 10, 256 << 10
+)
+
+// isParquet looks past the magic, which a CSV header could start with too: a page
+// or the footer follows, and either starts with this byte of Thrift.
+func isParquet(head []byte) bool {
+	return len(head) > 8 && (string(head[:4]) == magic && (head[4] == 0x15 || slices.Contains(head, 0)) || string(head[:4]) == encryptedMagic && slices.Contains(head[:9], 0))
+}
+
+// A file is an open one.
+type file struct {
+	path   string
+	stored storage.Reader
+	meta   *metadata.FileMetaData
+	props  *parquet.ReaderProperties
+	reader *pqarrow.FileReader
+	int96  []string
+}
+
+func open(ctx context.Context, piece table.Piece) (*file, error) {
+	stored, err := storage.Open(ctx, piece.Path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: piece.Path, stored: stored, props: parquet.NewReaderProperties(columnar.Allocator)}
+	f.props.BufferedStreamEnabled, f.props.PageStreamingEnabled = true, true
+	f.props.MaxCompressedPageSize, f.props.MaxUncompressedPageSize = maxPageBytes, maxPageBytes
+	if err = gather.CheckUnchanged(piece, stored.Size()); err == nil {
+		f.reader, err = guard(f, func() (*pqarrow.FileReader, error) { return f.readFooter(ctx) })
+	}
+	if err != nil {
+		return nil, errors.Join(err, stored.Close())
+	}
+	return f, nil
+}
+
+func guard[T any](f *file, call func() (T, error)) (T, error) {
+	return columnar.Guard(f.path, "Parquet", call)
+}
+
+func (f *file) checkTail() error {
+	var tail [8]byte
+	if size := f.stored.Size(); size >= 12 {
+		if n, err := f.stored.ReadAt(tail[:], size-8); n < len(tail) {
+			return err
+		}
+	}
+	switch {
+	case string(tail[4:]) == encryptedMagic:
+		return errors.New("it needs Parquet's modular encryption; write a plain copy")
+	case string(tail[4:]) != magic:
+		return errors.New("it has no footer, so it is truncated, still being written, or of another format")
+	case binary.LittleEndian.Uint32(tail[:]) > maxFooterBytes:
+		return fmt.Errorf("its footer is larger than the limit of %d MiB", maxFooterBytes>>20)
+	}
+	return nil
+}
+
+func (f *file) readFooter(ctx context.Context) (*pqarrow.FileReader, error) {
+	if err := f.checkTail(); err != nil {
+		return nil, err
+	}
+	r, err := pqfile.NewParquetReader(f.stored, pqfile.WithReadProps(f.props))
+	if err != nil {
+		return nil, err
+	}
+	if f.meta, f.int96, err = disguiseINT96(ctx, r.MetaData()); err != nil {
+		return nil, err
+	}
+	f.meta.SetSourceFileSize(f.stored.Size())
+	if r, err = pqfile.NewParquetReader(f.stored, pqfile.WithReadProps(f.props), pqfile.WithMetadata(f.meta)); err != nil {
+		return nil, err
+	}
+	return pqarrow.NewFileReader(r, pqarrow.ArrowReadProperties{}, columnar.Allocator)
+}
+
+func (f *file) schema() (*arrow.Schema, error) {
+	return guard(f, func() (*arrow.Schema, error) {
+		schema, err := f.reader.Schema()
+		if err != nil {
+			return nil, err
+		}
+		return f.withTimes(schema), nil
+	})
+}
+
+// leaves returns the stored columns that make up the wanted ones. With none it
+// gives the first, by which the rows are counted.
+func (f *file) leaves(want *arrow.Schema) (leaves []int) {
+	for leaf := range f.meta.Schema.NumColumns() {
+		if _, ok := table.FindColumn(want, f.meta.Schema.ColumnRoot(leaf).Name()); ok {
+			leaves = append(leaves, leaf)
+		}
+	}
+	if len(leaves) == 0 {
+		return []int{0}
+	}
+	return leaves
+}
+
+// records reads a row group in batches of a bounded size.
+func (f *file) records(ctx context.Context, group int, leaves []int) (pqarrow.RecordReader, error) {
+	meta := f.meta.RowGroups[group]
+	var bytes int64
+	for _, leaf := range leaves {
+		chunk := meta.Columns[leaf].MetaData
+		// Repeated values may be stored in almost no space.
+		bytes += max(chunk.TotalUncompressedSize, 8*chunk.NumValues)
+	}
+	f.reader.Props.BatchSize = gather.RowsOfSize(bytes / meta.NumRows)
+	f.props.BufferSize = min(max(allBufferBytes/int64(len(leaves)), leastBufferBytes), mostBufferBytes)
+	return f.reader.GetRecordReader(ctx, leaves, []int{group})
+}

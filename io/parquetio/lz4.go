@@ -1,0 +1,40 @@
+package parquetio
+
+import (
+	"encoding/binary"
+
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/pierrec/lz4/v4"
+)
+
+func init() {
+	if _, err := compress.GetCodec(compress.Codecs.Lz4); err != nil {
+		raw, _ := compress.GetCodec(compress.Codecs.Lz4Raw) // the library has registered it
+		compress.RegisterCodec(compress.Codecs.Lz4, legacyLZ4{raw})
+	}
+}
+
+// legacyLZ4 reads the codec that the library lacks. Hadoop puts two lengths
+// before each block, while other writers gave a bare block the same name.
+type legacyLZ4 struct{ compress.Codec }
+
+func (c legacyLZ4) Decode(dst, src []byte) []byte {
+	if decodeHadoop(dst, src) {
+		return dst
+	}
+	return c.Codec.Decode(dst, src)
+}
+
+func decodeHadoop(dst, src []byte) bool {
+	for len(src) >= 8 {
+		plain, packed := int64(binary.BigEndian.Uint32(src)), int64(binary.BigEndian.Uint32(src[4:]))
+		if src = src[8:]; plain > int64(len(dst)) || packed > int64(len(src)) {
+			return false
+		}
+		if n, err := lz4.UncompressBlock(src[:packed], dst[:plain]); err != nil || int64(n) != plain {
+			return false
+		}
+		dst, src = dst[plain:], src[packed:]
+	}
+	return len(src) == 0 && len(dst) == 0
+}
