@@ -74,6 +74,7 @@ func (b *Builder) Model(name string, y Value, seed uint64) (*Model, error) {
 	}
 	y.value.Name, y.value.Dims = name, batchOf(y.shape)
 	b.graph.Outputs = []*graph.Value{y.value}
+	b.graph.Prune()
 	b.err = errors.New("the builder has made its model already")
 
 	weights := make([]float32, 0, b.graph.WeightCount())

@@ -12,7 +12,8 @@
 //
 //  1. Bind shapes. Each op checks its inputs and is lowered to calls of a few
 //     kernels. Shape arithmetic is computed on the way, and reshapes become
-//     aliases.
+//     aliases, and loops are unrolled. Layers that exporters spell as several
+//     nodes, such as LayerNorm and hard-swish, become one call.
 //  2. Choose layouts. Convolution, pooling and BatchNorm work channels-last, so
 //     they are lowered between transposes. Those move past element-wise ops
 //     until they cancel, or until a matrix product can read through them.
@@ -22,8 +23,8 @@
 //  4. Differentiate, in training, and fuse again. Only what depends on a trained
 //     weight gets a gradient, so inputs get none. Kernels write gradients straight
 //     into the flat vector; an embedding's gradient is indices and rows.
-//  5. Fold. What depends on constants alone is computed once. In inference that
-//     includes packing the weights for their kernels, and the plans of a model
+//  5. Fold. What depends on constants alone is computed once. That includes
+//     packing weights that are not trained for their kernels, and the plans of a model
 //     share the results.
 //  6. Assign buffers. All else gets a place in one arena, reused as soon as it is
 //     no longer read, and element-wise kernels work in place.

@@ -3,6 +3,7 @@ package nn
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
@@ -15,6 +16,7 @@ type Model struct {
 	params  []Param
 	weights []float32
 	plans   *plan.Cache // for inference
+	flops   func() int64
 
 	// These are set for a model that runs on another engine.
 	engine     Engine
@@ -72,5 +74,7 @@ func (m *Model) WithWeights(w []float32) *Model {
 	if len(w) != len(m.weights) {
 		panic(fmt.Sprintf("nn: the model has %d weights, but %d were given", len(m.weights), len(w)))
 	}
-	return &Model{graph: m.graph, params: m.params, weights: w, plans: plan.NewCache(w, false, ops.InferencePasses(m.graph)...)}
+	next := &Model{graph: m.graph, params: m.params, weights: w, plans: plan.NewCache(w, false, ops.InferencePasses(m.graph)...)}
+	next.flops = sync.OnceValue(next.countFLOPs)
+	return next
 }

@@ -48,6 +48,13 @@ func everyLayer() *Model {
 	return must(b.Model("logits", b.Dense(x, 10), 1))
 }
 
+func textModel() *Model {
+	b := NewBuilder()
+	x := b.SequenceConv(b.Embedding(b.Tokens(b.Input("words", Int64, 7), 0), levels, 8), 16, 3)
+	x = b.Recurrent(x, Recurrence{Cell: GRU, Units: 8, Bidirectional: true, EveryStep: true})
+	return must(b.Model("logits", b.Dense(b.Concat(b.MaxOverTime(x), b.MeanOverTime(x), b.Recurrent(x, Recurrence{Units: 4})), 10), 1))
+}
+
 // levels bounds the categories in random examples.
 const levels = 50
 

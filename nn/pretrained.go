@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,9 +14,10 @@ import (
 // Pretrained adds all of base but its head, with a copy of its weights, and
 // returns what [Model.Embedding] would give for inputs. A fixed batch is freed.
 //
-// There is one of inputs for each of base's, with two exceptions. Images are
-// transposed for a model that has channels last. And a result of [Builder.Tokens]
+// There is one of inputs for each of base's, but a result of [Builder.Tokens]
 // alone serves a text encoder, whose mask and token types are made from it.
+// Images are transposed for a model that has channels last, and may have another
+// size than it declares if its layers allow that.
 func (b *Builder) Pretrained(base *Model, inputs ...Value) Value {
 	if b.err != nil {
 		return Value{}
@@ -43,9 +45,17 @@ func (b *Builder) Pretrained(base *Model, inputs ...Value) Value {
 		return Value{}
 	}
 	for _, n := range body.Nodes {
-		b.graph.CopyNode(n, copies.Of(n.Inputs), copies)
+		if _, same := n.Op.(ops.Identity); same {
+			copies[n.Outputs[0]] = copies.Of(n.Inputs)[0]
+		} else {
+			b.graph.CopyNode(n, copies.Of(n.Inputs), copies)
+		}
 	}
-	return b.shaped(copies[body.Outputs[0]])
+	y, width := b.shaped(copies[body.Outputs[0]]), body.Outputs[0].Dims[1].Size
+	if b.err != nil || width > 0 && y.shape[0] != width {
+		b.err = fmt.Errorf("the pretrained model takes shape %v, and does not work on %v an example", sizesOf(body.Inputs[0].Dims), inputs[0].shape)
+	}
+	return y
 }
 
 // connect finds the value that goes into each input of a pretrained model.
@@ -55,18 +65,21 @@ func (b *Builder) connect(wanted []*graph.Value, given []Value) graph.Copies {
 		given = b.encoderInputs(wanted, given[0])
 	}
 	if !b.require(len(given) == len(wanted), "the pretrained model takes %d inputs, not %d", len(wanted), len(given)) {
-		return nil
+		return copies
 	}
 	for i, v := range wanted {
 		x, shape := given[i], sizesOf(v.Dims[min(1, len(v.Dims)):])
-		fits := func() bool {
-			return slices.EqualFunc(shape, x.shape, func(want, n int) bool { return want < 0 || want == n })
+		wantedSizes, sizes := shape, x.shape
+		switch {
+		case len(shape) != 3 || len(x.shape) != 3:
+		case shape[0] != x.shape[0] && shape[2] == x.shape[0]:
+			x, wantedSizes, sizes = b.channelsLast("pretrained", x), shape[2:], sizes[:1]
+		default:
+			wantedSizes, sizes = shape[:1], sizes[:1]
 		}
-		if len(x.shape) == 3 && !fits() {
-			x = b.channelsLast("pretrained", x)
-		}
-		if !b.require(fits(), "the pretrained model's input %q has shape %v an example, not %v", v.Name, shape, given[i].shape) {
-			return nil
+		fits := slices.EqualFunc(wantedSizes, sizes, func(want, n int) bool { return want < 0 || want == n })
+		if !b.require(fits, "the pretrained model's input %q has shape %v an example, not %v", v.Name, shape, given[i].shape) {
+			return copies
 		}
 		copies[v] = b.edit(func(e *surgery.Editor) *graph.Value { return e.Cast(x.value, v.DType) }).value
 	}

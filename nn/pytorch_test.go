@@ -2,8 +2,16 @@ package nn
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"slices"
 	"testing"
+
+	"github.com/gradbeam/gradbeam/kernels"
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/ops"
+	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
 // pytorchResults is what testdata/pytorch.py writes.
@@ -51,4 +59,26 @@ func TestTenAdamStepsOfTheCNNMatchPyTorch(t *testing.T) {
 	}
 	t.Logf("losses: %v", losses)
 	requireNear(t, "losses", losses, pytorch(t).Losses, 1e-4)
+}
+
+func TestRecurrentLayersMatchPyTorch(t *testing.T) {
+	const steps, batch, width, hidden = 4, 3, 2, 3
+	results := pytorch(t)
+	for cell, want := range map[ops.Cell]struct{ Output, Gradient []float32 }{ops.LSTM: results.LSTM, ops.GRU: results.GRU} {
+		var g graph.Graph
+		var weights []float32
+		gates := cell.Gates() * hidden
+		for i, shape := range [][]int{{steps, batch, width}, {2, gates, width}, {2, gates, hidden}, {2, 2 * gates}} {
+			g.AddParam(fmt.Sprint(i), graph.Dense, shape...)
+			weights = append(weights, noise(i, 1, tensor.Size(shape))...)
+		}
+		op := ops.Recurrent{Cell: cell, Hidden: hidden, Direction: ops.Bidirectional, LinearBeforeReset: cell == ops.GRU}
+		g.Outputs = must(g.AddNode("", op, append(slices.Clip(g.Params), graph.Constant(tensor.Vector[int64](4, 2, 3)))...))
+		grad := make([]float32, len(weights))
+		must(plan.NewCache(weights, true, ops.TrainingPasses(&g)...).Run(plan.Env{Gradient: grad, Loss: func(y tensor.Tensor, dy []float32) {
+			requireNear(t, string(cell), y.Floats, want.Output, 1e-6)
+			kernels.Affine(dy, y.Floats, 2/float32(len(dy)), 0)
+		}}))
+		requireNear(t, string(cell)+"'s gradient", grad, want.Gradient, 1e-6)
+	}
 }

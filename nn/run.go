@@ -66,7 +66,9 @@ func checkInput(declared *graph.Value, t tensor.Tensor) error {
 // FLOPs returns the arithmetic in running one example, counting a multiply-add
 // as two. Free dimensions are taken as 1; if the model cannot run at that size,
 // the result is two for each weight.
-func (m *Model) FLOPs() int64 {
+func (m *Model) FLOPs() int64 { return m.flops() }
+
+func (m *Model) countFLOPs() int64 {
 	b := plan.NewBuilder(surgery.Samples(m.graph, 1, 1), m.weights, false)
 	if err := b.Apply(m.graph.Bind); err != nil {
 		return 2 * int64(len(m.weights))

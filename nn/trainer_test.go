@@ -23,7 +23,7 @@ func train(m *Model, opt Optimizer, batches ...int) []float32 {
 
 func TestThreadsDoNotChangeTheBits(t *testing.T) {
 	defer SetThreads(0)
-	for name, model := range map[string]func() *Model{"mlp": fashionMLP, "cnn": fashionCNN, "every layer": everyLayer} {
+	for name, model := range map[string]func() *Model{"mlp": fashionMLP, "cnn": fashionCNN, "every layer": everyLayer, "text": textModel} {
 		var results [2][]float32
 		for i := range results {
 			SetThreads(i + 1)
@@ -36,7 +36,7 @@ func TestThreadsDoNotChangeTheBits(t *testing.T) {
 }
 
 func TestStepAllocatesNothing(t *testing.T) {
-	for name, m := range map[string]*Model{"mlp": fashionMLP(), "cnn": fashionCNN(), "every layer": everyLayer()} {
+	for name, m := range map[string]*Model{"mlp": fashionMLP(), "cnn": fashionCNN(), "every layer": everyLayer(), "text": textModel()} {
 		trainer, state := must(NewTrainer(m, Loss{})), stateFor(m, clippedAdam)
 		full, last := randomExamples(m, 8, 1), randomExamples(m, 3, 2)
 		allocations := testing.AllocsPerRun(5, func() {

@@ -23,11 +23,7 @@ func Build(d Design, inputs []Input, head Head, seed uint64) (*nn.Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range m.Params() {
-		if p.Kind == nn.Rows { // index 0 is what training may never have seen
-			clear(m.Weights()[p.Offset:][:p.Shape[1]])
-		}
-	}
+	d.startEmbeddings(m)
 	return m, nil
 }
 

@@ -12,9 +12,11 @@ import (
 const (
 	maxEmbeddingWidth = 32
 	wordWidth         = 64
-	// interactionGain makes products of small first embeddings large enough to
-	// be learnt from within a few epochs.
-	interactionGain = 4
+	// Embeddings that are multiplied start smaller, as their first values are noise
+	// that rare rows keep. The gain on their products makes up for it, so that
+	// tastes are learnt within a few epochs.
+	interactionStart = 0.3
+	interactionGain  = 32
 )
 
 // Input is one input of a model.
@@ -87,7 +89,7 @@ func (a *assembler) embedded(x nn.Value, in Input) nn.Value {
 		return x
 	case in.isText():
 		return a.Embedding(x, in.Levels, cmp.Or(a.design.Embedding, wordWidth))
-	case slices.ContainsFunc(a.design.Layers, func(l Layer) bool { return l.Type == "interactions" }):
+	case a.design.interacts():
 		width = maxEmbeddingWidth
 	}
 	x = a.Embedding(x, in.Levels, cmp.Or(a.design.Embedding, width))
@@ -101,6 +103,26 @@ func (a *assembler) summary(x nn.Value, in Input) nn.Value {
 		return a.MeanOverTime(x)
 	}
 	return a.Flatten(x)
+}
+
+func (d Design) interacts() bool {
+	return slices.ContainsFunc(d.Layers, func(l Layer) bool { return l.Type == "interactions" })
+}
+
+// startEmbeddings adjusts the first weights of m's embeddings.
+func (d Design) startEmbeddings(m *nn.Model) {
+	for _, p := range m.Params() {
+		if p.Kind != nn.Rows {
+			continue
+		}
+		table := m.Weights()[p.Offset:][:p.Size()]
+		clear(table[:p.Shape[1]]) // index 0 is what training may never have seen
+		if d.interacts() {
+			for i := range table {
+				table[i] *= interactionStart
+			}
+		}
+	}
 }
 
 // interactions appends to x the sum of the products of all pairs of categories'

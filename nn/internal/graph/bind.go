@@ -22,14 +22,29 @@ func (g *Graph) LowerAll(b *plan.Builder) map[*Value]*plan.Var {
 	for _, v := range g.Params {
 		bound[v] = b.Weight(v.Param.Offset, v.Param.Shape, roles[v.Param.Kind])
 	}
+	g.lowerNodes(b, bound)
+	b.SetOrigin("")
+	return bound
+}
+
+// Call lowers a graph that has no parameters, such as the body of a loop, on the
+// variables in, and returns its outputs.
+func (g *Graph) Call(b *plan.Builder, in []*plan.Var) []*plan.Var {
+	bound := map[*Value]*plan.Var{}
+	for i, v := range g.Inputs {
+		bound[v] = in[i]
+	}
+	g.lowerNodes(b, bound)
+	return varsOf(b, bound, g.Outputs)
+}
+
+func (g *Graph) lowerNodes(b *plan.Builder, bound map[*Value]*plan.Var) {
 	for _, n := range g.Nodes {
 		b.SetOrigin(n.String())
 		for i, v := range n.Op.Lower(b, varsOf(b, bound, n.Inputs)) {
 			bound[n.Outputs[i]] = v
 		}
 	}
-	b.SetOrigin("")
-	return bound
 }
 
 func varsOf(b *plan.Builder, bound map[*Value]*plan.Var, values []*Value) []*plan.Var {

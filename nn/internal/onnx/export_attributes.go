@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"strings"
+
 	"github.com/gradbeam/gradbeam/nn/internal/element"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
@@ -55,9 +57,9 @@ func attributesOf(op graph.Op) (a attributes, ok bool) {
 	case ops.Resize:
 		return a.resize(op), true
 	case ops.ScatterElements:
-		return a.int("axis", op.Axis).reduction(op.Add), true
+		return a.int("axis", op.Axis).reduction(op.Combine), true
 	case ops.ScatterND:
-		return a.reduction(op.Add), true
+		return a.reduction(op.Combine), true
 	case ops.Softmax:
 		return a.int("axis", op.Axis), true
 	case ops.Transpose:
@@ -108,9 +110,9 @@ func (a attributes) pool(kernel []int, w ops.Window, ceil bool) attributes {
 	return a.ints("kernel_shape", kernel).window(w).flag("ceil_mode", ceil)
 }
 
-func (a attributes) reduction(add bool) attributes {
-	if add {
-		return a.text("reduction", "add")
+func (a attributes) reduction(fn ops.BinaryFn) attributes {
+	if fn != "" {
+		return a.text("reduction", strings.ToLower(string(fn)))
 	}
 	return a
 }

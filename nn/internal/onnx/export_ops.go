@@ -18,6 +18,14 @@ type form struct {
 }
 
 func (ex *exporter) addNode(n *graph.Node) error {
+	switch n.Op.(type) {
+	case ops.If, ops.Loop:
+		f, err := ex.controlForm(n)
+		if err == nil {
+			ex.emit(n.Name, f, n.Outputs...)
+		}
+		return err
+	}
 	f := form{operator: graph.OpName(n.Op), inputs: n.Inputs}
 	var ok bool
 	if f.attributes, ok = attributesOf(n.Op); !ok {
@@ -32,6 +40,13 @@ func (ex *exporter) addNode(n *graph.Node) error {
 		f.inputs = []*graph.Value{n.Inputs[0], number(op.Rate)}
 	case ops.LayerNorm:
 		f.operator = "LayerNormalization"
+	case ops.Range: // ONNX's takes only scalars
+		f.inputs = slices.Clone(n.Inputs)
+		for i, v := range n.Inputs {
+			if v.Const == nil || len(v.Const.Shape) > 0 {
+				f.inputs[i] = ex.step("Squeeze", nil, v)
+			}
+		}
 	case ops.Recurrent:
 		if f.inputs = slices.Clone(n.Inputs); len(f.inputs) > ops.Lengths && f.inputs[ops.Lengths] != nil {
 			f.inputs[ops.Lengths] = ex.step("Cast", attributes{}.int("to", int(element.Int32)), f.inputs[ops.Lengths])

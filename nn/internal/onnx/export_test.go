@@ -24,25 +24,36 @@ func randomFloats(shape ...int) tensor.Tensor {
 
 func batchFor(m *nn.Model, rows int) nn.Examples {
 	var batch nn.Examples
-	categories := nn.Tensor{Shape: []int{rows}}
 	for i := range rows {
 		batch.Targets, batch.Seeds = append(batch.Targets, float32(i%3)), append(batch.Seeds, uint64(i))
-		categories.Ints = append(categories.Ints, int64(i%4))
 	}
 	for _, in := range m.Inputs() {
-		x := categories
-		if in.DType == nn.Float32 {
-			x = nn.Tensor(randomFloats(append([]int{rows}, in.Shape[1:]...)...))
+		shape := append([]int{rows}, in.Shape[1:]...)
+		x := nn.Tensor(randomFloats(shape...))
+		if in.DType == nn.Int64 {
+			x = indices(shape)
 		}
 		batch.Inputs = append(batch.Inputs, x)
 	}
 	return batch
 }
 
+// indices are below 4. As texts, they end in more padding from row to row.
+func indices(shape []int) nn.Tensor {
+	x, length := tensor.New(tensor.Int64, shape...), tensor.Size(shape[1:])
+	for i := range x.Ints {
+		if row := i / length; i%length < length-row%3 || length == 1 {
+			x.Ints[i] = int64(1 + (row+i%length/2)%3)
+		}
+	}
+	return nn.Tensor(x)
+}
+
 // ownModels has each preset, and each type of layer.
 func ownModels() map[string]*nn.Model {
 	table := []architecture.Input{{Name: "numbers", Shape: []int{5}}, {Name: "città", Levels: 4}, {Name: "constant", Levels: 9}}
 	image := []architecture.Input{{Name: "image", Shape: []int{3, 12, 14}}}
+	text := []architecture.Input{{Name: "text", Shape: []int{6}, Levels: 5}, table[0]}
 	build := func(d architecture.Design, inputs []architecture.Input) *nn.Model {
 		return must(architecture.Build(must(d.Resolve(inputs, 1000)), inputs, architecture.Head{Outputs: 3}, 7))
 	}
@@ -60,7 +71,9 @@ func ownModels() map[string]*nn.Model {
 		{Type: "batchnorm"},
 		{Type: "activation", Activation: "sigmoid"},
 	}}, image)}
-	for preset, inputs := range map[string][]architecture.Input{"linear": table, "mlp": table, "cnn": image, "lenet5": image, "resnet": image} {
+	for preset, inputs := range map[string][]architecture.Input{
+		"linear": text, "mlp": table, "recommender": table, "cnn": image, "lenet5": image, "resnet": image, "textcnn": text, "lstm": text, "gru": text,
+	} {
 		models[preset] = build(architecture.Design{Preset: preset}, inputs)
 	}
 	return models

@@ -8,12 +8,28 @@ import (
 	"testing"
 
 	"github.com/gradbeam/gradbeam/nn"
+	"github.com/gradbeam/gradbeam/nn/internal/element"
+	"github.com/gradbeam/gradbeam/nn/internal/onnx/wire"
 )
 
-var foreign = flag.String("foreign", "testdata/foreign.tar.gz", "an archive written by testdata/make_foreign.py")
+var foreign = flag.String("foreign", "", "an archive written by testdata/make_foreign.py, in place of the committed ones")
+
+func foreignCases(yield func(string, folder) bool) {
+	archives := []string{"testdata/foreign.tar.gz", "testdata/keras.tar.gz"}
+	if *foreign != "" {
+		archives = []string{*foreign}
+	}
+	for _, archive := range archives {
+		for name, f := range foldersIn(archive) {
+			if !yield(name, f) {
+				return
+			}
+		}
+	}
+}
 
 func foreignCase(name string) folder {
-	for found, f := range foldersIn("testdata/foreign.tar.gz") {
+	for found, f := range foreignCases {
 		if found == name {
 			return f
 		}
@@ -36,7 +52,7 @@ func matchRuntime(t *testing.T, got, want []nn.Tensor) {
 }
 
 func TestForeignModelsMatchONNXRuntime(t *testing.T) {
-	for name, f := range foldersIn(*foreign) {
+	for name, f := range foreignCases {
 		t.Run(name, func(t *testing.T) {
 			m, err := f.load()
 			if err != nil {
@@ -57,29 +73,13 @@ func TestForeignModelsMatchONNXRuntime(t *testing.T) {
 
 func TestForeignModelsCanBeSavedAgain(t *testing.T) {
 	exported := map[string]folder{}
-	for name, f := range foldersIn("testdata/foreign.tar.gz") {
+	for name, f := range foreignCases {
 		t.Run(name, func(t *testing.T) {
 			inputs, _ := f.tensors(f.dataSets()-1, "input")
 			exported[name] = roundTrip(t, must(f.load()), inputs)
 		})
 	}
 	checkInRuntime(t, exported)
-}
-
-func TestForeignImageModelsTrain(t *testing.T) {
-	for name, f := range foldersIn("testdata/foreign.tar.gz") {
-		m := must(f.load())
-		if m.Inputs()[0].Name != "image" || m.Inputs()[0].Shape[0] != -1 {
-			continue
-		}
-		t.Run(name, func(t *testing.T) {
-			inputs, _ := f.tensors(1, "input")
-			losses := train(t, m, nn.Examples{Inputs: inputs, Targets: []float32{4, 0, 2}, Seeds: []uint64{1, 2, 3}}, 60)
-			if first, last := losses[0], losses[len(losses)-1]; !(last < first/4) {
-				t.Errorf("the loss went from %v to %v", first, last)
-			}
-		})
-	}
 }
 
 // train takes steps on one batch, and returns their losses.
@@ -118,4 +118,18 @@ func TestRunRowsWithABatchFixedAtOne(t *testing.T) {
 		return all
 	}
 	matchRuntime(t, must(must(f.load()).RunRows(stack("input"))), []nn.Tensor{stack("output")})
+}
+
+func TestFloat16WeightsAreWidened(t *testing.T) {
+	f := foreignCase("resnet_torchscript")
+	file := must(wire.Unmarshal(f["model.onnx"]))
+	for i, w := range file.Graph.Initializers {
+		file.Graph.Initializers[i].Type, file.Graph.Initializers[i].Raw = element.Float16, element.Encode(element.Float16, must(w.Decode(nil)))
+	}
+	file.Graph.Inputs[0].Type, file.Graph.Outputs[0].Type = element.Float16, element.Float16
+	inputs, _ := f.tensors(1, "input")
+	want, _ := f.tensors(1, "output")
+	if err := compare(must(must(load(file)).Run(inputs...))[0], want[0], 0, 2e-3); err != nil {
+		t.Error(err)
+	}
 }

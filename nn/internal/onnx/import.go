@@ -16,6 +16,9 @@ type importer struct {
 	opset  int
 	files  wire.FileReader
 	values map[string]*graph.Value // by their names in the file
+
+	outer *importer      // of a subgraph
+	used  []*graph.Value // of the outer graph
 }
 
 // Import reads a file. Only one with external weights needs files.
@@ -28,6 +31,7 @@ func Import(data []byte, files wire.FileReader) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
+	unzip(file)
 	if err := checkSupport(file); err != nil {
 		return Model{}, err
 	}
@@ -93,18 +97,22 @@ func (im *importer) addGraph(g wire.Graph) (weights []float32, err error) {
 			return nil, fmt.Errorf("input %q: %w", info.Name, err)
 		}
 	}
+	return weights, im.addNodesAndOutputs(g)
+}
+
+func (im *importer) addNodesAndOutputs(g wire.Graph) error {
 	for _, n := range g.Nodes {
 		if err := im.addNode(n); err != nil {
-			return nil, fmt.Errorf("%s: %w", describe(n), err)
+			return fmt.Errorf("%s: %w", describe(n), err)
 		}
 	}
 	for _, info := range g.Outputs {
 		if err := im.addOutput(info); err != nil {
-			return nil, fmt.Errorf("output %q: %w", info.Name, err)
+			return fmt.Errorf("output %q: %w", info.Name, err)
 		}
 	}
 	im.graph.Prune() // lowerings leave nodes behind when they fuse, or offer results that are not wanted
-	return weights, nil
+	return nil
 }
 
 func describe(n wire.Node) string {
@@ -149,7 +157,7 @@ func dimsOf(info wire.ValueInfo) []graph.Dim {
 func (im *importer) addNode(proto wire.Node) error {
 	n := &node{importer: im, proto: proto, results: map[int]*graph.Value{}, consulted: map[string]bool{}}
 	for _, name := range proto.Inputs {
-		if name != "" && im.values[name] == nil {
+		if name != "" && im.lookup(name) == nil {
 			return fmt.Errorf("its input %q is given by nothing before it", name)
 		}
 		n.inputs = append(n.inputs, im.values[name])
@@ -173,7 +181,7 @@ func (im *importer) addNode(proto wire.Node) error {
 }
 
 func (im *importer) addOutput(info wire.ValueInfo) error {
-	v := im.values[info.Name]
+	v := im.lookup(info.Name)
 	if v == nil {
 		return errors.New("nothing gives it")
 	}

@@ -47,8 +47,8 @@ func load(file *wire.Model) (*nn.Model, error) {
 func TestImportRefuses(t *testing.T) {
 	nodes := func(nodes ...wire.Node) func(*wire.Model) { return func(m *wire.Model) { m.Graph.Nodes = nodes } }
 	for want, damage := range map[string]func(*wire.Model){
-		"unsupported operators: Det, Loop, com.microsoft.Relu; unsupported types: complex64, string": func(m *wire.Model) {
-			m.Graph.Nodes = []wire.Node{node("Relu x a"), node("Loop a b"), node("Det b c"), node("Det c d"), node("Cast d y", intAttribute("to", 14))}
+		"unsupported operators: Det, Scan, com.microsoft.Relu; unsupported types: complex64, string": func(m *wire.Model) {
+			m.Graph.Nodes = []wire.Node{node("Relu x a"), node("Scan a b"), node("Det b c"), node("Det c d"), node("Cast d y", intAttribute("to", 14))}
 			m.Graph.Nodes[0].Domain, m.Graph.Inputs[0].Type = "com.microsoft", element.String
 		},
 		"opset 99 is too new":                      func(m *wire.Model) { m.Opsets[0].Version = 99 },

@@ -13,7 +13,7 @@ import (
 // addInitializers makes each initializer a parameter or a constant, and returns
 // the flat vector.
 func (im *importer) addInitializers(g wire.Graph) ([]float32, error) {
-	if err := checkTotalSize(g.Initializers); err != nil {
+	if err := checkTotalSize(g.AllInitializers()); err != nil {
 		return nil, err
 	}
 	uses := usesIn(g)
@@ -73,7 +73,7 @@ const (
 
 func usesIn(g wire.Graph) map[string][]use {
 	uses := map[string][]use{}
-	for _, n := range g.Nodes {
+	for _, n := range g.AllNodes() {
 		for i, name := range n.Inputs {
 			uses[name] = append(uses[name], useBy(n, i))
 		}

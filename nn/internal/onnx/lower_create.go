@@ -53,7 +53,13 @@ func lowerOneHot(n *node) *graph.Value {
 
 func lowerRange(n *node) *graph.Value {
 	n.ignore("stash_type")
-	return n.apply(ops.Range{}, n.inputs...)
+	in := []*graph.Value{n.in(0), n.in(1), n.in(2)}
+	for i, v := range in { // the op takes one element of any shape
+		if v.Node != nil && v.Node.Op == graph.Op(ops.Squeeze{}) {
+			in[i] = v.Node.Inputs[0]
+		}
+	}
+	return n.apply(ops.Range{}, in...)
 }
 
 func lowerShape(n *node) *graph.Value {

@@ -18,14 +18,17 @@ func lowerGatherND(n *node) *graph.Value {
 }
 
 func lowerScatterElements(n *node) *graph.Value {
-	return n.apply(ops.ScatterElements{Axis: n.int("axis", 0), Add: n.scatterAdds()}, n.inputs...)
+	return n.apply(ops.ScatterElements{Axis: n.int("axis", 0), Combine: n.scatterFn()}, n.inputs...)
 }
 
 func lowerScatterND(n *node) *graph.Value {
-	return n.apply(ops.ScatterND{Add: n.scatterAdds()}, n.inputs...)
+	return n.apply(ops.ScatterND{Combine: n.scatterFn()}, n.inputs...)
 }
 
-func (n *node) scatterAdds() bool { return choice(n, "reduction", "none", "add") == "add" }
+func (n *node) scatterFn() ops.BinaryFn {
+	name := choice(n, "reduction", "none", "add", "mul", "min", "max")
+	return map[string]ops.BinaryFn{"add": ops.Add, "mul": ops.Mul, "min": ops.Min, "max": ops.Max}[name]
+}
 
 func lowerPad(n *node) *graph.Value {
 	mode := choice(n, "mode", ops.PadConstant, ops.PadEdge, ops.PadReflect, ops.PadWrap)

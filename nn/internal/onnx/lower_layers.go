@@ -11,9 +11,9 @@ import (
 var autoPadNames = []string{ops.NoAutoPad: "NOTSET", ops.SameUpper: "SAME_UPPER", ops.SameLower: "SAME_LOWER"}
 
 // window returns the attributes that convolution and pooling share.
-func (n *node) window() (kernel []int, w ops.Window) {
+func (n *node) window(maxAxes int) (kernel []int, w ops.Window) {
 	kernel = n.sizes("kernel_shape", 1)
-	if len(kernel) > 2 {
+	if len(kernel) > maxAxes {
 		n.failf("%d spatial axes are not supported", len(kernel))
 	}
 	w = ops.Window{Strides: n.sizes("strides", 1), Dilations: n.sizes("dilations", 1), Pads: n.sizes("pads", 0)}
@@ -26,7 +26,7 @@ func (n *node) window() (kernel []int, w ops.Window) {
 }
 
 func lowerConv(n *node) *graph.Value {
-	_, w := n.window() // the weights give the kernel's shape
+	_, w := n.window(2) // the weights give the kernel's shape
 	groups := n.int("group", 1)
 	n.checkRange("group", 1, groups)
 	return n.apply(ops.Conv{Window: w, Groups: groups}, n.inputs...)
@@ -34,13 +34,13 @@ func lowerConv(n *node) *graph.Value {
 
 func lowerMaxPool(n *node) *graph.Value {
 	n.ignore("storage_order") // of the indices, which are refused
-	kernel, w := n.window()
+	kernel, w := n.window(3)
 	x := n.in(0) // its integers have 8 bits, which float32 holds
 	return n.cast(n.apply(ops.MaxPool{Kernel: kernel, Window: w, Ceil: n.flag("ceil_mode")}, n.cast(x, tensor.Float32)), x.DType)
 }
 
 func lowerAveragePool(n *node) *graph.Value {
-	kernel, w := n.window()
+	kernel, w := n.window(3)
 	op := ops.AveragePool{Kernel: kernel, Window: w, Ceil: n.flag("ceil_mode"), CountPads: n.flag("count_include_pad")}
 	return n.apply(op, n.inputs...)
 }

@@ -32,18 +32,13 @@ func recurrent(cell ops.Cell, activations ...string) lowering {
 				in[i] = n.transpose(in[i], 1, 0, 2)
 			}
 		}
-		states := n.apply(op, in...)
-		if n.err != nil {
+		states := n.applyAll(op, in)
+		if !batchFirst {
 			return states
 		}
-		for i, v := range states.Node.Outputs {
-			if n.results[i] = v; batchFirst && i > 0 {
-				n.results[i] = n.transpose(v, 1, 0, 2)
-			}
+		for i := 1; n.results[i] != nil; i++ {
+			n.results[i] = n.transpose(n.results[i], 1, 0, 2)
 		}
-		if batchFirst {
-			return n.transpose(states, 2, 0, 1, 3)
-		}
-		return states
+		return n.transpose(states, 2, 0, 1, 3)
 	}
 }

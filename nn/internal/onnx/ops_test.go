@@ -26,6 +26,7 @@ func ints(values ...int64) tensor.Tensor { return tensor.Vector(values...) }
 // opCases sets each attribute to something other than its default.
 func opCases() []opCase {
 	x, image, channels := randomFloats(2, 3), randomFloats(2, 4, 7, 6), randomFloats(4)
+	steps := randomFloats(4, 2, 3)
 	places := tensor.Tensor{Shape: []int{2, 1}, Ints: []int64{1, -2}}
 	window := ops.Window{Strides: []int{2, 1}, Dilations: []int{1, 2}, Pads: []int{1, 0, 0, 1}}
 	return append(elementCases(),
@@ -50,13 +51,18 @@ func opCases() []opCase {
 		with(ops.MaxPool{Kernel: []int{3, 2}, Window: window, Ceil: true}, image),
 		with(ops.Pad{Mode: ops.PadReflect}, x, ints(0, 2, 1, 0)),
 		with(ops.Range{}, tensor.Scalar[int64](9), tensor.Scalar[int64](2), tensor.Scalar[int64](-3)),
+		with(ops.Recurrent{Cell: ops.LSTM, Hidden: 2, Direction: ops.Bidirectional}, steps, randomFloats(2, 8, 3), randomFloats(2, 8, 2),
+			randomFloats(2, 16), ints(2, 4), randomFloats(2, 2, 2), randomFloats(2, 2, 2), randomFloats(2, 6)),
+		with(ops.Recurrent{Cell: ops.GRU, Hidden: 2, Direction: ops.Reverse, LinearBeforeReset: true}, steps, randomFloats(1, 6, 3), randomFloats(1, 6, 2), randomFloats(1, 12)),
+		with(ops.Recurrent{Cell: ops.GRU, Hidden: 2, Direction: ops.Forward}, steps, randomFloats(1, 6, 3), randomFloats(1, 6, 2), randomFloats(1, 12), ints(3, 1)),
+		with(ops.Recurrent{Cell: ops.RNN, Hidden: 2, Direction: ops.Forward}, steps, randomFloats(1, 2, 3), randomFloats(1, 2, 2)),
 		with(ops.Reshape{AllowZero: true}, x, ints(3, 2)),
 		with(ops.Resize{
 			Mode: "cubic", Coordinates: "asymmetric", Rounding: "floor", Aspect: "stretch",
 			Axes: []int{2, 3}, CubicA: -0.5, ExcludeOutside: true,
 		}, image, tensor.Vector[float32](2, 1.5)),
-		with(ops.ScatterElements{Axis: 1, Add: true}, x, places, randomFloats(2, 1)),
-		with(ops.ScatterND{Add: true}, x, places, x),
+		with(ops.ScatterElements{Axis: 1, Combine: ops.Add}, x, places, randomFloats(2, 1)),
+		with(ops.ScatterND{Combine: ops.Add}, x, places, x),
 		with(ops.Shape{}, x),
 		with(ops.Slice{}, x, ints(-1), ints(-9), ints(1), ints(-2)),
 		with(ops.Softmax{Axis: 0}, x),

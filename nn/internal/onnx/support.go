@@ -57,7 +57,7 @@ func operatorName(n wire.Node) string {
 
 func unsupportedOperators(g wire.Graph) map[string]bool {
 	names := map[string]bool{}
-	for _, n := range g.Nodes {
+	for _, n := range g.AllNodes() {
 		if name := operatorName(n); operators[name] == nil {
 			names[name] = true
 		}
@@ -77,10 +77,10 @@ func unsupportedTypes(g wire.Graph) map[string]bool {
 	for _, info := range slices.Concat(g.Inputs, g.Outputs) {
 		check(info.Type)
 	}
-	for _, t := range g.Initializers {
+	for _, t := range g.AllInitializers() {
 		check(t.Type)
 	}
-	for _, n := range g.Nodes {
+	for _, n := range g.AllNodes() {
 		for _, a := range n.Attributes {
 			if a.Tensor != nil {
 				check(a.Tensor.Type)

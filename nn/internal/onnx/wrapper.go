@@ -103,12 +103,19 @@ func (w Wrapper) names() ([]string, error) {
 	return slices.Collect(maps.Keys(given)), nil
 }
 
-// rename changes the names of g's initializers, and those that its nodes read and give.
+// rename changes the name of every value in g, but for g's list of inputs and outputs.
 func rename(g *wire.Graph, change func(string) string) {
-	for i := range g.Initializers {
-		g.Initializers[i].Name = change(g.Initializers[i].Name)
+	for _, part := range g.WithSubgraphs() {
+		for i, t := range part.Initializers {
+			part.Initializers[i].Name = change(t.Name)
+		}
+		for _, values := range [][]wire.ValueInfo{part.Inputs, part.Outputs} {
+			for i := 0; part != g && i < len(values); i++ {
+				values[i].Name = change(values[i].Name)
+			}
+		}
 	}
-	for _, n := range g.Nodes {
+	for _, n := range g.AllNodes() {
 		for _, names := range [][]string{n.Inputs, n.Outputs} {
 			for i, name := range names {
 				if name != "" {

@@ -34,10 +34,10 @@ func init() {
 		return c.apply(GatherND{c.IntN(2)}, c.floats(3, 3, 3, 2), c.indices(3, 3, 4, c.between(1, 2)))
 	})
 	addCase("ScatterElements", func(c *testCase) *graph.Value {
-		return c.apply(ScatterElements{0, c.coin()}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 1))
+		return c.apply(ScatterElements{0, []BinaryFn{"", Add}[c.IntN(2)]}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 1))
 	})
 	addCase("ScatterND", func(c *testCase) *graph.Value {
-		return c.apply(ScatterND{c.coin()}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 2))
+		return c.apply(ScatterND{[]BinaryFn{"", Add}[c.IntN(2)]}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 2))
 	})
 	addCase("Einsum", func(c *testCase) *graph.Value {
 		equation := oneOf(c, "bij,bjk->bki", "...ij,...kj", "bii,bij->j", "abc,ade->", "bij,bij->bi")

@@ -9,8 +9,8 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
-// MaxPool (x) takes the largest element in each window of x [N, C, H, W] or
-// [N, C, W]. It gives no indices.
+// MaxPool (x) takes the largest element in each window of x [N, C, ...], which
+// has up to three more axes. It gives no indices.
 type MaxPool struct {
 	Kernel []int
 	Window
@@ -22,7 +22,7 @@ func init() { register(MaxPool{}) }
 // Types implements graph.Op.
 func (MaxPool) Types(in []*graph.Value) ([]tensor.DType, error) { return signature(in, "f", 'f') }
 
-// AveragePool (x) takes the mean of each window of x [N, C, H, W] or [N, C, W].
+// AveragePool (x) takes the mean of each window of x [N, C, ...], as MaxPool does the largest.
 type AveragePool struct {
 	Kernel []int
 	Window
@@ -48,6 +48,9 @@ func (GlobalAveragePool) Types(in []*graph.Value) ([]tensor.DType, error) {
 
 // Lower implements graph.Op.
 func (op MaxPool) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
+	if len(op.Kernel) == 3 {
+		return vars(op.overVolume(b, in[0], op.Kernel, func(kernel []int, w Window) graph.Op { return MaxPool{kernel, w, op.Ceil} }))
+	}
 	return vars(op.slide(b, in[0], op.Kernel, func(x *plan.Var, w kernels.Window) *plan.Var {
 		if op.Ceil {
 			w = roundedUp(w)
@@ -62,6 +65,9 @@ func (op MaxPool) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 
 // Lower implements graph.Op.
 func (op AveragePool) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
+	if len(op.Kernel) == 3 {
+		return vars(op.overVolume(b, in[0], op.Kernel, func(kernel []int, w Window) graph.Op { return AveragePool{kernel, w, op.Ceil, op.CountPads} }))
+	}
 	return vars(op.slide(b, in[0], op.Kernel, func(x *plan.Var, declared kernels.Window) *plan.Var {
 		w := declared
 		if op.Ceil {

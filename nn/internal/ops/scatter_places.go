@@ -11,26 +11,26 @@ import (
 // ScatterElements (x, indices, updates) is x with updates in the places that
 // GatherElements would read.
 type ScatterElements struct {
-	Axis int
-	Add  bool // add to what is there, in place of replacing it
+	Axis    int
+	Combine BinaryFn // Add, Mul, Min or Max with what is there; by default it is replaced
 }
 
 // ScatterND (x, indices, updates) is x with updates in the places that GatherND
 // would read.
 type ScatterND struct {
-	Add bool // add to what is there, in place of replacing it
+	Combine BinaryFn // Add, Mul, Min or Max with what is there; by default it is replaced
 }
 
 func init() { register(ScatterElements{}, ScatterND{}) }
 
 // Types implements graph.Op.
 func (op ScatterElements) Types(in []*graph.Value) ([]tensor.DType, error) {
-	return ScatterND{op.Add}.Types(in)
+	return ScatterND{op.Combine}.Types(in)
 }
 
 // Types implements graph.Op.
 func (op ScatterND) Types(in []*graph.Value) ([]tensor.DType, error) {
-	if op.Add {
+	if op.Combine != "" {
 		return signature(in, "NiN", 'N')
 	}
 	return signature(in, "TiT", 'T')
@@ -39,7 +39,7 @@ func (op ScatterND) Types(in []*graph.Value) ([]tensor.DType, error) {
 // Lower implements graph.Op.
 func (op ScatterElements) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 	x := in[0]
-	y := putRows{op.Add}.emit(b, b.Reshape(x, x.Size()), elementOffsets(b, x.Shape, in[1], op.Axis), in[2])
+	y := putRows{op.Combine}.emit(b, b.Reshape(x, x.Size()), elementOffsets(b, x.Shape, in[1], op.Axis), in[2])
 	return vars(b.Reshape(y, x.Shape...))
 }
 
@@ -50,7 +50,7 @@ func (op ScatterND) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 }
 
 // putRows (x, rows, updates) is x with those rows changed, in order.
-type putRows struct{ Add bool }
+type putRows struct{ Combine BinaryFn }
 
 func (k putRows) emit(b *plan.Builder, x, rows, updates *plan.Var) *plan.Var {
 	if want := slices.Concat(rows.Shape, x.Shape[1:]); !slices.Equal(updates.Shape, want) {
@@ -64,9 +64,9 @@ func (k putRows) Bind(in, out []*plan.Buffer) func() {
 	case tensor.Bool:
 		return changeRows(in, out[0], replaceRow[bool])
 	case tensor.Int64:
-		return changeRows(in, out[0], rowChange[int64](k.Add))
+		return changeRows(in, out[0], rowChange[int64](k.Combine))
 	default:
-		return changeRows(in, out[0], rowChange[float32](k.Add))
+		return changeRows(in, out[0], rowChange[float32](k.Combine))
 	}
 }
 
@@ -82,13 +82,14 @@ func changeRows[T tensor.Element](in []*plan.Buffer, out *plan.Buffer, change fu
 
 func replaceRow[T any](row, update []T) { copy(row, update) }
 
-func rowChange[T number](add bool) func(row, update []T) {
-	if !add {
+func rowChange[T number](fn BinaryFn) func(row, update []T) {
+	if fn == "" {
 		return replaceRow[T]
 	}
+	combine := arithmetic[T](fn, nil, nil)
 	return func(row, update []T) {
 		for i := range row {
-			row[i] += update[i]
+			row[i] = combine(row[i], update[i])
 		}
 	}
 }
@@ -96,7 +97,10 @@ func rowChange[T number](add bool) func(row, update []T) {
 // Gradient takes it that no row is replaced twice, which ONNX forbids.
 func (k putRows) Gradient(b *plan.Builder, call *plan.Instr, dOut []*plan.Var) []*plan.Var {
 	dx, rows, updates := dOut[0], call.In[1], call.In[2]
-	if !k.Add {
+	if k.Combine != "" && k.Combine != Add {
+		plan.Failf("a scatter that combines by %s cannot be trained", k.Combine)
+	}
+	if k.Combine == "" {
 		dx = k.emit(b, dx, rows, filled(b, 0, updates.Shape...))
 	}
 	return vars(dx, nil, apply(b, Gather{}, dOut[0], rows))

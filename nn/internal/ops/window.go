@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/kernels"
+	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
@@ -41,6 +42,26 @@ func (w Window) slide(b *plan.Builder, x *plan.Var, kernel []int, f func(*plan.V
 		}
 		return y
 	})
+}
+
+// overVolume pools x [N, C, D, H, W] along its depth, and then over each plane.
+func (w Window) overVolume(b *plan.Builder, x *plan.Var, kernel []int, pool func([]int, Window) graph.Op) *plan.Var {
+	whole := func(values []int, usual, n int) []int {
+		if values == nil {
+			return slices.Repeat([]int{usual}, n)
+		}
+		return values
+	}
+	strides, dilations, pads := whole(w.Strides, 1, 3), whole(w.Dilations, 1, 3), whole(w.Pads, 0, 6)
+	if x.Rank() != 5 || len(strides) != 3 || len(dilations) != 3 || len(pads) != 6 {
+		plan.Failf("a window of %v, with its strides, dilations and pads, does not suit shape %v", kernel, x.Shape)
+	}
+	n, c, height, width := x.Shape[0], x.Shape[1], x.Shape[3], x.Shape[4]
+	down := Window{[]int{strides[0], 1}, []int{dilations[0], 1}, []int{pads[0], 0, pads[3], 0}, w.AutoPad}
+	y := apply(b, pool([]int{kernel[0], 1}, down), b.Reshape(x, n, c, x.Shape[2], height*width))
+	depth, across := y.Shape[2], Window{strides[1:], dilations[1:], slices.Concat(pads[1:3], pads[4:]), w.AutoPad}
+	y = apply(b, pool(kernel[1:], across), b.Reshape(y, n, c*depth, height, width))
+	return b.Reshape(y, n, c, depth, y.Shape[2], y.Shape[3])
 }
 
 // over resolves the window for an input. A single axis becomes the width.

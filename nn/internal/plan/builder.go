@@ -46,6 +46,9 @@ func (b *Builder) SetOrigin(name string) { b.origin = name }
 // SetOutputs says what the program is to compute.
 func (b *Builder) SetOutputs(outputs []*Var) { b.outputs = outputs }
 
+// Len returns how many calls have been emitted.
+func (b *Builder) Len() int { return len(b.instrs) }
+
 // Training reports whether the program is for training, where dropout drops and
 // BatchNorm uses the batch's statistics.
 func (b *Builder) Training() bool { return b.training }

@@ -58,6 +58,8 @@ func isLayer(n *graph.Node) bool {
 	switch n.Op.(type) {
 	case ops.MatMul, ops.Conv, ops.Recurrent:
 		return paramBehind(n.Inputs[1]) != nil
+	case ops.Loop:
+		return slices.ContainsFunc(n.Inputs, func(v *graph.Value) bool { return v != nil && v.Param != nil })
 	case ops.Gather:
 		return n.Inputs[0].Param != nil
 	}

@@ -18,14 +18,13 @@ from keras import layers
 
 
 def mlp() -> list[keras.Layer]:
-    scaling = layers.Normalization(mean=[1, 2, 3, 4], variance=[4, 3, 2, 1])
-    hidden = [layers.Dense(8, "relu"), layers.BatchNormalization(), layers.Dropout(0.2), layers.Dense(6, "gelu")]
-    return [keras.Input((4,)), scaling, *hidden, layers.LayerNormalization(), layers.Dense(3, "softmax")]
+    hidden = [layers.Dense(8, "relu"), layers.BatchNormalization(), layers.Dropout(0.2), layers.Dense(6, "elu")]
+    return [keras.Input((4,)), *hidden, layers.LayerNormalization(), layers.Dense(3, "softmax")]
 
 
 def cnn() -> list[keras.Layer]:
     stem = [layers.Rescaling(0.5), layers.Conv2D(6, 3, padding="same", activation="relu"), layers.MaxPooling2D()]
-    return [keras.Input((12, 10, 3)), *stem, layers.Conv2D(4, 3), layers.AveragePooling2D(), layers.Flatten(), layers.Dense(5)]
+    return [keras.Input((12, 10, 3)), *stem, layers.Conv2D(4, 3), layers.AveragePooling2D(2), layers.Flatten(), layers.Dense(5)]
 
 
 def mobile() -> keras.Model:

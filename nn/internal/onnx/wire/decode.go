@@ -104,6 +104,17 @@ func (d *decoder) graph(message []byte) (g Graph) {
 	return g
 }
 
+func (d *decoder) subgraph(message []byte) *Graph {
+	if d.depth == maxDepth {
+		d.fail(fmt.Errorf("its graphs are nested more than %d deep", maxDepth))
+		return nil
+	}
+	d.depth++
+	g := d.graph(message)
+	d.depth--
+	return &g
+}
+
 func (d *decoder) node(message []byte) (n Node) {
 	for f := range d.fields(message) {
 		switch f.number {
@@ -138,6 +149,8 @@ func (d *decoder) attribute(message []byte) (a Attribute) {
 		case 5:
 			t := d.tensor(f.bytes())
 			a.Tensor = &t
+		case 6:
+			a.Graph = d.subgraph(f.bytes())
 		case 7:
 			a.Floats = f.appendFloats(a.Floats)
 		case 8:

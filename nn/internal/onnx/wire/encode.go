@@ -99,6 +99,8 @@ func encodeAttribute(a Attribute) (b message) {
 		b.bytes(4, []byte(a.String))
 	case TensorAttribute:
 		b.bytes(5, encodeTensor(*a.Tensor))
+	case GraphAttribute:
+		b.bytes(6, encodeGraph(*a.Graph))
 	case FloatsAttribute:
 		for _, v := range a.Floats {
 			b.float(7, v)

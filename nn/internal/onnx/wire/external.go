@@ -3,7 +3,6 @@ package wire
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,8 +36,8 @@ func readExternal(entries []Entry, files FileReader, length int64) ([]byte, erro
 
 // ExternalFiles reads the files that hold g's tensors, under the locations that g gives.
 func (g Graph) ExternalFiles(files FileReader) (map[string][]byte, error) {
-	tensors := slices.Clone(g.Initializers)
-	for _, n := range g.Nodes {
+	tensors := g.AllInitializers()
+	for _, n := range g.AllNodes() {
 		for _, a := range n.Attributes {
 			if a.Tensor != nil {
 				tensors = append(tensors, *a.Tensor)

@@ -12,6 +12,7 @@ import (
 
 // A decoder keeps the first error, after which every message reads as empty.
 type decoder struct {
+	depth int // of the subgraph in progress
 	err   error
 	items int
 }

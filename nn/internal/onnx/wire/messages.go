@@ -1,8 +1,7 @@
 // Package wire reads and writes the protocol buffer messages of an ONNX file.
 //
-// It holds only the fields that gradbeam uses and skips the rest. It never
-// descends into subgraphs, so the depth of nesting is fixed whatever the file
-// holds. Decoded messages point into the bytes that they came from.
+// It holds only the fields that gradbeam uses and skips the rest. Decoded
+// messages point into the bytes that they came from.
 package wire
 
 import (
@@ -13,6 +12,9 @@ import (
 
 // maxItems is the most nodes, attributes, tensors and names, together, in a file.
 const maxItems = 1 << 20
+
+// maxDepth is how deep graphs may lie in the attributes of others.
+const maxDepth = 8
 
 // Model is a ModelProto.
 type Model struct {
@@ -53,6 +55,35 @@ type Graph struct {
 	Outputs      []ValueInfo
 }
 
+// WithSubgraphs returns g, then all the graphs in the attributes of its nodes.
+func (g *Graph) WithSubgraphs() []*Graph {
+	all := []*Graph{g}
+	for _, n := range g.Nodes {
+		for _, a := range n.Attributes {
+			if a.Graph != nil {
+				all = append(all, a.Graph.WithSubgraphs()...)
+			}
+		}
+	}
+	return all
+}
+
+// AllNodes returns the nodes of g and of its subgraphs.
+func (g Graph) AllNodes() (nodes []Node) {
+	for _, part := range g.WithSubgraphs() {
+		nodes = append(nodes, part.Nodes...)
+	}
+	return nodes
+}
+
+// AllInitializers returns the initializers of g and of its subgraphs.
+func (g Graph) AllInitializers() (tensors []Tensor) {
+	for _, part := range g.WithSubgraphs() {
+		tensors = append(tensors, part.Initializers...)
+	}
+	return tensors
+}
+
 // Interface returns the inputs that are not initializers, and the outputs that
 // are tensors of a type that can be read.
 func (g Graph) Interface() (inputs, outputs []ValueInfo) {
@@ -83,6 +114,7 @@ const (
 	IntAttribute     AttributeKind = 2
 	StringAttribute  AttributeKind = 3
 	TensorAttribute  AttributeKind = 4
+	GraphAttribute   AttributeKind = 5
 	FloatsAttribute  AttributeKind = 6
 	IntsAttribute    AttributeKind = 7
 	StringsAttribute AttributeKind = 8
@@ -96,6 +128,7 @@ type Attribute struct {
 	Int     int64
 	String  string
 	Tensor  *Tensor
+	Graph   *Graph
 	Floats  []float32
 	Ints    []int64
 	Strings []string

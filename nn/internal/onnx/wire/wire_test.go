@@ -75,11 +75,11 @@ func TestUnmarshalRefuses(t *testing.T) {
 	}
 }
 
-func TestSubgraphsAreNotEntered(t *testing.T) {
+func TestSubgraphsHaveALimitedDepth(t *testing.T) {
 	path := slices.Repeat([]protowire.Number{1, 5, 6}, 100) // a node's attribute's graph
 	graph := slices.Concat(nest([]byte{0xff}, path...), nest(nil, 12))
-	if _, err := Unmarshal(slices.Concat(nest(graph, 7), nest(nil, 8))); err != nil {
-		t.Error(err)
+	if _, err := Unmarshal(slices.Concat(nest(graph, 7), nest(nil, 8))); err == nil || !strings.Contains(err.Error(), "nested more than 8 deep") {
+		t.Errorf("got %v", err)
 	}
 }
 
