@@ -67,12 +67,12 @@ func (b bands) at(band int) (image, row int) { return band / b.perImage, band % 
 // winograd sets out to the convolution of in with packed weights, finished by ep.
 func winograd(out images, in source, packed []float32, ep Epilogue) {
 	j := winogradJob{out: out, in: in, packed: packed, ep: ep, bands: bandsOf(out), panels: panelsOf(out.channels)}
-	blocks := ceilDiv(j.bands.count*j.patches, blockPatches)
+	blocks := ceilDiv(j.count*j.patches, blockPatches)
 	if blocks > Threads() {
 		blocks -= blocks % Threads()
 	}
-	j.block = ceilDiv(j.bands.count, blocks)
-	blocks = ceilDiv(j.bands.count, j.block)
+	j.block = ceilDiv(j.count, blocks)
+	blocks = ceilDiv(j.count, j.block)
 	// With few patches, threads share the panels, and each transforms the input again.
 	j.group = ceilDiv(j.panels.count(), ceilDiv(Threads(), blocks))
 	spread(blocks*ceilDiv(j.panels.count(), j.group), j)
@@ -91,7 +91,7 @@ type winogradJob struct {
 
 func (j winogradJob) run(task int) {
 	groups, depth := ceilDiv(j.panels.count(), j.group), j.in.channels
-	first, end := span(task/groups, j.block, j.bands.count)
+	first, end := span(task/groups, j.block, j.count)
 	patches := (end - first) * j.patches
 	inputs, sums := borrowPlanes(patches, depth), borrowPlanes(patches, j.panels.width)
 	defer inputs.release()
