@@ -81,8 +81,9 @@ func readOnce(files wire.FileReader) wire.FileReader {
 	return func(name string) (data []byte, err error) {
 		data, ok := contents[name]
 		if !ok {
-			data, err = files(name)
-			contents[name] = data
+			if data, err = files(name); err == nil {
+				contents[name] = data
+			}
 		}
 		return data, err
 	}

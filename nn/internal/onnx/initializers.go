@@ -17,7 +17,7 @@ func (im *importer) addInitializers(g wire.Graph) ([]float32, error) {
 		return nil, err
 	}
 	uses := usesIn(g)
-	var weights [][]float32
+	weights := make([]float32, 0, im.storedFloats(g))
 	for _, t := range g.Initializers {
 		x, err := t.Decode(im.files)
 		if err != nil {
@@ -30,13 +30,28 @@ func (im *importer) addInitializers(g wire.Graph) ([]float32, error) {
 		v := graph.Constant(x)
 		if isParam {
 			v = im.graph.AddParam(t.Name, kind, x.Shape...)
-			weights = append(weights, x.Floats)
+			weights = append(weights, x.Floats...)
 		}
 		if err := im.define(t.Name, v); err != nil {
 			return nil, err
 		}
 	}
-	return slices.Concat(weights...), nil
+	return weights, nil
+}
+
+// storedFloats estimates the length of the flat vector from the bytes that are
+// there, as shapes may be false.
+func (im *importer) storedFloats(g wire.Graph) (count int) {
+	files, _ := g.ExternalFiles(im.files) // decoding reports any error, with its tensor
+	for _, data := range files {
+		count += len(data) / tensor.Float32.Bytes()
+	}
+	for _, t := range g.Initializers {
+		if t.Type.DType() == tensor.Float32 {
+			count += len(t.Raw) / t.Type.Size()
+		}
+	}
+	return count
 }
 
 // checkTotalSize is needed because tensors can share their stored bytes.

@@ -18,7 +18,10 @@ func chooseLayouts(b *plan.Builder) {
 func sinkTranspose(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type) *plan.Var {
 	switch k := k.(type) {
 	case Transpose:
-		return transpose(b, reshapedFirst(b, in[0]), k.Perm)
+		if base, perm := beforeMerging(in[0], k.Perm); base != nil {
+			return b.Reshape(transpose(b, base, perm), out.Shape...)
+		}
+		return transpose(b, in[0], k.Perm)
 	case Unary, Binary, Where, Cast, reduction:
 		if perm := commonPerm(in); perm != nil {
 			return emitUnder(b, k, in, out, perm)
@@ -40,36 +43,31 @@ func sinkTranspose(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type
 	return nil
 }
 
-// reshapedFirst turns a reshape of a transpose into a transpose of a reshape, if
-// the reshape only merges axes that lie together in memory too, as an image's rows
-// and columns do when it becomes a sequence of patches.
-func reshapedFirst(b *plan.Builder, v *plan.Var) *plan.Var {
-	base := v.Base()
-	stored, perm := untransposed(base)
-	if base == v || stored == base {
-		return v
+// beforeMerging looks through a reshape that merges axes of a transpose, as when an
+// image becomes a sequence of patches. It returns that transpose, and the order of
+// its axes that does what perm does to v's; or nil.
+func beforeMerging(v *plan.Var, perm []int) (base *plan.Var, order []int) {
+	base = v.Base()
+	if _, ok := kernelOf[Transpose](base); !ok || base == v {
+		return nil, nil
 	}
-	var firsts []int // the stored axis at which each of v's starts
-	next := 0
-	for _, want := range v.Shape {
-		if next == len(perm) {
-			return v
-		}
-		firsts = append(firsts, perm[next])
-		size := base.Shape[next]
-		for next++; size < want && next < len(perm) && perm[next] == perm[next-1]+1; next++ {
-			size *= base.Shape[next]
+	merged, next := make([][]int, v.Rank()), 0
+	for axis, want := range v.Shape {
+		size := 1
+		for ; next < base.Rank() && (size < want || base.Shape[next] == 1); next++ {
+			merged[axis], size = append(merged[axis], next), size*base.Shape[next]
 		}
 		if size != want {
-			return v
+			return nil, nil
 		}
 	}
-	if next != len(perm) {
-		return v
+	for _, axis := range perm {
+		order = append(order, merged[axis]...)
 	}
-	order := identityPerm(v.Rank())
-	slices.SortFunc(order, func(i, j int) int { return firsts[i] - firsts[j] })
-	return transpose(b, b.Reshape(stored, permuted(v.Shape, order)...), inversePerm(order))
+	if len(order) != base.Rank() {
+		return nil, nil
+	}
+	return base, order
 }
 
 // commonPerm returns the transpose that the largest operands share, if it costs

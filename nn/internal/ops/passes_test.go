@@ -66,6 +66,11 @@ func randomProducts(c *testCase) *graph.Value {
 	x := c.input(c.shape(rank)...)
 	for range 3 {
 		x = c.apply(Transpose{c.Perm(rank)}, x)
+		if c.coin() { // merge two axes, and transpose again
+			shape, axis := c.shapeOf(x), c.IntN(rank-1)
+			shape[axis], shape[axis+1] = shape[axis]*shape[axis+1], 1
+			x = c.apply(Transpose{c.Perm(rank)}, c.apply(Reshape{}, x, c.ints(shape...)))
+		}
 		if c.coin() {
 			x = c.apply(Binary{[]BinaryFn{Add, Mul}[c.IntN(2)]}, x, c.floats(c.narrowed(c.shapeOf(x))...))
 		}

@@ -59,6 +59,11 @@ func TestSpelledOutLayersBecomeOneKernel(t *testing.T) {
 			visible := c.with(Greater, keys, 0)
 			return c.maskedAttention(c.maskedAttention(x, visible), visible)
 		}, "Binary packedProduct product Where Binary softmax product packedProduct product Binary softmax product"},
+		"keys transposed with the batch and heads merged": {func(c *testCase, x *graph.Value) *graph.Value {
+			heads := c.apply(Transpose{[]int{0, 2, 1, 3}}, c.apply(Reshape{}, x, c.ints(2, 3, 2, 2)))
+			keys := c.apply(Transpose{[]int{0, 2, 1}}, c.apply(Reshape{}, heads, c.ints(4, 3, 2)))
+			return c.apply(MatMul{}, heads, c.apply(Reshape{}, keys, c.ints(2, 2, 2, 3)))
+		}, "product"},
 		"patches": {func(c *testCase, x *graph.Value) *graph.Value {
 			images := c.apply(Transpose{[]int{0, 3, 1, 2}}, c.apply(Reshape{}, x, c.ints(1, 2, 3, 4)))
 			return c.apply(Softmax{Axis: -1}, c.apply(Transpose{[]int{0, 2, 1}}, c.apply(Reshape{}, images, c.ints(1, 4, 6))))
