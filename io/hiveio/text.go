@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -24,9 +25,6 @@ const trialRows = 256 // after which the trial builders are emptied
 // In Hive a blank line is a row.
 func (l layout) isHeader(_ []byte, number int64) bool { return number <= l.HeaderLines }
 
-// readText matches cells with columns by position. As in Hive, cells that a line
-// lacks are null, and extra ones are ignored. Unlike Hive, which would make a
-// null of it, it rejects a row with a cell that is not of its column's type.
 func (l layout) readText(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
 	if codec := path.Ext(piece.Path); slices.Contains([]string{".snappy", ".lz4", ".lzo", ".lzo_deflate"}, codec) {
 		return fmt.Errorf("%s is text compressed with Hadoop's %s, which cannot be read; copy the table with CREATE TABLE ... STORED AS PARQUET AS SELECT", piece.Path, codec[1:])
@@ -35,8 +33,15 @@ func (l layout) readText(ctx context.Context, split table.Split, piece table.Pie
 	if err != nil {
 		return err
 	}
+	return l.readLines(ctx, want, split.Detail, piece, emit)
+}
+
+// readLines matches cells with columns by position. As in Hive, cells that a line
+// lacks are null, and extra ones are ignored. Unlike Hive, which would make a
+// null of it, it rejects a row with a cell that is not of its column's type.
+func (l layout) readLines(ctx context.Context, want *arrow.Schema, detail []byte, piece table.Piece, emit func(table.Batch) error) error {
 	var names []string
-	if err := json.Unmarshal(split.Detail, &names); err != nil {
+	if err := json.Unmarshal(detail, &names); err != nil {
 		return err
 	}
 	rows := gather.New(want, piece, emit)
@@ -59,7 +64,7 @@ func (l layout) readText(ctx context.Context, split table.Split, piece table.Pie
 		}
 		return ""
 	}
-	err = lines.Each(ctx, piece, l.isHeader, func(s *lines.Scanner) error {
+	err := lines.Each(ctx, piece, l.isHeader, func(s *lines.Scanner) error {
 		if s.Long {
 			return rows.Reject(s.Number, lines.TooLong)
 		}

@@ -2,9 +2,7 @@ package parquetio
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,7 +20,6 @@ import (
 const (
 	magic          = "PAR1"
 	encryptedMagic = "PARE"
-	maxFooterBytes = 256 << 20
 	maxPageBytes   = 512 << 20
 	// Each column is streamed through a buffer of its own.
 	allBufferBytes                    = 8 << 20
@@ -42,7 +39,9 @@ type file struct {
 	meta   *metadata.FileMetaData
 	props  *parquet.ReaderProperties
 	reader *pqarrow.FileReader
-	int96  []string
+	// The columns that the library reads as another type.
+	int96     []string
+	durations map[string]arrow.DataType
 }
 
 func open(ctx context.Context, piece table.Piece) (*file, error) {
@@ -54,11 +53,12 @@ func open(ctx context.Context, piece table.Piece) (*file, error) {
 	f.props.BufferedStreamEnabled, f.props.PageStreamingEnabled = true, true
 	f.props.MaxCompressedPageSize, f.props.MaxUncompressedPageSize = maxPageBytes, maxPageBytes
 	if err = gather.CheckUnchanged(piece, stored.Size()); err == nil {
-		f.reader, err = guard(f, func() (*pqarrow.FileReader, error) { return f.readFooter(ctx) })
+		f.reader, err = guard(f, func() (*pqarrow.FileReader, error) { return f.start(ctx) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, stored.Close())
 	}
+	f.disguiseDurations()
 	return f, nil
 }
 
@@ -66,37 +66,13 @@ func guard[T any](f *file, call func() (T, error)) (T, error) {
 	return columnar.Guard(f.path, "Parquet", call)
 }
 
-func (f *file) checkTail() error {
-	var tail [8]byte
-	if size := f.stored.Size(); size >= 12 {
-		if n, err := f.stored.ReadAt(tail[:], size-8); n < len(tail) {
-			return err
-		}
-	}
-	switch {
-	case string(tail[4:]) == encryptedMagic:
-		return errors.New("it needs Parquet's modular encryption; write a plain copy")
-	case string(tail[4:]) != magic:
-		return errors.New("it has no footer, so it is truncated, still being written, or of another format")
-	case binary.LittleEndian.Uint32(tail[:]) > maxFooterBytes:
-		return fmt.Errorf("its footer is larger than the limit of %d MiB", maxFooterBytes>>20)
-	}
-	return nil
-}
-
-func (f *file) readFooter(ctx context.Context) (*pqarrow.FileReader, error) {
-	if err := f.checkTail(); err != nil {
-		return nil, err
-	}
-	r, err := pqfile.NewParquetReader(f.stored, pqfile.WithReadProps(f.props))
-	if err != nil {
-		return nil, err
-	}
-	if f.meta, f.int96, err = disguiseINT96(ctx, r.MetaData()); err != nil {
+func (f *file) start(ctx context.Context) (_ *pqarrow.FileReader, err error) {
+	if f.meta, err = f.readFooter(ctx); err != nil {
 		return nil, err
 	}
 	f.meta.SetSourceFileSize(f.stored.Size())
-	if r, err = pqfile.NewParquetReader(f.stored, pqfile.WithReadProps(f.props), pqfile.WithMetadata(f.meta)); err != nil {
+	r, err := pqfile.NewParquetReader(f.stored, pqfile.WithReadProps(f.props), pqfile.WithMetadata(f.meta))
+	if err != nil {
 		return nil, err
 	}
 	return pqarrow.NewFileReader(r, pqarrow.ArrowReadProperties{}, columnar.Allocator)

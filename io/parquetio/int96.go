@@ -1,14 +1,12 @@
 package parquetio
 
 import (
-	"context"
 	"encoding/binary"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 )
 
@@ -18,36 +16,29 @@ import (
 // stored in the same way, and they become microseconds here.
 const (
 	int96Bytes      = 12
-	fixedLengthType = 7 // in Parquet's Thrift definition
 	julianDayOf1970 = 2440588
 	sparkSchemaKey  = "org.apache.spark.sql.parquet.row.metadata"
 )
 
-// disguiseINT96 returns changed metadata, and the top-level columns that it changed.
-func disguiseINT96(ctx context.Context, meta *metadata.FileMetaData) (_ *metadata.FileMetaData, names []string, err error) {
-	leaf := 0
-	for _, element := range meta.FileMetaData.Schema[1:] {
-		if element.Type == nil || element.GetNumChildren() > 0 {
+// disguiseINT96 changes the top-level columns, and returns their names.
+func disguiseINT96(raw *metadata.FileMetaData) (names []string) {
+	leaf, inner := 0, 0 // inner counts the elements that are left of a nested column
+	for _, e := range raw.FileMetaData.Schema[1:] {
+		top := inner == 0
+		inner = max(inner-1, 0) + int(e.GetNumChildren())
+		if e.Type == nil || e.GetNumChildren() > 0 {
 			continue
 		}
-		column := meta.Schema.Column(leaf)
-		if column.PhysicalType() == parquet.Types.Int96 && len(column.ColumnPath()) == 1 && column.MaxRepetitionLevel() == 0 {
-			*element.Type, element.TypeLength = fixedLengthType, new(int32(int96Bytes))
-			for _, group := range meta.RowGroups {
+		if top && *e.Type == int96Type && e.GetRepetitionType() != repeated {
+			*e.Type, e.TypeLength = fixedLengthType, new(int32(int96Bytes))
+			for _, group := range raw.RowGroups {
 				group.Columns[leaf].MetaData.Type = fixedLengthType
 			}
-			names = append(names, element.Name)
+			names = append(names, e.Name)
 		}
 		leaf++
 	}
-	if len(names) == 0 {
-		return meta, nil, nil
-	}
-	data, err := meta.Serialize(ctx)
-	if err == nil {
-		meta, err = metadata.NewFileMetaData(data, nil)
-	}
-	return meta, names, err
+	return names
 }
 
 // withTimes gives the disguised columns their type. Only Spark is known to write UTC.
@@ -60,6 +51,8 @@ func (f *file) withTimes(schema *arrow.Schema) *arrow.Schema {
 	for i := range fields {
 		if slices.Contains(f.int96, fields[i].Name) {
 			fields[i].Type = t
+		} else if duration := f.durations[fields[i].Name]; duration != nil {
+			fields[i].Type = duration
 		}
 	}
 	return arrow.NewSchema(fields, nil)
@@ -86,5 +79,5 @@ func (f *file) decodeTimes(record arrow.RecordBatch) arrow.RecordBatch {
 		}
 		cols[i] = times.NewArray()
 	}
-	return array.NewRecordBatch(schema, cols, record.NumRows())
+	return retyped(schema, cols, record.NumRows())
 }

@@ -1,6 +1,7 @@
 package parquetio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +90,7 @@ func (f *file) readGroup(ctx context.Context, group int, leaves []int, send func
 			if records.Next() && records.RecordBatch().NumRows() <= left {
 				return f.decodeTimes(records.RecordBatch()), nil
 			}
-			return nil, errors.Join(records.Err(), fmt.Errorf("row group %d does not hold the rows that the footer counts", group+1))
+			return nil, cmp.Or(records.Err(), fmt.Errorf("row group %d does not hold the rows that the footer counts", group+1))
 		})
 		if err == nil {
 			left -= record.NumRows()

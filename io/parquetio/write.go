@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
@@ -23,11 +22,15 @@ type encoder struct {
 }
 
 func newEncoder(w io.Writer, schema *arrow.Schema, _ bool) (table.Encoder, error) {
-	schema = arrow.NewSchema(schema.Fields(), nil) // the metadata describes the input file
+	schema, carriesTypes := storedSchema(schema.Fields()) // without its metadata, which describes the input file
+	properties := pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema())
+	if carriesTypes {
+		properties = pqarrow.DefaultWriterProps()
+	}
 	file, err := pqarrow.NewFileWriter(schema,
 		struct{ io.Writer }{w}, // hides Close, which the library would call
 		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy)),
-		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+		properties)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write these columns as Parquet: %w", err)
 	}
@@ -45,7 +48,7 @@ func (e *encoder) Encode(record arrow.RecordBatch) (neutralised int64, err error
 	for _, col := range record.Columns() {
 		e.held += col.Data().SizeInBytes()
 	}
-	return 0, e.file.WriteBuffered(array.NewRecordBatch(e.schema, record.Columns(), record.NumRows()))
+	return 0, e.file.WriteBuffered(retyped(e.schema, record.Columns(), record.NumRows()))
 }
 
 func (e *encoder) Close() error { return e.file.Close() }

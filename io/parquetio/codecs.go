@@ -8,10 +8,22 @@ import (
 )
 
 func init() {
+	snappy, _ := compress.GetCodec(compress.Codecs.Snappy) // the library has registered it
+	compress.RegisterCodec(compress.Codecs.Snappy, lenientSnappy{snappy})
 	if _, err := compress.GetCodec(compress.Codecs.Lz4); err != nil {
 		raw, _ := compress.GetCodec(compress.Codecs.Lz4Raw) // the library has registered it
 		compress.RegisterCodec(compress.Codecs.Lz4, legacyLZ4{raw})
 	}
+}
+
+// lenientSnappy takes the no bytes that Java writes for a page of nothing but nulls.
+type lenientSnappy struct{ compress.Codec }
+
+func (c lenientSnappy) Decode(dst, src []byte) []byte {
+	if len(src) == 0 {
+		return dst[:0]
+	}
+	return c.Codec.Decode(dst, src)
 }
 
 // legacyLZ4 reads the codec that the library lacks. Hadoop puts two lengths

@@ -1,0 +1,135 @@
+// Package hivetest starts a real Hive metastore on loopback, for tests.
+package hivetest
+
+import (
+	"bufio"
+	_ "embed" // for the metastore's source and pom
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gradbeam/gradbeam/runners/maven"
+)
+
+var (
+	//go:embed pom.xml
+	pom []byte
+	//go:embed Metastore.java
+	source []byte
+)
+
+// answerTimeout leaves a JVM time to start on a busy machine.
+const answerTimeout = 5 * time.Minute
+
+// A Metastore is Hive's own, in a JVM, with its database in memory.
+type Metastore struct {
+	// Database is the hive:// path of the database "default".
+	Database string
+
+	t        testing.TB
+	jvm      *exec.Cmd
+	commands io.Writer
+	answers  *bufio.Scanner
+	logPath  string
+}
+
+// Start starts a metastore that lasts until the test or its process ends. For
+// tables on HDFS, call storetest.StartHDFS first. It needs a JDK of version 17 or
+// later, and Maven the first time, so the test is skipped unless the variable
+// GRADBEAM_ENGINES is set.
+func Start(t testing.TB) *Metastore {
+	t.Helper()
+	if os.Getenv("GRADBEAM_ENGINES") == "" {
+		t.Skip("Hive needs Java and Maven: set GRADBEAM_ENGINES=1 to run this test")
+	}
+	dir := t.TempDir()
+	m := &Metastore{t: t, logPath: filepath.Join(dir, "metastore.log")}
+	if err := m.start(dir); err != nil {
+		t.Fatalf("cannot start the Hive metastore: %v", err)
+	}
+	m.await()
+	return m
+}
+
+func settings(dir string) []byte {
+	const classes = "org.apache.hadoop.hive.metastore."
+	var xml strings.Builder
+	for key, value := range map[string]string{
+		"javax.jdo.option.ConnectionURL":   "jdbc:derby:memory:metastore;create=true",
+		"datanucleus.schema.autoCreateAll": "true",
+		"metastore.schema.verification":    "false",
+		"metastore.thrift.bind.host":       "127.0.0.1",
+		"metastore.server.min.threads":     "4",
+		"metastore.stats.autogather":       "false",
+		"metastore.warehouse.dir":          "file://" + filepath.Join(dir, "warehouse"),
+		"metastore.expression.proxy":       classes + "DefaultPartitionExpressionProxy",
+		"metastore.task.threads.always":    classes + "events.EventCleanerTask",
+	} {
+		fmt.Fprintf(&xml, "<property><name>%s</name><value>%s</value></property>\n", key, value)
+	}
+	return []byte("<configuration>\n" + xml.String() + "</configuration>\n")
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+}
+
+func (m *Metastore) start(dir string) error {
+	jars, err := maven.Fetch(m.t.Context(), "hive", pom, m.t.Output())
+	if err != nil {
+		return err
+	}
+	port, noPort := freePort()
+	log, noLog := os.Create(m.logPath)
+	defer log.Close()
+	program := filepath.Join(dir, "Metastore.java")
+	if err := errors.Join(noPort, noLog, os.WriteFile(program, source, 0o666), os.WriteFile(filepath.Join(dir, "metastore-site.xml"), settings(dir), 0o666)); err != nil {
+		return err
+	}
+	classPath := strings.Join([]string{dir, os.Getenv("HADOOP_CONF_DIR"), filepath.Join(jars, "*")}, string(filepath.ListSeparator))
+	m.Database = "hive://127.0.0.1:" + port + "/default"
+	m.jvm = exec.Command("java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir="+dir,
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "--add-opens=java.base/java.net=ALL-UNNAMED", "-cp", classPath, program, port)
+	m.jvm.Dir, m.jvm.Stderr, m.jvm.Env = dir, log, append(os.Environ(), "NO_GCE_CHECK=true")
+	commands, noInput := m.jvm.StdinPipe()
+	answers, noOutput := m.jvm.StdoutPipe()
+	if err := errors.Join(noInput, noOutput); err != nil {
+		return err
+	}
+	m.commands, m.answers = commands, bufio.NewScanner(answers)
+	if err := m.jvm.Start(); err != nil {
+		return err
+	}
+	m.t.Cleanup(func() {
+		_ = m.jvm.Process.Kill()
+		_ = m.jvm.Wait()
+	})
+	return nil
+}
+
+func (m *Metastore) await() {
+	m.t.Helper()
+	defer time.AfterFunc(answerTimeout, func() { _ = m.jvm.Process.Kill() }).Stop()
+	for m.answers.Scan() {
+		if cause, failed := strings.CutPrefix(m.answers.Text(), "failed "); failed {
+			m.t.Fatalf("the Hive metastore refused: %s", cause)
+		}
+		if m.answers.Text() == "done" {
+			return
+		}
+	}
+	log, _ := os.ReadFile(m.logPath)
+	m.t.Fatalf("the Hive metastore stopped. The end of its log:\n%s", log[max(0, len(log)-4000):])
+}
