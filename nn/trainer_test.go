@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -39,11 +40,13 @@ func TestStepAllocatesNothing(t *testing.T) {
 	for name, m := range map[string]*Model{"mlp": fashionMLP(), "cnn": fashionCNN(), "every layer": everyLayer(), "text": textModel()} {
 		trainer, state := must(NewTrainer(m, Loss{})), stateFor(m, clippedAdam)
 		full, last := randomExamples(m, 8, 1), randomExamples(m, 3, 2)
-		allocations := testing.AllocsPerRun(5, func() {
+		steps := func() {
 			must(trainer.Step(full, clippedAdam, state, 1, 0.001))
 			must(trainer.Step(last, clippedAdam, state, 2, 0.001))
-		})
-		if allocations > 0 {
+		}
+		steps()
+		runtime.GC() // one that is under way would empty the kernels' pools of scratch memory
+		if allocations := testing.AllocsPerRun(20, steps); allocations > 0 {
 			t.Errorf("%s: two steps allocate %v times", name, allocations)
 		}
 	}

@@ -62,6 +62,8 @@ func attributesOf(op graph.Op) (a attributes, ok bool) {
 		return a.reduction(op.Combine), true
 	case ops.Softmax:
 		return a.int("axis", op.Axis), true
+	case ops.TopK:
+		return a.int("axis", op.Axis).flag("largest", op.Largest), true
 	case ops.Transpose:
 		return a.ints("perm", op.Perm), true
 	}

@@ -30,6 +30,11 @@ func (n *node) scatterFn() ops.BinaryFn {
 	return map[string]ops.BinaryFn{"add": ops.Add, "mul": ops.Mul, "min": ops.Min, "max": ops.Max}[name]
 }
 
+func lowerTopK(n *node) *graph.Value {
+	n.ignore("sorted") // they always are
+	return n.applyAll(ops.TopK{Axis: n.int("axis", -1), Largest: n.int("largest", 1) != 0}, n.inputs)
+}
+
 func lowerPad(n *node) *graph.Value {
 	mode := choice(n, "mode", ops.PadConstant, ops.PadEdge, ops.PadReflect, ops.PadWrap)
 	return n.apply(ops.Pad{Mode: mode}, n.inputs...)

@@ -138,6 +138,7 @@ var operators = map[string]lowering{
 	"Resize":          lowerResize,
 	"ScatterElements": lowerScatterElements,
 	"ScatterND":       lowerScatterND,
+	"TopK":            lowerTopK,
 
 	// lower_recurrent.go.
 	"GRU":  recurrent(ops.GRU, "Sigmoid", "Tanh"),

@@ -68,6 +68,7 @@ func opCases() []opCase {
 		with(ops.Softmax{Axis: 0}, x),
 		with(ops.Softmax{Axis: 1, Log: true}, x),
 		with(ops.Squeeze{}, places, ints(1)),
+		with(ops.TopK{Axis: 1}, image, ints(2)),
 		with(ops.Transpose{Perm: []int{0, 2, 3, 1}}, image),
 		with(ops.Unsqueeze{}, x, ints(1)),
 		with(ops.Where{}, tensor.Vector(true, false, true), x, randomFloats(3)),

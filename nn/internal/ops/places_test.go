@@ -36,6 +36,9 @@ func init() {
 	addCase("ScatterElements", func(c *testCase) *graph.Value {
 		return c.apply(ScatterElements{0, []BinaryFn{"", Add}[c.IntN(2)]}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 1))
 	})
+	addCase("TopK", func(c *testCase) *graph.Value {
+		return c.apply(TopK{c.between(-2, 1), c.coin()}, c.floats(3, 4), c.ints(c.between(1, 3)))
+	})
 	addCase("ScatterND", func(c *testCase) *graph.Value {
 		return c.apply(ScatterND{[]BinaryFn{"", Add}[c.IntN(2)]}, c.floats(4, 2), distinctPlaces(c, 4, 3), c.floats(3, 2))
 	})
