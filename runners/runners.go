@@ -42,9 +42,9 @@ type kind struct {
 
 var kinds = map[string]kind{
 	"local":    {local.Open, 40},
-	"dataflow": {dataflow.Open, 100},
-	"flink":    {flink.Open, 12},
-	"spark":    {spark.Open, 12},
+	"dataflow": {dataflow.Open, 500},
+	"flink":    {flink.Open, 40},
+	"spark":    {spark.Open, 40},
 }
 
 // ErrDoFn matches, under errors.Is, a job's error that a DoFn returned or

@@ -19,7 +19,6 @@ import (
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
 	"github.com/gradbeam/gradbeam/runners/internal/jvm"
 	"github.com/gradbeam/gradbeam/runners/internal/portable"
-	"github.com/gradbeam/gradbeam/runners/internal/worker"
 )
 
 // A Spec is what sets one engine apart.
@@ -42,17 +41,23 @@ type runner struct {
 	config  engine.Config
 	workers workers
 	command jvm.Command
+	archive *jvm.Archive // nil unless one is wanted
 
 	turn    chan struct{} // a lock on what follows: a Spark job server takes one job at a time
 	process *jvm.Process  // nil for an endpoint
 	address string
 	conn    *grpc.ClientConn
+	warm    bool // whether process has finished a job, and so loaded what the archive should hold
 }
 
 // Open connects to c.Endpoint, or else starts a job server. The options left in
 // c after its own are Beam's pipeline options.
 func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err error) {
 	javaOptions := strings.Fields(c.Options.Take("java_options", ""))
+	archived, err := c.Options.TakeSwitch("class_archive", true)
+	if err != nil {
+		return nil, err
+	}
 	r := &runner{spec: spec, config: c, turn: make(chan struct{}, 1)}
 	if r.workers, err = placeWorkers(c); err != nil {
 		return nil, err
@@ -68,6 +73,9 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 		}
 		r.command.Flags = append(r.command.Flags, javaOptions...)
 		r.command.Debug = c.Debug
+		if archive, err := jvm.ArchiveFor(r.command.ClassPath); archived && err == nil {
+			r.archive = &archive
+		}
 		fmt.Fprintf(c.Notices, "Starting %s. It listens on all network interfaces, and whoever reaches it can run commands as you: use it on a trusted network only.\n", r.command.Name)
 	}
 	if err := r.connect(ctx); err != nil {
@@ -75,61 +83,6 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 	}
 	return r, r.checkOptions(ctx)
 }
-
-// connect does nothing while the server answers, and otherwise starts or finds one.
-func (r *runner) connect(ctx context.Context) (err error) {
-	if r.conn != nil && r.ping(ctx) == nil {
-		return nil
-	}
-	r.disconnect()
-	if r.address = r.config.Endpoint; r.address == "" {
-		if r.address, err = r.start(ctx); err != nil {
-			return err
-		}
-	}
-	if r.conn, err = worker.Dial(r.address); err != nil {
-		return err
-	}
-	if err = r.ping(ctx); ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if err != nil {
-		return fmt.Errorf("no Beam job server answers at %s: %s\n(a cluster's own address is a master, not an endpoint)", r.address, status.Convert(err).Message())
-	}
-	return nil
-}
-
-func (r *runner) ping(ctx context.Context) error {
-	ctx, stop := context.WithTimeout(ctx, time.Minute)
-	defer stop()
-	_, err := r.client().GetJobs(ctx, &jobpb.GetJobsRequest{})
-	return err
-}
-
-func (r *runner) start(ctx context.Context) (address string, err error) {
-	port, err := jvm.FreePort()
-	if err != nil {
-		return "", err
-	}
-	c := r.command
-	c.Args = append(slices.Clip(c.Args), "--job-host=127.0.0.1", fmt.Sprint("--job-port=", port),
-		"--artifact-port=0", "--expansion-port=-1", "--artifacts-dir="+jvm.Dir+"/artifacts")
-	if r.process, err = jvm.Start(c); err != nil {
-		return "", err
-	}
-	return jvm.Loopback(port), r.process.Await(ctx, jvm.Listens(jvm.Loopback(port)))
-}
-
-func (r *runner) disconnect() {
-	if r.conn != nil {
-		_ = r.conn.Close() // fails only if closed twice
-	}
-	if r.process != nil {
-		r.process.Stop()
-	}
-	r.conn, r.process, r.address = nil, nil, ""
-}
-
-func (r *runner) client() jobpb.JobServiceClient { return jobpb.NewJobServiceClient(r.conn) }
 
 // checkOptions refuses the names that the server does not know, and would ignore.
 func (r *runner) checkOptions(ctx context.Context) error {
@@ -159,6 +112,12 @@ func (r *runner) Endpoint() string {
 func (r *runner) Close() error {
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
+	if r.warm && r.archive != nil && !r.archive.Exists() {
+		fmt.Fprintln(r.config.Notices, "Archiving the job server's classes, so that it starts sooner. This happens once.")
+		if err := r.archive.Make(r.process); err != nil {
+			fmt.Fprintf(r.config.Notices, "warning: no archive was made (the engine option class_archive=false stops the attempt): %v\n", err)
+		}
+	}
 	r.disconnect()
 	r.workers.close()
 	return nil
@@ -191,6 +150,7 @@ func (r *runner) Run(ctx context.Context, p *beam.Pipeline) error {
 		job.Options[name] = value
 	}
 	id, err := portable.Service{Client: r.client(), Debug: r.config.Debug}.Run(ctx, job)
+	r.warm = err == nil && r.process != nil
 	if err != nil && id != "" {
 		return r.abandon(ctx, job.Name, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,9 @@ const Dir = "@DIR@"
 
 //go:embed supervise.sh
 var supervise string
+
+// succeeded is the supervisor's last line for a command that exits with 0.
+const succeeded = "exited normally\n"
 
 // A Command describes a Java server.
 type Command struct {
@@ -35,10 +37,10 @@ type Command struct {
 
 // A Process is a running server.
 type Process struct {
-	name     string
-	lifeline io.Closer
-	output   *output
-	exited   chan struct{}
+	name, dir string
+	lifeline  io.Closer
+	output    *output
+	exited    chan struct{}
 }
 
 // Start starts a server. The server, all processes that it starts and its
@@ -71,11 +73,11 @@ func start(c Command) (_ *Process, err error) {
 		}
 	}
 
-	args := slices.Concat(commonFlags(c.Debug != nil), c.Flags, []string{"-cp", c.ClassPath, c.Main}, c.Args)
+	args := slices.Concat(c.flags(), []string{"-cp", c.ClassPath, c.Main}, c.Args)
 	cmd := exec.Command("/bin/sh", append([]string{"-c", supervise, "gradbeam-supervisor", dir, java}, expand(args, dir)...)...)
 	// Without NO_GCE_CHECK, Google's libraries in Beam probe the cloud's metadata address.
 	cmd.Env = slices.Concat(os.Environ(), []string{"NO_GCE_CHECK=true"}, expand(c.Env, dir))
-	p := &Process{name: c.Name, output: &output{debug: c.Debug}, exited: make(chan struct{})}
+	p := &Process{name: c.Name, dir: dir, output: &output{debug: c.Debug}, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
 	cmd.WaitDelay = time.Second
 	if err := ownProcessGroup(cmd); err != nil {
@@ -92,39 +94,6 @@ func start(c Command) (_ *Process, err error) {
 		close(p.exited)
 	}()
 	return p, nil
-}
-
-// Find returns the path of the java program.
-func Find() (string, error) {
-	name := "java"
-	if home := os.Getenv("JAVA_HOME"); home != "" {
-		name = filepath.Join(home, "bin", "java")
-	}
-	java, err := exec.LookPath(name)
-	if err != nil {
-		return "", fmt.Errorf("%s was not found: install Java 17, or point JAVA_HOME at it", name)
-	}
-	return java, nil
-}
-
-func commonFlags(verbose bool) []string {
-	flags := []string{
-		"-Djava.io.tmpdir=" + Dir,
-		"-XX:-UsePerfData", // it would leave a file in /tmp
-		"-XX:ErrorFile=" + Dir + "/crash.log",
-		// The JVM only moves bytes; its optimising compiler would take cores from the workers.
-		"-XX:TieredStopAtLevel=1",
-		"-Xss16m", // the engines walk a graph by recursion, and unrolled rounds are deep
-	}
-	if !verbose {
-		flags = append(flags, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
-	}
-	// Without sun.security.action, a failed Spark task hangs its job.
-	for _, pkg := range []string{"java.lang", "java.lang.invoke", "java.lang.reflect", "java.io", "java.net", "java.nio",
-		"java.util", "java.util.concurrent", "java.util.concurrent.atomic", "sun.nio.ch", "sun.security.action"} {
-		flags = append(flags, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
-	}
-	return flags
 }
 
 func expand(words []string, dir string) []string {
@@ -166,7 +135,7 @@ func (p *Process) Await(ctx context.Context, ready func(context.Context) error) 
 			return context.Cause(ctx)
 		case <-tooLong:
 			return fmt.Errorf("%s did not come up in three minutes: %w", p.name, err)
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(25 * time.Millisecond):
 		}
 	}
 }

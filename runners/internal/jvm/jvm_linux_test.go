@@ -62,7 +62,8 @@ func running(pid int) bool {
 
 func TestAServerThatDiesSaysWhy(t *testing.T) {
 	for script, want := range map[string]string{
-		`printf 'Exception in thread "main" java.io.IOException\nCaused by: java.net.BindException: in use\n\tat a.B.c(B.java:1)\n'`: "java.net.BindException: in use",
+		`printf 'Exception in thread "main" java.io.IOException\nCaused by: java.net.BindException: in use\n\tat a.B.c(B.java:1)\n'`:  "java.net.BindException: in use",
+		`printf "Unrecognized option: -X\nError: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred."`: "Unrecognized option: -X",
 		`echo starting; echo no room >&2`: "no room",
 		`kill -9 $$`:                      "it was killed or gave no reason (is memory short?)",
 	} {
@@ -83,5 +84,44 @@ func TestMissingJavaIsExplained(t *testing.T) {
 	t.Setenv("JAVA_HOME", t.TempDir())
 	if _, err := ClassPath(t.Context(), "", "flink", nil, nil); !strings.HasSuffix(fmt.Sprint(err), "install Java 17, or point JAVA_HOME at it") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnArchiveIsMadeOfTheListedClassesAndOnlyKeptWhole(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	fakeJava(t, `for flag; do case $flag in
+		-XX:DumpLoadedClassList=*) printf 'a/B\na/unfinish' >"${flag#*=}"; exec sleep 600 ;;
+		-XX:SharedClassListFile=*) list=${flag#*=} ;;
+		-XX:SharedArchiveFile=*) cp "$list" "${flag#*=}"; exit $STATUS ;;
+	esac; done`)
+	archive, err := ArchiveFor("none.jar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := Start(Command{Flags: []string{archive.Flag()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Stop()
+	err = server.Await(t.Context(), func(context.Context) error {
+		if text, _ := os.ReadFile(filepath.Join(server.dir, classList)); len(text) == 0 {
+			return errors.New("no list yet")
+		}
+		return nil
+	})
+	t.Setenv("STATUS", "1")
+	if err != nil || archive.Make(server) == nil || archive.Exists() {
+		t.Fatalf("a failed dump was kept, or the server did not start: %v", err)
+	}
+	t.Setenv("STATUS", "0")
+	err = archive.Make(server)
+	if made, _ := os.ReadFile(strings.TrimPrefix(archive.Flag(), "-XX:SharedArchiveFile=")); err != nil || string(made) != "a/B\n" {
+		t.Errorf("got %q, %v", made, err)
+	}
+}
+
+func TestTheUsersCollectorReplacesOurs(t *testing.T) {
+	if flags := strings.Join(Command{Flags: []string{"-XX:+UseG1GC"}}.flags(), " "); len(collectorFlag.FindAllString(flags, -1)) != 1 {
+		t.Error(flags)
 	}
 }

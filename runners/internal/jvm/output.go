@@ -3,12 +3,15 @@ package jvm
 import (
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 const keptBytes = 32 << 10
 
 var javaProblem = regexp.MustCompile(`(?m)^(?:Caused by: |Exception in thread "main" |Error: |Unrecognized |Invalid ).*`)
+
+var launcherFarewell = regexp.MustCompile(`^Error: (Could not create the Java Virtual Machine|A fatal exception)`)
 
 // output keeps the end of what a server prints. Package exec writes it from one
 // goroutine, and it is read only after that has ended.
@@ -30,12 +33,13 @@ func (o *output) Write(p []byte) (int, error) {
 
 // lastWords is the last line, or the last cause that Java named unless the server was killed.
 func (o *output) lastWords() string {
-	text := strings.TrimSpace(string(o.tail))
+	text := strings.TrimSpace(strings.TrimSuffix(string(o.tail), succeeded))
 	last := text[strings.LastIndexByte(text, '\n')+1:]
 	if last == "" || strings.Contains(last, "Killed") {
 		return "it was killed or gave no reason (is memory short?)"
 	}
-	if problems := javaProblem.FindAllString(text, -1); problems != nil {
+	problems := slices.DeleteFunc(javaProblem.FindAllString(text, -1), launcherFarewell.MatchString)
+	if len(problems) > 0 {
 		return strings.TrimPrefix(problems[len(problems)-1], "Caused by: ")
 	}
 	return last

@@ -14,6 +14,6 @@ trap '' PIPE
 	read -r _ <&3
 	kill -s KILL "$server"
 ) &
-wait "$server"
+wait "$server" && echo "exited normally"
 rm -rf "$dir"
 kill -s KILL 0

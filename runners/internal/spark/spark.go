@@ -32,7 +32,7 @@ appender.console.layout.pattern = %%d{HH:mm:ss} %%p %%c{1}: %%m%%n%%ex
 // Open returns the Spark engine.
 func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	jars := c.Options.Take("jars", "")
-	spec := jobserver.Spec{Slots: cmp.Or(c.Parallelism, 1), Options: map[string]any{}}
+	spec := jobserver.Spec{Slots: cmp.Or(c.Parallelism, 1), Options: map[string]any{"enable_spark_metric_sinks": false}}
 	settings := map[string]string{}
 	master := c.Master
 	switch {
@@ -41,6 +41,8 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 		spec.Slots = cmp.Or(c.Parallelism, jobserver.LocalSlots())
 		master = fmt.Sprintf("local[%d]", spec.Slots)
 		settings["spark.ui.enabled"], settings["spark.driver.host"] = "false", "127.0.0.1"
+		// Weights hardly compress, and here they cross no network.
+		settings["spark.shuffle.compress"], settings["spark.broadcast.compress"] = "false", "false"
 	default:
 		var err error
 		if master, err = reachMaster(ctx, master); err != nil {

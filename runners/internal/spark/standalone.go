@@ -32,7 +32,7 @@ func Standalone(ctx context.Context, notices io.Writer) (jvm.Cluster, error) {
 	worker := command("a Spark worker", classPath, "org.apache.spark.deploy.worker.Worker", false)
 	worker.Args = []string{"--host", "127.0.0.1", "--webui-port", "0", "--cores", "1", "--memory", "2g", "--work-dir", jvm.Dir + "/work", address}
 	worker.Env = append(local, "SPARK_HOME="+jvm.Dir, "SPARK_SCALA_VERSION=2.12",
-		"JAVA_TOOL_OPTIONS=-XX:-UsePerfData -XX:TieredStopAtLevel=1 -Djava.io.tmpdir="+jvm.Dir)
+		"JAVA_TOOL_OPTIONS=-XX:-UsePerfData -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djava.io.tmpdir="+jvm.Dir)
 	writeLogging := worker.Prepare
 	worker.Prepare = func(dir string) error {
 		return errors.Join(writeLogging(dir), os.Symlink(filepath.Dir(classPath), filepath.Join(dir, "jars")))

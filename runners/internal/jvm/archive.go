@@ -1,0 +1,75 @@
+package jvm
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const classList = "classes.txt"
+
+// An Archive holds the classes that a server loads, parsed and ready to be
+// mapped, which spares each later start a few seconds. It lies in the user's cache.
+type Archive struct{ path, classPath string }
+
+// ArchiveFor names the archive of this Java and these jars, made or not.
+func ArchiveFor(classPath string) (Archive, error) {
+	java, err1 := Find()
+	cache, err2 := os.UserCacheDir()
+	if err := errors.Join(err1, err2); err != nil {
+		return Archive{}, err
+	}
+	// Java would pass over an archive of other files, and nothing would replace it.
+	key := sha256.New()
+	jars, _ := filepath.Glob(classPath) // a pattern that is none names no jar
+	for _, file := range append(jars, java) {
+		if info, err := os.Stat(file); err == nil {
+			fmt.Fprintln(key, file, info.Size(), info.ModTime().Unix())
+		}
+	}
+	return Archive{filepath.Join(cache, "gradbeam", "classes", fmt.Sprintf("%x.jsa", key.Sum(nil)[:8])), classPath}, nil
+}
+
+// Exists reports whether the archive has been made.
+func (a Archive) Exists() bool {
+	_, err := os.Stat(a.path)
+	return err == nil
+}
+
+// Flag has a server use the archive or, if there is none yet, list its classes for Make.
+func (a Archive) Flag() string {
+	if a.Exists() {
+		return "-XX:SharedArchiveFile=" + a.path
+	}
+	return "-XX:DumpLoadedClassList=" + Dir + "/" + classList
+}
+
+// Make archives the classes that a running server has loaded so far.
+func (a Archive) Make(server *Process) error {
+	classes, err := os.ReadFile(filepath.Join(server.dir, classList))
+	if err != nil {
+		return err
+	}
+	classes = classes[:bytes.LastIndexByte(classes, '\n')+1]
+	if err := os.MkdirAll(filepath.Dir(a.path), 0o777); err != nil {
+		return err
+	}
+	partial := a.path + "." + rand.Text()
+	defer os.Remove(partial)
+	p, err := Start(Command{
+		Name: "Java", ClassPath: a.classPath, Main: "-Xshare:dump",
+		Flags:   []string{"-XX:SharedClassListFile=" + Dir + "/" + classList, "-XX:SharedArchiveFile=" + partial},
+		Prepare: func(dir string) error { return os.WriteFile(filepath.Join(dir, classList), classes, 0o600) },
+	})
+	if err != nil {
+		return err
+	}
+	if <-p.exited; !bytes.HasSuffix(p.output.tail, []byte(succeeded)) {
+		return p.Err()
+	}
+	return os.Rename(partial, a.path)
+}
