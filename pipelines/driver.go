@@ -33,6 +33,9 @@ type driver struct {
 }
 
 func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform job.Platform, console Console) (*driver, error) {
+	if err := checkShared(runner, dir); err != nil {
+		return nil, err
+	}
 	_, err := storage.Stat(ctx, dir)
 	d := &driver{
 		runner: runner, platform: platform, console: console, made: !errors.Is(err, storage.ErrFolder),

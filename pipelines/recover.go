@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/runners"
 )
 
@@ -58,6 +59,9 @@ func (r *recovery) after(ctx context.Context, failure error) error {
 	if repeated || r.failures >= r.retries {
 		return failure
 	}
+	if errors.Is(failure, runners.ErrSilent) {
+		r.timeout *= 2 // in case the job was only slow
+	}
 	pause := min(firstPause<<min(r.failures, 10), longestPause)
 	r.failures, r.previous = r.failures+1, failure
 	r.console.warn(fmt.Sprintf("submitting the job again (%d of %d), after: %v", r.failures, r.retries, failure))
@@ -74,6 +78,9 @@ func (r *recovery) after(ctx context.Context, failure error) error {
 func runRecovering(ctx context.Context, runner *runners.Runner, platform job.Platform, console Console,
 	scratch string, build func(beam.Scope) error,
 ) error {
+	if err := checkShared(runner, storage.Dir(scratch)); err != nil {
+		return err
+	}
 	for r := newRecovery(runner, platform, console); ; {
 		p, s := beam.NewPipelineWithRoot()
 		if err := build(s); err != nil {

@@ -3,24 +3,32 @@ package pipelines
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"strconv"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/nn"
 	"github.com/gradbeam/gradbeam/runners"
 )
 
-// openRunner starts the engine of a job. It also sizes this process's thread
-// pool, which the local runner's workers use.
+// useThreads sizes this process's thread pool, which the local runner's workers use.
+func useThreads(p job.Platform) {
+	if p.Threads > 0 {
+		nn.SetThreads(p.Threads)
+	}
+}
+
+// openRunner starts the engine of a job.
 func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.Runner, error) {
 	options := runners.Options{
 		Runner: p.Runner, Master: p.Master, Endpoint: p.Endpoint, Parallelism: p.Parallelism, Engine: p.Engine,
 		Env: map[string]string{}, Verbose: console.Verbose, Log: orDiscard(console.Progress),
 	}
 	maps.Copy(options.Env, p.Env)
+	useThreads(p)
 	if p.Threads > 0 {
-		nn.SetThreads(p.Threads)
 		options.Env["GRADBEAM_THREADS"] = strconv.Itoa(p.Threads)
 	}
 	runner, err := runners.Open(ctx, options)
@@ -28,4 +36,13 @@ func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.
 		err = usage(err)
 	}
 	return runner, err
+}
+
+// checkShared refuses a folder that the workers cannot reach, which Dataflow
+// would show only after minutes. Other clusters may mount any path.
+func checkShared(runner *runners.Runner, dir string) error {
+	if runner.Name() == "dataflow" && storage.IsLocal(dir) {
+		return usage(fmt.Errorf("%s is on this machine, where Dataflow's workers cannot reach it: give gs:// paths", dir))
+	}
+	return nil
 }

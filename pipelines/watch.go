@@ -2,16 +2,14 @@ package pipelines
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
+	"github.com/gradbeam/gradbeam/runners"
 )
-
-var errSilent = errors.New("the job showed no sign of life")
 
 // watcher follows jobs through the files of their run folder. It only shows and
 // times out, so it passes over a file that it cannot read just now.
@@ -39,7 +37,7 @@ func (w *watcher) begin(ctx context.Context, folder runfolder.Folder, title stri
 	w.display.Stage(title)
 }
 
-// watch returns when ctx ends, or with errSilent if nothing changes for timeout. Zero is no limit.
+// watch returns when ctx ends, or with runners.ErrSilent if nothing changes for timeout. Zero is no limit.
 func (w *watcher) watch(ctx context.Context, timeout time.Duration) error {
 	every := 250 * time.Millisecond
 	if !storage.IsLocal(w.folder.Dir) {
@@ -54,7 +52,7 @@ func (w *watcher) watch(ctx context.Context, timeout time.Duration) error {
 		if w.look(ctx, false) {
 			changed = time.Now()
 		} else if timeout > 0 && time.Since(changed) > timeout {
-			return fmt.Errorf("%w for %s (platform.timeout_seconds)", errSilent, timeout)
+			return fmt.Errorf("%w for %s (platform.timeout_seconds)", runners.ErrSilent, timeout)
 		}
 	}
 }

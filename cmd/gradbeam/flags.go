@@ -33,6 +33,7 @@ func (f *jobFlags) addPlatform() {
 	f.text("endpoint", "platform.endpoint", "the `ADDRESS` of a running Beam job server")
 	f.count("parallelism", "platform.parallelism", "use `N` of the engine's slots")
 	f.count("threads", "platform.threads", "use `N` threads in each worker process (default: its cores)")
+	f.addDataflow()
 	f.command.Flags().Func("set", "set a key of the job file, as `KEY=VALUE`; may be repeated", func(text string) error {
 		key, value, ok := strings.Cut(text, "=")
 		if !ok || key == "" {
