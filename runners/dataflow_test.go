@@ -26,6 +26,7 @@ import (
 	df "google.golang.org/api/dataflow/v1b3"
 
 	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/pipelines"
 	"github.com/gradbeam/gradbeam/runners"
 	"github.com/gradbeam/gradbeam/testing/storetest"
 )
@@ -185,5 +186,50 @@ func TestDataflowRefusesBeforeSubmitting(t *testing.T) {
 	o.Engine["staging"] = "/tmp/staging"
 	if _, err := runners.Open(t.Context(), o); !strings.Contains(fmt.Sprint(err), "staging (gs://BUCKET/PATH)") {
 		t.Errorf("local staging gave %v", err)
+	}
+}
+
+func TestTheRealGraphsFitDataflow(t *testing.T) {
+	mock := &mockDataflow{states: []string{"FAILED"}}
+	o := mock.start(t)
+	root, ctx := o.Engine["staging"], t.Context()
+	run, data := storage.Join(root, "run"), storage.Join(root, "sales.csv")
+	var job pipelines.Job
+	set := func(settings map[string]string) {
+		for key, value := range settings {
+			if err := job.Set(key, value); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	set(map[string]string{"data.path": data, "data.label": "y", "train.epochs": "1", "train.workers": "64", "train.sync": "step"})
+	err := storage.WriteFile(ctx, data, []byte("x,y\n"+strings.Repeat("1,a\n2,b\n3,a\n4,b\n", 10)))
+	if err == nil {
+		_, err = pipelines.Train(ctx, pipelines.TrainParams{Job: job, Out: run})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	set(map[string]string{"train.epochs": "1000", "platform.runner": "dataflow", "platform.endpoint": o.Endpoint, "platform.retries": "0"})
+	for name, value := range o.Engine {
+		set(map[string]string{"platform.engine." + name: value})
+	}
+	submitted := func(step string) func(any, error) {
+		return func(_ any, err error) {
+			t.Helper()
+			if !strings.HasPrefix(fmt.Sprint(err), complaint) || !strings.Contains(string(mock.graph), step) || len(mock.graph) > 10e6 {
+				t.Errorf("%s: a graph of %d bytes, and %v", step, len(mock.graph), err)
+			}
+			t.Logf("%s: %d bytes", step, len(mock.graph))
+		}
+	}
+	submitted("eval.")(pipelines.Evaluate(ctx, pipelines.EvaluateParams{Job: job, Model: run}))
+	submitted("infer.")(pipelines.Predict(ctx, pipelines.PredictParams{Job: job, Model: run, Out: storage.Join(root, "scores")}))
+	submitted("prepare.Profile")(pipelines.Train(ctx, pipelines.TrainParams{Job: job, Out: run + "2"}))
+	submitted("slot499")(pipelines.Train(ctx, pipelines.TrainParams{Job: job, Out: run}))
+
+	if _, err := pipelines.Train(ctx, pipelines.TrainParams{Job: job, Out: t.TempDir()}); !errors.Is(err, pipelines.ErrUsage) {
+		t.Errorf("a run folder on this machine gave %v", err)
 	}
 }

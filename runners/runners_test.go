@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
 	"github.com/gradbeam/gradbeam/runners"
@@ -24,18 +23,16 @@ import (
 func TestMain(m *testing.M) { pipetest.Main(m) }
 
 func init() {
-	register.DoFn2x1[int, func(int), error](&failFn{})
-	register.Function2x2(failMerge)
-	register.Function2x0(pass)
-	register.Function1x1(outOfRange)
-	register.Function2x1(linger)
-	register.Function1x1(failOnceLingering)
-	register.Function2x0(countRuns)
-	register.Function1x1(inflate)
-	register.Function1x1(length)
-	register.Function1x1(readVariable)
-	register.Emitter1[int]()
-	register.Iter1[int]()
+	beam.RegisterDoFn(&failFn{})
+	beam.RegisterDoFn(failMerge)
+	beam.RegisterDoFn(pass)
+	beam.RegisterDoFn(outOfRange)
+	beam.RegisterDoFn(linger)
+	beam.RegisterDoFn(failOnceLingering)
+	beam.RegisterDoFn(countRuns)
+	beam.RegisterDoFn(inflate)
+	beam.RegisterDoFn(length)
+	beam.RegisterDoFn(readVariable)
 }
 
 const complaint = "sales.csv line 3: \"12 EUR\" is not a number\n(set it to category)"

@@ -23,9 +23,12 @@ func main() {
 	runners.Init()
 	flags := flag.NewFlagSet("churn", flag.ExitOnError)
 	dir := flags.String("dir", "churn-run", "the folder for the model and the result")
-	runner := flags.String("runner", "local", "local, flink or spark")
+	var options runners.Options
+	flags.StringVar(&options.Runner, "runner", "local", "local, flink or spark")
+	flags.StringVar(&options.Master, "master", "", "the address of a Flink or Spark cluster")
+	flags.StringVar(&options.Endpoint, "endpoint", "", "the address of a running job server")
 	_ = flags.Parse(os.Args[1:]) // exits on an error
-	if err := run(context.Background(), runners.Options{Runner: *runner}, *dir); err != nil {
+	if err := run(context.Background(), options, *dir); err != nil {
 		log.Fatal(err)
 	}
 }

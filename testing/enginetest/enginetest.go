@@ -56,6 +56,7 @@ func (e Engine) Options(t testing.TB) runners.Options {
 	e.require(t)
 	name, version, versioned := strings.Cut(string(e), "-")
 	o.Runner, o.Parallelism, o.Engine["workers"] = name, slots, "process"
+	o.Engine["class_archive"] = "false" // it pays only over many starts
 	if versioned {
 		o.Engine["version"] = version
 	}

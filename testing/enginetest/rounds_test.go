@@ -10,19 +10,15 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 )
 
 func init() {
-	register.DoFn4x0[int64, func(*int64) bool, func(int64), func(int64, int64)](&planFn{})
-	register.DoFn3x1[context.Context, int64, func(int64, int64), error](&workerFn{})
-	register.DoFn4x1[state.Provider, int64, int64, func(int64), error](&shardFn{})
-	register.Function2x1(add)
-	register.Function1x2(keyByZero)
-	register.Emitter1[int64]()
-	register.Emitter2[int64, int64]()
-	register.Iter1[int64]()
+	beam.RegisterDoFn(&planFn{})
+	beam.RegisterDoFn(&workerFn{})
+	beam.RegisterDoFn(&shardFn{})
+	beam.RegisterDoFn(add)
+	beam.RegisterDoFn(keyByZero)
 }
 
 const (

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
@@ -23,8 +22,8 @@ func cpuTime(t *testing.T) time.Duration {
 }
 
 func init() {
-	register.Function1x0(nap)
-	register.Function1x1(napAndReturn)
+	beam.RegisterDoFn(nap)
+	beam.RegisterDoFn(napAndReturn)
 }
 
 func nap(d int64) { time.Sleep(time.Duration(d)) }

@@ -21,6 +21,7 @@ type GCS struct {
 
 	fake                         http.Handler
 	requests, failures, failEach atomic.Int64
+	before                       atomic.Pointer[func(*http.Request)]
 }
 
 // StartGCS starts a fake that lasts until the test ends. It also keeps
@@ -54,7 +55,13 @@ func (g *GCS) FailEvery(n int) { g.failEach.Store(int64(n)) }
 // Failures counts the requests that were answered with 503.
 func (g *GCS) Failures() int { return int(g.failures.Load()) }
 
+// Before has each request from now on wait for f, which lets a test strike at a chosen step of a job.
+func (g *GCS) Before(f func(*http.Request)) { g.before.Store(&f) }
+
 func (g *GCS) serve(w http.ResponseWriter, r *http.Request) {
+	if f := g.before.Load(); f != nil {
+		(*f)(r)
+	}
 	if n := g.failEach.Load(); n > 0 && g.requests.Add(1)%n == 0 {
 		g.failures.Add(1)
 		http.Error(w, "storetest: injected failure", http.StatusServiceUnavailable)

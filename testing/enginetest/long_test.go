@@ -1,0 +1,61 @@
+//go:build linux && long
+
+package enginetest_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/gradbeam/gradbeam/runners"
+	"github.com/gradbeam/gradbeam/testing/enginetest"
+	"github.com/gradbeam/gradbeam/testing/storetest"
+)
+
+func TestTwoHundredRoundsOnEveryEngine(t *testing.T) {
+	want := checkTwoHundredRounds(t, runners.Options{})
+	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Flink2, enginetest.Spark} {
+		t.Run(string(e), func(t *testing.T) {
+			o := e.Options(t)
+			delete(o.Engine, "workers")
+			if checkTwoHundredRounds(t, o) != want {
+				t.Error("the model differs from the local runner's")
+			}
+		})
+	}
+}
+
+func TestAKilledWorkerOnFlink(t *testing.T) {
+	gcs := storetest.StartGCS(t)
+	_, o := share(t, enginetest.Flink2)
+	checkKilledWorker(t, o, gcs)
+}
+
+func TestWorkersInTheDriverAndAJobAfterACancel(t *testing.T) {
+	o := enginetest.Spark.Options(t)
+	delete(o.Engine, "workers")
+	o.Env = map[string]string{stepVariable: "12345"}
+	o.Engine["storage_level"] = "MEMORY_AND_DISK" // one of Beam's own
+	r := enginetest.Open(t, o)
+	checkCancel(t, r)
+	check(t, r.Run(t.Context(), rounds(2, workerFn{}, 5)))
+}
+
+func TestFlinkClusterWithAWorkerPool(t *testing.T) {
+	cluster, o := enginetest.Flink1.Cluster(t)
+	o.Parallelism, o.Env = 0, map[string]string{stepVariable: "12345"}
+	o.Engine = map[string]string{"worker_pool": startPool(t), "class_archive": "false"}
+	r := enginetest.Open(t, o)
+	if r.Slots() != 2 {
+		t.Errorf("the cluster has 2 slots, not %d", r.Slots())
+	}
+	check(t, r.Run(t.Context(), rounds(2, workerFn{}, 5)))
+	checkCancel(t, r)
+	response, err := http.Get("http://" + cluster.Master() + "/overview")
+	check(t, err)
+	defer response.Body.Close()
+	if overview, err := io.ReadAll(response.Body); err != nil || !strings.Contains(string(overview), `"jobs-running":0`) {
+		t.Errorf("after the cancel: %s, %v", overview, err)
+	}
+}
