@@ -63,15 +63,16 @@ func settings(dir string) []byte {
 	const classes = "org.apache.hadoop.hive.metastore."
 	var xml strings.Builder
 	for key, value := range map[string]string{
-		"javax.jdo.option.ConnectionURL":   "jdbc:derby:memory:metastore;create=true",
-		"datanucleus.schema.autoCreateAll": "true",
-		"metastore.schema.verification":    "false",
-		"metastore.thrift.bind.host":       "127.0.0.1",
-		"metastore.server.min.threads":     "4",
-		"metastore.stats.autogather":       "false",
-		"metastore.warehouse.dir":          "file://" + filepath.Join(dir, "warehouse"),
-		"metastore.expression.proxy":       classes + "DefaultPartitionExpressionProxy",
-		"metastore.task.threads.always":    classes + "events.EventCleanerTask",
+		"javax.jdo.option.ConnectionURL":                 "jdbc:derby:memory:metastore;create=true",
+		"datanucleus.schema.autoCreateAll":               "true",
+		"metastore.schema.verification":                  "false",
+		"dfs.client.failover.proxy.provider.minicluster": "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider", // for storetest's HDFS
+		"metastore.thrift.bind.host":                     "127.0.0.1",
+		"metastore.server.min.threads":                   "4",
+		"metastore.stats.autogather":                     "false",
+		"metastore.warehouse.dir":                        "file://" + filepath.Join(dir, "warehouse"),
+		"metastore.expression.proxy":                     classes + "DefaultPartitionExpressionProxy",
+		"metastore.task.threads.always":                  classes + "events.EventCleanerTask",
 	} {
 		fmt.Fprintf(&xml, "<property><name>%s</name><value>%s</value></property>\n", key, value)
 	}
