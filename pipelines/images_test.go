@@ -69,17 +69,23 @@ func TestAugmentationIsRepeatable(t *testing.T) {
 	}
 }
 
+func exampleTrial(t *testing.T, jobFile, data string) *trial {
+	t.Helper()
+	r := newTrial(t, data)
+	var err error
+	r.Job, err = pipelines.ReadJob(t.Context(), filepath.Join("..", "examples", jobFile))
+	noError(t, err)
+	return r.set("data.path=" + data)
+}
+
 func TestTheExampleJobsBuildTheirNetworks(t *testing.T) {
 	data := stripes(t, 20, 1)
 	for file, parameters := range map[string]int{
 		"fashion-mlp.yaml": 785*256 + 257*128 + 129,
 		"fashion-cnn.yaml": 10*32 + 289*64 + (7*7*64+1)*128 + 129,
 	} {
-		r := newTrial(t, data)
-		var err error
-		r.Job, err = pipelines.ReadJob(t.Context(), filepath.Join("..", "examples", file))
-		noError(t, err)
-		r.set("data.path="+data, "data.image={height: 28, width: 28, channels: 1}", "train.epochs=1").train().said("batch 128, adam at 0.001")
+		r := exampleTrial(t, file, data).set("data.image={height: 28, width: 28, channels: 1}", "train.epochs=1").train()
+		r.said("batch 128, adam at 0.001")
 		if got := len(r.predictor().Network.Weights()); got != parameters {
 			t.Errorf("%s has %d parameters for two classes, want %d", file, got, parameters)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // A Job holds the settings of a job file, which docs/job-file.md lists. The zero
@@ -45,13 +46,13 @@ func (j Job) checked() (job.Job, error) {
 	if err := settings.Check(); err != nil {
 		return settings, usage(err)
 	}
-	return settings, makeAbsolute(&settings.Data.Path, &settings.Data.Validation.Path)
+	return settings, makeAbsolute(settings.Paths()...)
 }
 
 func makeAbsolute(paths ...*string) (err error) {
 	for _, path := range paths {
 		if *path != "" {
-			if *path, err = storage.Abs(*path); err != nil {
+			if *path, err = table.Abs(*path); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/gradbeam/gradbeam/internal/architecture"
 	"github.com/gradbeam/gradbeam/internal/datepath"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -19,8 +22,13 @@ type trainOrder struct {
 }
 
 func checkTraining(ctx context.Context, p TrainParams) (*trainOrder, error) {
-	given := &p.Job.settings
-	if err := datepath.Expand(p.Date, &given.Data.Path, &given.Data.Validation.Path, &p.Out, &p.Publish); err != nil {
+	// A bare word is a preset, or else a folder if there is one.
+	if m := &p.Job.settings.Model; m.Preset != "" && !architecture.IsPreset(m.Preset) {
+		if _, err := storage.Stat(ctx, m.Preset); errors.Is(err, storage.ErrFolder) {
+			m.From, m.Preset = m.Preset, ""
+		}
+	}
+	if err := datepath.Expand(p.Date, append(p.Job.settings.Paths(), &p.Out, &p.Publish)...); err != nil {
 		return nil, usage(err)
 	}
 	settings, err := p.Job.checked()
@@ -43,6 +51,9 @@ func checkTraining(ctx context.Context, p TrainParams) (*trainOrder, error) {
 		return nil, err
 	}
 	o.request = runfolder.Request{Job: settings, Overwrite: p.Overwrite, Remedy: "--overwrite"}
+	if o.request.BaseFingerprint, err = o.fingerprintBase(ctx, settings.Model.From); err != nil {
+		return nil, err
+	}
 	o.request.Fingerprint, err = o.data.fingerprint(ctx)
 	o.data.dropListings()
 	return o, err
@@ -59,4 +70,24 @@ func (o *trainOrder) checkOut(ctx context.Context) error {
 		return usage(fmt.Errorf("--out %s is a file; a run needs a folder", o.Out))
 	}
 	return o.data.checkApart(o.Out)
+}
+
+func (o *trainOrder) fingerprintBase(ctx context.Context, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	if _, err := storage.Stat(ctx, path); errors.Is(err, storage.ErrFolder) {
+		path = runfolder.Folder{Dir: path}.ModelPath()
+	}
+	digest := xxhash.New()
+	switch err := hashFile(ctx, digest, path); {
+	case err != nil:
+		return "", fmt.Errorf("the model to start from: %w", err)
+	case path == runfolder.Folder{Dir: o.Out}.ModelPath():
+		return "", usage(errors.New("a run cannot start from its own model: give another --out, or continue it with more --epochs"))
+	case path == o.Publish:
+		// This run replaces that file, and is still the same run afterwards.
+		return "published", nil
+	}
+	return fmt.Sprintf("%016x", digest.Sum64()), nil
 }

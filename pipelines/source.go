@@ -13,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -56,13 +57,13 @@ func (d trainingData) checkApart(out string) error {
 	return checkApart(out, d.settings.Path, d.training.Files)
 }
 
-// inputs adds the steps that list and split the data.
-func (d trainingData) inputs(s beam.Scope) beam.PCollection {
+// list adds the steps that split the data and note the splits in the folder.
+func (d trainingData) list(s beam.Scope, folder runfolder.Folder) beam.PCollection {
 	var validation beam.PCollection
 	if path := d.settings.Validation.Path; path != "" {
 		validation = table.Splits(s, d.settings.Source(path))
 	}
-	return prepare.Inputs(s, table.Splits(s, d.settings.Source(d.settings.Path)), validation)
+	return prepare.List(s, folder, table.Splits(s, d.settings.Source(d.settings.Path)), validation)
 }
 
 // fingerprint changes when the data does. Modest data is known by its content,

@@ -21,17 +21,20 @@ type training struct {
 	order *trainOrder
 	state runfolder.Run
 	start *predictor.Predictor
+	// listed is set once this command has put the data's splits in the folder.
+	listed bool
 }
 
 // profile settles the job and the untrained model, unless the folder has them.
 func (t *training) profile() (err error) {
 	if t.state.State == runfolder.Profiling {
 		err := t.runJob("Profiling the data", func(s beam.Scope, folder runfolder.Folder) {
-			prepare.Profile(s, folder, beam.Create(s, folder.Dir), t.order.data.inputs(s))
+			prepare.Profile(s, folder, t.order.data.list(s, folder))
 		})
 		if err != nil {
 			return err
 		}
+		t.listed = true
 	}
 	if t.state, err = t.folder.ReadRun(t.ctx); err != nil {
 		return err
@@ -92,9 +95,14 @@ func (t *training) runRounds(slots int) error {
 		title = "Encoding and shuffling the data"
 	}
 	return t.runJob(title, func(s beam.Scope, folder runfolder.Folder) {
-		ready := beam.Create(s, folder.Dir)
+		var ready beam.PCollection
+		if encoded || t.listed {
+			ready = beam.Create(s, folder.Dir)
+		} else {
+			ready = t.order.data.list(s, folder)
+		}
 		if !encoded {
-			ready = prepare.Encode(s, folder, ready, t.order.data.inputs(s))
+			ready = prepare.Encode(s, folder, ready)
 		}
 		rounds.Train(s, folder, ready, slots)
 	})

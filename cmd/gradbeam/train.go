@@ -19,14 +19,16 @@ func trainCommand() *cobra.Command {
 No job file is needed: column types, the task and a model are chosen from the data.
 Flags override the job file. The same command again resumes an interrupted run.`,
 		Example: `  gradbeam train --data sales.csv --label churned --out runs/churn
-  gradbeam train --data photos/ --model resnet --epochs 20 --out runs/photos`,
+  gradbeam train --data photos/ --model resnet --epochs 20 --out runs/photos
+  gradbeam train --data photos/ --model resnet18.onnx --trainable head --out runs/tuned`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var params pipelines.TrainParams
 	f := newJobFlags(command)
 	f.text("label", "data.label", "the `COLUMN` to predict")
 	command.Flags().StringVar(&params.Out, "out", "", "the run's folder, `DIR`")
-	f.text("model", "model", "the `NAME` of a preset: linear, mlp, cnn, lenet5 or resnet")
+	f.text("model", "model", "the `MODEL`: a run's folder or an ONNX file to fine-tune, or a preset: linear, mlp, cnn, lenet5, resnet, textcnn, lstm, gru, recommender")
+	f.text("trainable", "model.trainable", "the `LAYERS` to fine-tune: all, head, or how many before the head too (default all)")
 	f.text("task", "data.task", "the `TASK`: classify or regress")
 	f.list("ignore", "data.ignore", "leave out these `COLUMNS`, separated by commas")
 	f.text("weight", "data.weight", "the `COLUMN` of sample weights")

@@ -78,7 +78,7 @@ func assignShorthand(v reflect.Value, node *yaml.Node, key string) (done bool, e
 	}
 	switch target := v.Addr().Interface().(type) {
 	case *Model:
-		*target = Model{Preset: node.Value}
+		*target = target.named(node.Value)
 	case *architecture.Layer:
 		*target = architecture.Layer{Type: node.Value}
 	case *Validation:
@@ -87,6 +87,14 @@ func assignShorthand(v reflect.Value, node *yaml.Node, key string) (done bool, e
 		return false, nil
 	}
 	return true, nil
+}
+
+// named reads a preset's name or a model's path. Of m it keeps only the layers to train.
+func (m Model) named(word string) Model {
+	if strings.ContainsAny(word, `/\.`) {
+		return Model{From: word, Trainable: m.Trainable}
+	}
+	return Model{Preset: word, Trainable: m.Trainable}
 }
 
 func validationFrom(word string) Validation {

@@ -49,12 +49,19 @@ type Image struct {
 	Height   int    `json:"height,omitempty"`
 	Width    int    `json:"width,omitempty"`
 	Channels int    `json:"channels,omitempty"`
+
+	// These say what a pretrained model is used to.
+	Preprocess string    `json:"preprocess,omitempty"`
+	Mean       []float32 `json:"mean,omitempty"`
+	Std        []float32 `json:"std,omitempty"`
 }
 
 // Text bounds what is kept of text columns.
 type Text struct {
 	Length     int `json:"length,omitempty"`
 	Vocabulary int `json:"vocabulary,omitempty"`
+	// Tokenizer is the path of a pretrained model's tokenizer.json.
+	Tokenizer string `json:"tokenizer,omitempty"`
 }
 
 // Validation chooses the rows that are held out of training. With none of None,

@@ -19,8 +19,10 @@ func (j Job) essence() Job {
 	j.Platform = Platform{}
 	j.Train.Epochs, j.Train.Workers = 0, 0
 	j.Data.Path = ""
-	if j.Data.Validation.Path != "" {
-		j.Data.Validation.Path = "a path"
+	for _, path := range j.Paths() {
+		if *path != "" {
+			*path = "a path"
+		}
 	}
 	return j
 }

@@ -12,3 +12,8 @@ type Job struct {
 	Train    Train    `json:"train"`
 	Platform Platform `json:"platform,omitzero"`
 }
+
+// Paths points at the settings of training that name files.
+func (j *Job) Paths() []*string {
+	return []*string{&j.Data.Path, &j.Data.Validation.Path, &j.Data.Image.Folder, &j.Data.Text.Tokenizer, &j.Model.From}
+}

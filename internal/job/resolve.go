@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -14,66 +15,117 @@ import (
 	"github.com/gradbeam/gradbeam/nn"
 )
 
+// workload is what the defaults depend on.
+type workload struct {
+	rows         int64
+	images, text bool
+	// embeddings is set if there are text or ids, which a model soon learns by heart.
+	embeddings bool
+	// pretrained is set for another program's weights, and carriedOn for an earlier run's.
+	pretrained, carriedOn bool
+	headOnly              bool
+}
+
 // Resolve fills in what the user left open, from the profile of the training
-// rows. Workers must be set.
-func (j Job) Resolve(spec *features.Spec) (Job, error) {
+// rows. Workers must be set. foreign says that the model to start from is another program's.
+func (j Job) Resolve(spec *features.Spec, foreign bool) (Job, error) {
 	design, err := j.Model.Design().Resolve(spec.Inputs(), spec.Rows)
 	if err != nil {
 		return j, err
 	}
-	j.Model = Model{Preset: design.Preset, Hidden: design.Hidden, Dropout: design.Dropout, Layers: design.Layers}
+	j.Model = ModelOf(design)
 	j.Data.Label, j.Data.Task = spec.Label.Name, spec.Label.Task
-	images := len(spec.Inputs()[0].Shape) == 3
-	if j.Train.Augment != (Augment{}) && !images {
-		return j, fmt.Errorf("train.augment changes images, and this data has none")
+	w := workload{
+		rows: spec.Rows, pretrained: foreign, carriedOn: design.From != "" && !foreign,
+		headOnly: design.Trainable == "head" || design.Trainable == "0",
 	}
-	j.Train.resolveLength(spec.Rows, images)
-	j.Train.resolveOptimizer()
+	for _, in := range spec.Inputs() {
+		w.images = w.images || len(in.Shape) == 3
+		w.embeddings = w.embeddings || in.Levels > 0
+		w.text = w.text || in.Levels > 0 && len(in.Shape) > 0
+	}
+	if j.Train.Augment != (Augment{}) && !w.images {
+		return j, errors.New("train.augment changes images, and this data has none")
+	}
+	j.Train.resolveLength(w)
+	j.Train.resolveOptimizer(w)
 	return j, j.Train.resolveMetric(spec.Label)
 }
 
-func (t *Train) resolveLength(rows int64, images bool) {
+func (t *Train) resolveLength(w workload) {
 	switch {
 	case t.BatchSize != 0:
-	case rows < 5_000:
+	case w.rows < 5_000 || w.pretrained:
 		t.BatchSize = 32
-	case rows < 20_000:
+	case w.rows < 20_000:
 		t.BatchSize = 64
-	default:
+	case w.rows < 500_000 || w.images || w.text:
 		t.BatchSize = 128
+	default:
+		t.BatchSize = 256
 	}
 	// A user who names the epochs gets them all, unless they also ask for patience.
 	patience := 0
 	if t.Epochs == 0 {
-		t.Epochs = defaultEpochs(rows, t.BatchSize, t.Workers, images)
+		t.Epochs = w.epochs(t.BatchSize, t.Workers)
 		patience = max(5, t.Epochs/2)
 	}
 	t.Patience = cmp.Or(t.Patience, &patience)
 }
 
-// defaultEpochs aims at a few thousand steps. Several workers take fewer and
-// larger steps, at a rate that grows by the same square root.
-func defaultEpochs(rows int64, batchSize, workers int, images bool) int {
-	const steps = 3000
-	least, most := 10, 100
-	if rows > 1_000_000 {
+// epochs aims at a number of steps. Several workers take fewer and larger
+// steps, at a rate that grows by the same square root.
+func (w workload) epochs(batchSize, workers int) int {
+	steps, least, most := 4000.0, 10, 100
+	switch {
+	case w.pretrained:
+		steps, least, most = 200, 3, 10
+	case w.images:
+		most = 30
+	case w.embeddings:
+		most = 20
+	}
+	if w.rows > 1_000_000 {
 		least = 3
 	}
-	if images {
-		most = 30
-	}
-	epochs := steps * float64(batchSize) * math.Sqrt(float64(workers)) / float64(rows)
+	epochs := steps * float64(batchSize) * math.Sqrt(float64(workers)) / float64(w.rows)
 	return min(max(int(math.Ceil(epochs)), least), most)
 }
 
-func (t *Train) resolveOptimizer() {
+// adamRate is the default learning rate of Adam.
+func (w workload) adamRate() float32 {
+	switch {
+	case w.pretrained && w.headOnly:
+		return 0.003
+	case w.pretrained && w.text:
+		return 0.00005
+	case w.pretrained:
+		return 0.0002
+	case w.carriedOn:
+		return 0.001
+	case w.images || w.text:
+		return 0.002
+	}
+	return 0.004
+}
+
+func (t *Train) resolveOptimizer(w workload) {
 	t.Optimizer = cmp.Or(t.Optimizer, "adamw")
-	rate, decay := float32(0.002), float32(0)
-	switch t.Optimizer {
-	case "sgd":
-		rate = 0.02
-	case "adamw":
+	rate, decay := w.adamRate(), float32(0)
+	switch {
+	case t.Optimizer == "sgd":
+		rate = min(10*rate, 0.02)
+	case t.Optimizer == "adam":
+	case w.pretrained:
 		decay = 0.01
+	default:
+		// Decay acts through the steps, so a long run needs less of it.
+		steps := float64(t.Epochs) * float64(w.rows) / float64(t.BatchSize*t.Workers)
+		most := 0.5
+		if w.images || w.embeddings || w.carriedOn {
+			most = 0.1
+		}
+		decay = float32(math.Round(min(most, 1000/steps)*1e4) / 1e4)
 	}
 	t.LearningRate = cmp.Or(t.LearningRate, rate)
 	t.WeightDecay = cmp.Or(t.WeightDecay, &decay)

@@ -17,10 +17,9 @@ import (
 )
 
 func init() {
-	wire.Register[blocks.Piece]()
-	register.DoFn4x0[context.Context, input, func(int64, blocks.Piece), func(counts)](&encodeFn{})
-	register.Emitter2[int64, blocks.Piece]()
-	register.Emitter1[counts]()
+	wire.Register[part]()
+	register.DoFn3x0[context.Context, input, func(int64, part)](&encodeFn{})
+	register.Emitter2[int64, part]()
 }
 
 // The two sets of examples. A block's key is 2 × its bucket + its set.
@@ -28,6 +27,15 @@ const (
 	trainingSet = iota
 	validationSet
 )
+
+// countsKey takes the counts of rows along the way that the pieces go.
+const countsKey = -1
+
+// part is a piece of a block or, under countsKey, an input's counts.
+type part struct {
+	Piece  blocks.Piece
+	Counts counts
+}
 
 type encoded struct {
 	pieces [2][]blocks.Piece
@@ -40,27 +48,27 @@ type encodeFn struct {
 	bundle parallel.Bundle[encoded]
 }
 
-func (fn *encodeFn) ProcessElement(ctx context.Context, in input, piece func(int64, blocks.Piece), count func(counts)) {
+func (fn *encodeFn) ProcessElement(ctx context.Context, in input, emit func(int64, part)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (encoded, error) { return encodeInput(ctx, fn.Folder, in) })
-	fn.bundle.Drain(func(e encoded) { e.emit(piece, count) })
+	fn.bundle.Drain(func(e encoded) { e.emit(emit) })
 }
 
-func (fn *encodeFn) FinishBundle(piece func(int64, blocks.Piece), count func(counts)) error {
-	return fn.bundle.Finish(func(e encoded) { e.emit(piece, count) })
+func (fn *encodeFn) FinishBundle(emit func(int64, part)) error {
+	return fn.bundle.Finish(func(e encoded) { e.emit(emit) })
 }
 
-func (e encoded) emit(piece func(int64, blocks.Piece), count func(counts)) {
+func (e encoded) emit(emit func(int64, part)) {
 	for set, pieces := range e.pieces {
 		for _, p := range pieces {
-			piece(int64(2*p.Bucket+set), p)
+			emit(int64(2*p.Bucket+set), part{Piece: p})
 		}
 	}
-	count(e.counts)
+	emit(countsKey, part{Counts: e.counts})
 }
 
 func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out encoded, err error) {
 	run, err := folder.ReadRun(ctx)
-	if err != nil {
+	if err != nil || isBlank(in) {
 		return out, err
 	}
 	start, err := predictor.Shared(ctx, folder.StartPath())
@@ -70,7 +78,7 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 	e := encoder{
 		spec: start.Spec, seed: mix.Hash(uint64(run.Job.Train.Seed), mix.String("shuffle")),
 		counts: newCounts(len(start.Spec.Label.Classes)),
-		log:    rejectLog{path: folder.RejectsPath(in.id())},
+		log:    rejectLog{path: folder.RejectsPath(idOf(in))},
 	}
 	defer e.log.abort()
 	// Sized by the profile alone, so that the blocks are the same whenever they are made.
@@ -103,8 +111,8 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 	return out, e.log.commit()
 }
 
-// id is the same each time that an input is read, so a retry replaces its rejects.
-func (in input) id() uint64 {
+// idOf is the same each time that an input is read, so a retry replaces its rejects.
+func idOf(in input) uint64 {
 	return mix.String(fmt.Sprint(in.Validation, in.Split.Source.Path, in.Split.Pieces))
 }
 

@@ -8,7 +8,9 @@
 // go through the runner. Each leaves its result in the run folder, and is
 // skipped if that is there already.
 //
-// Passes are ordered by a signal: a PCollection<string> of one element.
+// Passes are ordered by a signal: a PCollection<string> of one element. The graph
+// is one chain with no side input, since Prism spins while a stage with one runs,
+// and Flink and Spark walk every path. So the splits wait in the run folder.
 package prepare
 
 import (
@@ -25,51 +27,55 @@ import (
 
 func init() {
 	wire.Register[input]()
-	register.DoFn1x1[table.Split, input](&tagFn{})
-	register.DoFn4x1[context.Context, string, func(*input) bool, func(input), error](&gateFn{})
+	register.DoFn1x2[table.Split, int64, input](&tagFn{})
+	register.DoFn3x2[context.Context, int64, func(*input) bool, string, error](&listFn{})
+	register.DoFn3x1[context.Context, string, func(input), error](&gateFn{})
 	register.Iter1[input]()
 	register.Emitter1[input]()
 }
 
-// input is a split of the training data, or of a separate validation set.
-type input struct {
-	Split      table.Split
-	Validation bool
-}
+// input is a split to read. A pass that is skipped sends a blank one, so that the chain goes on.
+type input = runfolder.Input
 
-// Inputs joins a PCollection<table.Split> of training data with one of
-// validation data, if that is valid, for Profile and Encode.
-func Inputs(s beam.Scope, training, validation beam.PCollection) beam.PCollection {
-	s = s.Scope("prepare.Inputs")
+// List stores a PCollection<table.Split> of training data and, if it is valid,
+// one of validation data, and signals that Profile and Encode can read them.
+func List(s beam.Scope, folder runfolder.Folder, training, validation beam.PCollection) beam.PCollection {
+	s = s.Scope("prepare.List")
 	inputs := beam.ParDo(s, &tagFn{}, training)
 	if validation.IsValid() {
 		inputs = beam.Flatten(s, inputs, beam.ParDo(s, &tagFn{Validation: true}, validation))
 	}
-	return inputs
+	return beam.ParDo(s, &listFn{Folder: folder}, beam.GroupByKey(s, inputs))
 }
 
 type tagFn struct{ Validation bool }
 
-func (fn *tagFn) ProcessElement(split table.Split) input { return input{split, fn.Validation} }
-
-// Profile surveys and profiles the inputs once ready signals that the run has
-// begun. It signals when the folder holds the resolved job and the untrained model.
-func Profile(s beam.Scope, folder runfolder.Folder, ready, inputs beam.PCollection) beam.PCollection {
-	s = s.Scope("prepare.Profile")
-	surveys := beam.ParDo(s, &surveyFn{Folder: folder}, gate(s, folder, surveyPass, ready, inputs))
-	ruled := beam.ParDo(s, &ruleFn{Folder: folder}, ready, beam.SideInput{Input: beam.Combine(s, mergeSurveys, surveys)})
-	profiles := beam.ParDo(s, &profileFn{Folder: folder}, gate(s, folder, profilePass, ruled, inputs))
-	return beam.ParDo(s, &resolveFn{Folder: folder}, ruled, beam.SideInput{Input: beam.Combine(s, mergeProfiles, profiles)})
+func (fn *tagFn) ProcessElement(split table.Split) (int64, input) {
+	return 0, input{Split: split, Validation: fn.Validation}
 }
 
-// Encode makes the blocks once ready signals that the run is profiled, and signals in turn.
-func Encode(s beam.Scope, folder runfolder.Folder, ready, inputs beam.PCollection) beam.PCollection {
+type listFn struct{ Folder runfolder.Folder }
+
+func (fn *listFn) ProcessElement(ctx context.Context, _ int64, next func(*input) bool) (string, error) {
+	return fn.Folder.Dir, fn.Folder.WriteInputs(ctx, wire.Values(next))
+}
+
+// Profile surveys and profiles the inputs once ready signals that they are
+// listed. It signals when the folder holds the resolved job and the untrained model.
+func Profile(s beam.Scope, folder runfolder.Folder, ready beam.PCollection) beam.PCollection {
+	s = s.Scope("prepare.Profile")
+	surveys := beam.ParDo(s, &surveyFn{Folder: folder}, gate(s, folder, surveyPass, ready))
+	ruled := beam.ParDo(s, &ruleFn{Folder: folder}, beam.Combine(s, mergeSurveys, surveys))
+	profiles := beam.ParDo(s, &profileFn{Folder: folder}, gate(s, folder, profilePass, ruled))
+	return beam.ParDo(s, &resolveFn{Folder: folder}, beam.Combine(s, mergeProfiles, profiles))
+}
+
+// Encode makes the blocks once ready signals that the run is listed and profiled, and signals in turn.
+func Encode(s beam.Scope, folder runfolder.Folder, ready beam.PCollection) beam.PCollection {
 	s = s.Scope("prepare.Encode")
-	pieces, counts := beam.ParDo2(s, &encodeFn{Folder: folder}, gate(s, folder, encodePass, ready, inputs))
-	packed := beam.ParDo(s, &packFn{Folder: folder}, beam.GroupByKey(s, pieces))
-	// The shuffle ends the heavy stage before the side input is taken.
-	return beam.ParDo(s, &indexFn{Folder: folder}, ready,
-		beam.SideInput{Input: beam.Reshuffle(s, packed)}, beam.SideInput{Input: beam.Combine(s, mergeCounts, counts)})
+	parts := beam.ParDo(s, &encodeFn{Folder: folder}, gate(s, folder, encodePass, ready))
+	packed := beam.ParDo(s, &packFn{Folder: folder}, beam.GroupByKey(s, parts))
+	return beam.ParDo(s, &indexFn{Folder: folder}, beam.GroupByKey(s, packed))
 }
 
 const (
@@ -78,11 +84,10 @@ const (
 	encodePass  = "encode"
 )
 
-// gate gives the inputs that a pass has to read, once ready is complete. The
-// side input is taken in this light step, since Prism spins while a stage with one runs.
-func gate(s beam.Scope, folder runfolder.Folder, pass string, ready, inputs beam.PCollection) beam.PCollection {
+// gate gives the inputs that a pass has to read.
+func gate(s beam.Scope, folder runfolder.Folder, pass string, ready beam.PCollection) beam.PCollection {
 	s = s.Scope(pass)
-	return beam.Reshuffle(s, beam.ParDo(s, &gateFn{folder, pass}, ready, beam.SideInput{Input: inputs}))
+	return beam.Reshuffle(s, beam.ParDo(s, &gateFn{folder, pass}, ready))
 }
 
 type gateFn struct {
@@ -90,23 +95,28 @@ type gateFn struct {
 	Pass   string
 }
 
-func (fn *gateFn) ProcessElement(ctx context.Context, _ string, inputs func(*input) bool, emit func(input)) error {
+func (fn *gateFn) ProcessElement(ctx context.Context, _ string, emit func(input)) error {
 	run, due, err := isDue(ctx, fn.Folder, fn.Pass)
-	if err != nil || !due || fn.Pass == surveyPass && !holdout.Needed(run.Job) {
+	if err != nil {
 		return err
+	}
+	if !due || fn.Pass == surveyPass && !holdout.Needed(run.Job) {
+		emit(input{})
+		return nil
 	}
 	if fn.Pass == encodePass {
 		if err := fn.Folder.RemoveRejects(ctx); err != nil {
 			return err
 		}
 	}
-	for in := (input{}); inputs(&in); in = (input{}) {
+	return fn.Folder.ReadInputs(ctx, func(in input) {
 		if fn.Pass == encodePass || !in.Validation {
 			emit(in)
 		}
-	}
-	return nil
+	})
 }
+
+func isBlank(in input) bool { return len(in.Split.Pieces) == 0 }
 
 // isDue reports whether the folder still lacks the result of a pass.
 func isDue(ctx context.Context, folder runfolder.Folder, pass string) (runfolder.Run, bool, error) {

@@ -17,17 +17,18 @@ import (
 
 func init() {
 	wire.Register[packed]()
-	register.DoFn4x0[context.Context, int64, func(*blocks.Piece) bool, func(packed)](&packFn{})
-	register.DoFn4x2[context.Context, string, func(*packed) bool, func(*counts) bool, string, error](&indexFn{})
-	register.Iter1[blocks.Piece]()
+	register.DoFn4x0[context.Context, int64, func(*part) bool, func(int64, packed)](&packFn{})
+	register.DoFn3x2[context.Context, int64, func(*packed) bool, string, error](&indexFn{})
+	register.Iter1[part]()
 	register.Iter1[packed]()
-	register.Iter1[counts]()
-	register.Emitter1[packed]()
+	register.Emitter2[int64, packed]()
 }
 
+// packed is a block or, under countsKey, the counts of all inputs.
 type packed struct {
-	Key   int64
-	Block blocks.Block
+	Key    int64
+	Block  blocks.Block
+	Counts counts
 }
 
 // packFn makes a block from its pieces.
@@ -36,8 +37,19 @@ type packFn struct {
 	bundle parallel.Bundle[packed]
 }
 
-func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*blocks.Piece) bool, _ func(packed)) {
-	pieces := wire.Collect(next)
+func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*part) bool, emit func(int64, packed)) {
+	if key == countsKey {
+		total := packed{Key: key}
+		for p := range wire.Values(next) {
+			total.Counts = mergeCounts(total.Counts, p.Counts)
+		}
+		emit(0, total)
+		return
+	}
+	var pieces []blocks.Piece
+	for p := range wire.Values(next) {
+		pieces = append(pieces, p.Piece)
+	}
 	fn.bundle.Go(ctx, func(ctx context.Context) (packed, error) {
 		start, err := predictor.Shared(ctx, fn.Folder.StartPath())
 		if err != nil {
@@ -47,16 +59,19 @@ func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*bloc
 			return packed{}, err
 		}
 		block, err := blocks.Pack(ctx, fn.Folder.BlocksDir(), pieces, start.Spec.RecordSize())
-		return packed{key, block}, err
+		return packed{Key: key, Block: block}, err
 	})
 }
 
-func (fn *packFn) FinishBundle(emit func(packed)) error { return fn.bundle.Finish(emit) }
+func (fn *packFn) FinishBundle(emit func(int64, packed)) error {
+	return fn.bundle.Finish(func(p packed) { emit(0, p) })
+}
 
 // indexFn commits the blocks, unless too many rows were lost.
 type indexFn struct{ Folder runfolder.Folder }
 
-func (fn *indexFn) ProcessElement(ctx context.Context, signal string, made func(*packed) bool, merged func(*counts) bool) (string, error) {
+func (fn *indexFn) ProcessElement(ctx context.Context, _ int64, made func(*packed) bool) (string, error) {
+	signal := fn.Folder.Dir
 	run, due, err := isDue(ctx, fn.Folder, encodePass)
 	if err != nil || !due {
 		return signal, err
@@ -65,14 +80,12 @@ func (fn *indexFn) ProcessElement(ctx context.Context, signal string, made func(
 	if err != nil {
 		return signal, err
 	}
-	var total counts
-	merged(&total)
+	all := slices.SortedFunc(wire.Values(made), func(a, b packed) int { return cmp.Compare(a.Key, b.Key) })
+	total, all := all[0].Counts, all[1:]
 	if err := total.check(run.Job.Data.RejectLimit(), start.Spec.Label.Classes, fn.Folder.RejectsDir()); err != nil {
 		return signal, err
 	}
 
-	all := wire.Collect(made)
-	slices.SortFunc(all, func(a, b packed) int { return cmp.Compare(a.Key, b.Key) })
 	var sets [2]blocks.Set
 	for _, p := range all {
 		sets[p.Key%2] = append(sets[p.Key%2], p.Block)

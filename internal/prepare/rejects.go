@@ -6,19 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/metrics"
-	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
-
-func init() {
-	wire.Register[counts]()
-	register.Function2x1(mergeCounts)
-}
 
 // rejects counts lost rows and keeps the one that comes first in the input.
 type rejects struct {

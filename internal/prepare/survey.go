@@ -16,9 +16,8 @@ func init() {
 	wire.Register[holdout.Survey]()
 	register.DoFn3x0[context.Context, input, func(holdout.Survey)](&surveyFn{})
 	register.Function2x1(mergeSurveys)
-	register.DoFn3x2[context.Context, string, func(*holdout.Survey) bool, string, error](&ruleFn{})
+	register.DoFn2x2[context.Context, holdout.Survey, string, error](&ruleFn{})
 	register.Emitter1[holdout.Survey]()
-	register.Iter1[holdout.Survey]()
 }
 
 type surveyFn struct {
@@ -29,7 +28,7 @@ type surveyFn struct {
 func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(holdout.Survey)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (survey holdout.Survey, err error) {
 		run, err := fn.Folder.ReadRun(ctx)
-		if err != nil {
+		if err != nil || isBlank(in) {
 			return survey, err
 		}
 		in.Split.Source.Columns = []string{holdout.Column(run.Job)}
@@ -49,10 +48,10 @@ func mergeSurveys(a, b holdout.Survey) holdout.Survey {
 // ruleFn stores the rule that splits the rows.
 type ruleFn struct{ Folder runfolder.Folder }
 
-func (fn *ruleFn) ProcessElement(ctx context.Context, signal string, merged func(*holdout.Survey) bool) (string, error) {
+func (fn *ruleFn) ProcessElement(ctx context.Context, survey holdout.Survey) (string, error) {
+	signal := fn.Folder.Dir
 	run, due, err := isDue(ctx, fn.Folder, surveyPass)
-	var survey holdout.Survey
-	if err != nil || !due || !merged(&survey) {
+	if err != nil || !due || !holdout.Needed(run.Job) {
 		return signal, err
 	}
 	if run.Holdout, err = survey.Rule(run.Job); err != nil {

@@ -81,8 +81,7 @@ func (s *setup) shardsUsed(t ticket) int {
 
 // commit turns a slot's results into the next checkpoint, and stores it.
 func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.Checkpoint, error) {
-	results := wire.Collect(next)
-	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.Shard, b.Shard) })
+	results := slices.SortedFunc(wire.Values(next), func(a, b result) int { return cmp.Compare(a.Shard, b.Shard) })
 	t := results[0].Ticket
 	if results[0].Shard != 0 || len(results) != s.shardsUsed(t) {
 		return t.From, fmt.Errorf("round %d: %d of %d shards reported; the same command resumes from the last checkpoint",
@@ -91,7 +90,7 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 	if t.Idle {
 		return t.From, nil
 	}
-	var total report
+	total := report{Validation: new(metrics.Tally)}
 	for _, r := range results[0].Reports {
 		total.add(r)
 	}
@@ -100,7 +99,7 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 	var figures map[string]float64
 	if c.Unvalidated {
 		var err error
-		if figures, err = s.judge(&c, &total.Validation); err != nil {
+		if figures, err = s.judge(&c, total.Validation); err != nil {
 			return c, err
 		}
 	}

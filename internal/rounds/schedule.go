@@ -11,15 +11,16 @@ import (
 
 // Rounds are sized by arithmetic, never by the clock, so that every machine cuts a run alike.
 const (
-	leastRoundFLOPs = 2e9  // less would be lost in the engine's cost for a round
-	mostRoundFLOPs  = 5e12 // about a minute between checkpoints, for each worker
-	exampleFLOPs    = 5e3  // stands for fetching an example, which tiny models are bound by
-	fewRounds       = 11   // enough to pick a best one from; with validation, one job on any engine
+	leastRoundFLOPs      = 2e9  // less would be lost in the engine's cost for a round
+	mostRoundFLOPs       = 5e12 // about a minute between checkpoints, for each worker
+	exampleFLOPs         = 5e3  // stands for fetching an example, which tiny models are bound by
+	leastValidationFLOPs = 2e8  // for one worker
+	fewRounds            = 11   // enough to pick a best one from; with validation, one job on any engine
 
-	// Several workers drift apart unless they meet this often in an epoch,
-	// and learn little from a round of fewer steps than this.
-	meetingsPerEpoch = 4
-	leastRoundSteps  = 5
+	// Workers drift apart unless they meet once an epoch for each of them, up to
+	// this often, and learn little from a round of fewer steps than this.
+	mostMeetings    = 4
+	leastRoundSteps = 5
 	// The inner rate grows with the square root of the workers, up to this.
 	mostRateGain = 4
 )
@@ -30,7 +31,8 @@ const (
 // A step takes Workers × batch size examples, but never crosses an epoch's end.
 type Schedule struct {
 	runfolder.Segment
-	train job.Train
+	train      job.Train
+	pretrained bool
 	// examples and validation count the rows of the two sets.
 	examples, validation int64
 }
@@ -39,7 +41,7 @@ type Schedule struct {
 // or, if the job now has other epochs or workers, a new one.
 func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64) Schedule {
 	t := run.Job.Train
-	s := Schedule{c.Segment, t, run.Counts.Training, run.Counts.Validation}
+	s := Schedule{c.Segment, t, run.Job.Model.From != "", run.Counts.Training, run.Counts.Validation}
 	if s.Epochs != t.Epochs || s.Workers != t.Workers && !c.Stopped {
 		s.Segment = runfolder.Segment{Start: c.Position, Epochs: t.Epochs, Workers: t.Workers}
 		s.Rounds = s.chooseRounds(3*float64(forwardFLOPs) + exampleFLOPs)
@@ -57,7 +59,7 @@ func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	rounds := epochs * perEpoch
 	switch {
 	case s.Workers > 1:
-		rounds = max(rounds, min(max(epochs*meetingsPerEpoch, fewRounds), steps/leastRoundSteps))
+		rounds = max(rounds, min(max(epochs*min(int64(s.Workers), mostMeetings), fewRounds), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
 		rounds = min(epochs, max(fewRounds, int64(epochFLOPs*float64(epochs)/leastRoundFLOPs)))
@@ -99,7 +101,7 @@ func (s Schedule) After(round int) runfolder.Position {
 // epoch, and whenever that costs little beside the round itself.
 func (s Schedule) validates(round int) bool {
 	from, to := s.After(round-1).Examples, s.After(round).Examples
-	return s.validation > 0 && (from/s.examples != to/s.examples || to-from >= 2*s.validation)
+	return s.validation > 0 && (from/s.examples != to/s.examples || to-from >= 4*s.validation)
 }
 
 // Epoch gives a count of examples in epochs.
@@ -160,7 +162,7 @@ func (s Schedule) shares(round, worker int) []share {
 func (s Schedule) rate(step int64) float32 {
 	curve := nn.Schedule{Rate: s.train.LearningRate, Steps: int(s.steps()), Cosine: s.train.Schedule == "cosine"}
 	curve.Warmup = *cmp.Or(s.train.Warmup, new(min(curve.Steps/20, 100)))
-	if s.train.Sync == job.SyncRounds {
+	if s.train.Sync == job.SyncRounds && !s.pretrained {
 		curve.Rate *= float32(min(math.Sqrt(float64(s.Workers)), mostRateGain))
 	}
 	return curve.At(int(step - s.Start.Step))

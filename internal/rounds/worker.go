@@ -30,15 +30,18 @@ type task struct {
 
 // report is what a worker measured.
 type report struct {
-	Examples   int64
-	LossSum    float64
-	Validation metrics.Tally
+	Examples int64
+	LossSum  float64
+	// Validation is nil if the worker scored no rows.
+	Validation *metrics.Tally
 }
 
 func (r *report) add(other report) {
 	r.Examples += other.Examples
 	r.LossSum += other.LossSum
-	r.Validation.Merge(&other.Validation)
+	if other.Validation != nil {
+		r.Validation.Merge(other.Validation)
+	}
 }
 
 // workerFn runs logical workers, as many at a time as the process has threads.
@@ -102,8 +105,9 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 	updates[0].Reports = make([]report, 1)
 	r := &updates[0].Reports[0]
 	var err error
-	if from.Unvalidated {
-		err = w.validate(ctx, &r.Validation)
+	if from.Unvalidated && w.Worker < w.validators() {
+		r.Validation = new(metrics.Tally)
+		err = w.validate(ctx, r.Validation)
 	}
 	if err == nil && w.Ticket.Train {
 		err = w.trainRound(ctx, updates, r)
@@ -190,6 +194,13 @@ func (w worker) learn(ctx context.Context, sh share, r *report) error {
 	return nil
 }
 
+// validators is how many of the workers share the validation rows. Each has to
+// compile a plan and send a tally, which a few rows are not worth.
+func (w worker) validators() int {
+	work := float64(w.index.Validation.Rows()) * (float64(w.flops) + exampleFLOPs)
+	return int(min(max(work/leastValidationFLOPs, 1), float64(w.schedule.Workers)))
+}
+
 // validate scores the starting weights on this worker's slice of the validation rows.
 func (w worker) validate(ctx context.Context, tally *metrics.Tally) error {
 	const mostRows, mostBytes = 4096, 4 << 20
@@ -201,7 +212,7 @@ func (w worker) validate(ctx context.Context, tally *metrics.Tally) error {
 	tally.Merge(model.NewTally())
 	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Validation, w.start.Spec.RecordSize(), 0)
 	defer reader.Close()
-	from, to := slice(w.index.Validation.Rows(), w.Worker, w.schedule.Workers)
+	from, to := slice(w.index.Validation.Rows(), w.Worker, w.validators())
 	for at := from; at < to; at += rowsAtOnce {
 		if err := reader.Read(ctx, &w.batch, at, min(at+rowsAtOnce, to), to); err != nil {
 			return err

@@ -13,8 +13,9 @@ import (
 
 // Request is what a train command asks of a folder.
 type Request struct {
-	Job         job.Job
-	Fingerprint string
+	Job job.Job
+	// Fingerprint identifies the data, and BaseFingerprint the model to fine-tune.
+	Fingerprint, BaseFingerprint string
 	// Slots is the number of workers if the job names none.
 	Slots     int
 	Overwrite bool
@@ -85,6 +86,8 @@ func (r Request) conflict(run Run) string {
 	switch {
 	case r.Fingerprint != run.Fingerprint:
 		return "it was trained on other data"
+	case r.BaseFingerprint != run.BaseFingerprint && r.Job.Model.From != "" && run.Job.Model.From != "":
+		return "it started from another model"
 	case epochs != 0 && epochs < run.Job.Train.Epochs:
 		return fmt.Sprintf("it has %d epochs, which cannot become %d", run.Job.Train.Epochs, epochs)
 	}
@@ -110,7 +113,7 @@ func (f Folder) HasResults(ctx context.Context) (bool, error) {
 }
 
 func (f Folder) start(ctx context.Context, r Request) (Run, error) {
-	run := Run{Format: Format, State: Profiling, Job: r.Job, Requested: r.Job, Fingerprint: r.Fingerprint}
+	run := Run{Format: Format, State: Profiling, Job: r.Job, Requested: r.Job, Fingerprint: r.Fingerprint, BaseFingerprint: r.BaseFingerprint}
 	run.Job.Train.Workers = cmp.Or(r.Job.Train.Workers, r.Slots)
 	if err := f.clear(ctx, false); err != nil {
 		return run, err
@@ -131,7 +134,9 @@ func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
 		train.Epochs, train.Patience = asked.Epochs, cmp.Or(asked.Patience, new(0))
 	}
 	train.Workers = cmp.Or(asked.Workers, train.Workers)
-	run.Job.Data.Path, run.Job.Data.Validation.Path = r.Job.Data.Path, r.Job.Data.Validation.Path
+	for i, path := range run.Job.Paths() {
+		*path = *r.Job.Paths()[i]
+	}
 	run.State = Training
 	run.Requested.Train.Epochs, run.Requested.Train.Workers = asked.Epochs, asked.Workers
 	return run, f.WriteRun(ctx, run)

@@ -28,12 +28,13 @@ type Run struct {
 	// Job has every default filled in, once the state is past Profiling.
 	Job job.Job `json:"job"`
 	// Requested is the job as the user gave it, to which later commands are compared.
-	Requested   job.Job      `json:"requested"`
-	Fingerprint string       `json:"data_fingerprint"`
-	KernelTier  string       `json:"kernel_tier,omitempty"`
-	Holdout     holdout.Rule `json:"holdout,omitzero"`
-	Counts      Counts       `json:"rows,omitzero"`
-	Outcome     Outcome      `json:"outcome,omitzero"`
+	Requested       job.Job      `json:"requested"`
+	Fingerprint     string       `json:"data_fingerprint"`
+	BaseFingerprint string       `json:"base_fingerprint,omitempty"`
+	KernelTier      string       `json:"kernel_tier,omitempty"`
+	Holdout         holdout.Rule `json:"holdout,omitzero"`
+	Counts          Counts       `json:"rows,omitzero"`
+	Outcome         Outcome      `json:"outcome,omitzero"`
 }
 
 // Validates reports whether the run has rows to validate on.

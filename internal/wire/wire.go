@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
+	"iter"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -95,14 +96,14 @@ func buffersOf(pointer reflect.Value) []*[]byte {
 	return nil
 }
 
-// Collect reads all values of a Beam iterator.
-func Collect[T any](next func(*T) bool) []T {
-	var values []T
-	for {
-		var value T
-		if !next(&value) {
-			return values
+// Values ranges over a Beam iterator.
+func Values[T any](next func(*T) bool) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for {
+			var value T
+			if !next(&value) || !yield(value) {
+				return
+			}
 		}
-		values = append(values, value)
 	}
 }

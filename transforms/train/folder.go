@@ -5,39 +5,37 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/callsite"
 	"github.com/gradbeam/gradbeam/internal/job"
-	"github.com/gradbeam/gradbeam/internal/prepare"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 func init() {
-	register.DoFn3x2[context.Context, []byte, func(*staged) bool, string, error](&beginFn{})
+	register.DoFn3x2[context.Context, int, func(*staged) bool, string, error](&beginFn{})
 	register.DoFn2x2[context.Context, string, string, error](&endFn{})
 }
 
 // begin stages the rows and then opens the run folder for them, as a driver
-// would before its job. It gives the signal and the inputs that prepare takes.
-func begin(s beam.Scope, folder runfolder.Folder, c config, rows beam.PCollection) (begun, inputs beam.PCollection) {
-	files := stage(s.Scope("training"), folder, rows)
-	training := beam.ParDo(s, stagedSplit, files)
-	var validation beam.PCollection
+// would before its job. It signals that they are listed there.
+func begin(s beam.Scope, folder runfolder.Folder, c config, rows beam.PCollection) beam.PCollection {
+	// The blank file has beginFn run, and say so, even if there are no rows.
+	files := []beam.PCollection{beam.Create(s, staged{}), stage(s.Scope("training"), folder, rows, false)}
 	if c.validation.IsValid() {
-		more := stage(s.Scope("validation"), folder, c.validation)
-		validation, files = beam.ParDo(s, stagedSplit, more), beam.Flatten(s, files, more)
+		files = append(files, stage(s.Scope("validation"), folder, c.validation, true))
 	}
 	settings, err := json.Marshal(c.job)
 	if err != nil {
 		callsite.Panicf("train.Fit: %v", err)
 	}
 	fn := &beginFn{Folder: folder, Job: string(settings), Overwrite: c.overwrite}
-	return beam.ParDo(s, fn, beam.Impulse(s), beam.SideInput{Input: files}), prepare.Inputs(s, training, validation)
+	return beam.ParDo(s, fn, beam.GroupByKey(s, beam.AddFixedKey(s, beam.Flatten(s, files...))))
 }
 
 type beginFn struct {
@@ -46,8 +44,8 @@ type beginFn struct {
 	Overwrite bool
 }
 
-func (fn *beginFn) ProcessElement(ctx context.Context, _ []byte, next func(*staged) bool) (string, error) {
-	err := fn.begin(ctx, wire.Collect(next))
+func (fn *beginFn) ProcessElement(ctx context.Context, _ int, next func(*staged) bool) (string, error) {
+	err := fn.begin(ctx, slices.Collect(wire.Values(next)))
 	if err != nil {
 		_ = fn.Folder.RemoveStaged(ctx) // the first error is the one to tell
 	}
@@ -59,16 +57,18 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 	if err := json.Unmarshal([]byte(fn.Job), &j); err != nil {
 		return err
 	}
-	var all staged
+	var inputs []runfolder.Input
+	var digest uint64
 	for _, file := range files {
-		if file.Rows > 0 {
-			all = staged{file.Split, all.Rows + file.Rows, all.Digest + file.Digest}
+		if len(file.Split.Pieces) > 0 {
+			inputs, digest = append(inputs, file.Input), digest+file.Digest
 		}
 	}
-	if all.Rows == 0 {
+	first := slices.IndexFunc(files, func(file staged) bool { return file.Rows > 0 && !file.Validation })
+	if first < 0 {
 		return errors.New("train.Fit was given no rows")
 	}
-	err := table.ReadSplit(ctx, all.Split, func(b table.Batch) (err error) {
+	err := table.ReadSplit(ctx, files[first].Split, func(b table.Batch) (err error) {
 		j.Data, err = j.Data.Bind(b.Record.Schema())
 		return err
 	})
@@ -79,9 +79,12 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 		return err
 	}
 	_, err = fn.Folder.Begin(ctx, runfolder.Request{
-		Job: j, Fingerprint: fmt.Sprintf("%016x", all.Digest), Slots: 1,
+		Job: j, Fingerprint: fmt.Sprintf("%016x", digest), Slots: 1,
 		Overwrite: fn.Overwrite, Remedy: "train.Overwrite()",
 	})
+	if err == nil {
+		err = fn.Folder.WriteInputs(ctx, slices.Values(inputs))
+	}
 	if err != nil {
 		_ = fn.Folder.Release(ctx) // the first error is the one to tell
 	}

@@ -48,7 +48,13 @@ func configure(opts []Option) (config, error) {
 		// The steps decide the rounds, and the graph only has to have enough.
 		c.job.Train.Rounds = 0
 	}
-	return c, c.job.Check()
+	var err error
+	for _, path := range []*string{&c.job.Model.From, &c.job.Data.Text.Tokenizer} {
+		if *path != "" && err == nil {
+			*path, err = storage.Abs(*path)
+		}
+	}
+	return c, cmp.Or(err, c.job.Check())
 }
 
 // WorkDir names the run folder, on a store that every worker can reach. It is required.
@@ -64,8 +70,11 @@ func WorkDir(dir string) Option {
 // Label names the column to predict. Labelled images need none.
 func Label(column string) Option { return Set("data.label", column) }
 
-// Model names a preset: linear, mlp, cnn, lenet5 or resnet.
+// Model names a preset, such as linear, mlp or cnn.
 func Model(preset string) Option { return Set("model.preset", preset) }
+
+// FineTune starts from the model in an ONNX file or a run folder, which must be there when the pipeline starts.
+func FineTune(path string) Option { return Set("model.from", path) }
 
 // Epochs sets how often the rows are gone through.
 func Epochs(n int) Option { return Set("train.epochs", strconv.Itoa(n)) }

@@ -17,7 +17,6 @@ import (
 func init() {
 	wire.Register[staged]()
 	register.DoFn3x1[context.Context, table.Batch, func(staged), error](&stageFn{})
-	register.Function1x1(stagedSplit)
 	register.Emitter1[staged]()
 	register.Iter1[staged]()
 }
@@ -25,27 +24,28 @@ func init() {
 // staged is a file of the user's rows. Training reads its rows three times, and
 // a runner would hold a PCollection in memory for that.
 type staged struct {
-	Split table.Split
-	Rows  int64
+	runfolder.Input
+	Rows int64
 	// Digest sums a hash of each row, so it does not depend on how rows were batched.
 	Digest uint64
 }
 
-func stage(s beam.Scope, folder runfolder.Folder, rows beam.PCollection) beam.PCollection {
+func stage(s beam.Scope, folder runfolder.Folder, rows beam.PCollection, validation bool) beam.PCollection {
 	batches := beam.WindowInto(s, window.NewGlobalWindows(), structrows.Batches(s, rows))
-	return beam.Reshuffle(s, beam.ParDo(s, &stageFn{Folder: folder}, batches))
+	return beam.ParDo(s, &stageFn{folder, validation}, batches)
 }
 
-func stagedSplit(file staged) table.Split { return file.Split }
-
-type stageFn struct{ Folder runfolder.Folder }
+type stageFn struct {
+	Folder     runfolder.Folder
+	Validation bool
+}
 
 func (fn *stageFn) ProcessElement(ctx context.Context, b table.Batch, emit func(staged)) error {
 	split, err := table.Stage(ctx, fn.Folder.StagedPath(), b)
 	if err != nil {
 		return err
 	}
-	file := staged{Split: split, Rows: int64(b.Len())}
+	file := staged{Input: runfolder.Input{Split: split, Validation: fn.Validation}, Rows: int64(b.Len())}
 	if b.Len() > 0 {
 		for row, content := range table.NewBatch(b.Record).Origins {
 			origin := b.Origins[row]

@@ -35,8 +35,7 @@ func Fit(s beam.Scope, rows beam.PCollection, opts ...Option) infer.Model {
 	}
 	folder := runfolder.Folder{Dir: c.dir, Attempt: runfolder.NewID()}
 
-	begun, inputs := begin(s, folder, c, rows)
-	encoded := prepare.Encode(s, folder, prepare.Profile(s, folder, begun, inputs), inputs)
+	encoded := prepare.Encode(s, folder, prepare.Profile(s, folder, begin(s, folder, c, rows)))
 	trained := rounds.Train(s, folder, encoded, c.rounds+1)
 	done := beam.ParDo(s, &endFn{Folder: folder, KeepBlocks: c.job.Platform.KeepBlocks}, trained)
 	return infer.Model{Path: folder.ModelPath(), Ready: done}

@@ -119,6 +119,12 @@ func TestAWrongLabelFailsThePipeline(t *testing.T) {
 	}
 }
 
+func TestNoRowsFailThePipeline(t *testing.T) {
+	if err := ptest.Run(pricing(nil, t.TempDir())); err == nil || !strings.Contains(err.Error(), "was given no rows") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWrongOptionsPanicAtTheCallersLine(t *testing.T) {
 	for want, option := range map[string]train.Option{
 		"train.WorkDir is needed": train.WorkDir(""),

@@ -1,0 +1,62 @@
+//go:build long
+
+package pipelines_test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"image"
+	"image/png"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestFashionCNN(t *testing.T) {
+	reaches(t, "accuracy", fashionAccuracy(t, "fashion-cnn.yaml"), 0.91, 1)
+}
+
+// fashionFiles saves the first thousand images of a set, train or t10k, in a folder for each class.
+func fashionFiles(t *testing.T, set string) string {
+	t.Helper()
+	const n, side = 1000, 28
+	content := func(name string, header, size int) []byte {
+		file, err := os.Open(filepath.Join(folderIn(t, "FASHION_MNIST"), set+name))
+		noError(t, err)
+		defer file.Close()
+		reader, err := gzip.NewReader(file)
+		noError(t, err)
+		data := make([]byte, header+n*size)
+		_, err = io.ReadFull(reader, data)
+		noError(t, err)
+		return data[header:]
+	}
+	dir, pixels := t.TempDir(), content("-images-idx3-ubyte.gz", 16, side*side)
+	for i, label := range content("-labels-idx1-ubyte.gz", 8, 1) {
+		class := filepath.Join(dir, fmt.Sprint(label))
+		noError(t, os.MkdirAll(class, 0o700))
+		file, err := os.Create(filepath.Join(class, fmt.Sprint(i, ".png")))
+		noError(t, err)
+		noError(t, png.Encode(file, &image.Gray{Pix: pixels[i*side*side:], Stride: side, Rect: image.Rect(0, 0, side, side)}))
+		noError(t, file.Close())
+	}
+	return dir
+}
+
+func TestAPretrainedResNetBeatsOneFromScratch(t *testing.T) {
+	models, data, test := folderIn(t, "GRADBEAM_MODELS"), fashionFiles(t, "train"), fashionFiles(t, "t10k")
+	accuracy := func(name string, settings ...string) float64 {
+		model := filepath.Join(models, name, "model.onnx")
+		got := newTrial(t, data, "model="+model, "data.image.height=64").set(settings...).train().figure("accuracy", test)
+		t.Logf("%s %v: accuracy %.4f", name, settings, got)
+		return got
+	}
+	// Random weights get the rate that suits them.
+	scratch := accuracy("resnet18-random", "train.learning_rate=0.002")
+	for _, name := range []string{"resnet18", "resnet18-batchnorm"} {
+		if tuned := accuracy(name); tuned <= scratch {
+			t.Errorf("%s reaches %v, and the same network from scratch %v", name, tuned, scratch)
+		}
+	}
+}
