@@ -15,7 +15,7 @@ import (
 
 func init() {
 	register.Function3x0(describeAtRisk)
-	register.DoFn3x1[context.Context, []byte, func(*string) bool, error](&saveFn{})
+	beam.RegisterDoFn(&saveFn{})
 	register.Emitter1[string]()
 	register.Iter1[string]()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
@@ -18,7 +19,7 @@ import (
 
 func init() {
 	wire.Register[part]()
-	register.DoFn3x0[context.Context, input, func(int64, part)](&encodeFn{})
+	beam.RegisterDoFn(&encodeFn{})
 	register.Emitter2[int64, part]()
 }
 

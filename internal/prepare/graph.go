@@ -27,9 +27,9 @@ import (
 
 func init() {
 	wire.Register[input]()
-	register.DoFn1x2[table.Split, int64, input](&tagFn{})
-	register.DoFn3x2[context.Context, int64, func(*input) bool, string, error](&listFn{})
-	register.DoFn3x1[context.Context, string, func(input), error](&gateFn{})
+	beam.RegisterDoFn(&tagFn{})
+	beam.RegisterDoFn(&listFn{})
+	beam.RegisterDoFn(&gateFn{})
 	register.Iter1[input]()
 	register.Emitter1[input]()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
@@ -17,8 +18,8 @@ import (
 
 func init() {
 	wire.Register[packed]()
-	register.DoFn4x0[context.Context, int64, func(*part) bool, func(int64, packed)](&packFn{})
-	register.DoFn3x2[context.Context, int64, func(*packed) bool, string, error](&indexFn{})
+	beam.RegisterDoFn(&packFn{})
+	beam.RegisterDoFn(&indexFn{})
 	register.Iter1[part]()
 	register.Iter1[packed]()
 	register.Emitter2[int64, packed]()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/features"
@@ -17,9 +18,9 @@ import (
 
 func init() {
 	wire.Register[profile]()
-	register.DoFn3x0[context.Context, input, func(profile)](&profileFn{})
+	beam.RegisterDoFn(&profileFn{})
 	register.Function2x1(mergeProfiles)
-	register.DoFn2x2[context.Context, profile, string, error](&resolveFn{})
+	beam.RegisterDoFn(&resolveFn{})
 	register.Emitter1[profile]()
 }
 

@@ -3,6 +3,7 @@ package prepare
 import (
 	"context"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/holdout"
@@ -14,9 +15,9 @@ import (
 
 func init() {
 	wire.Register[holdout.Survey]()
-	register.DoFn3x0[context.Context, input, func(holdout.Survey)](&surveyFn{})
+	beam.RegisterDoFn(&surveyFn{})
 	register.Function2x1(mergeSurveys)
-	register.DoFn2x2[context.Context, holdout.Survey, string, error](&ruleFn{})
+	beam.RegisterDoFn(&ruleFn{})
 	register.Emitter1[holdout.Survey]()
 }
 

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 )
 
 func init() {
-	register.Combiner3[heldUpdates, update, update](&sumFn{})
+	beam.RegisterDoFn(&sumFn{})
 	register.Function2x2(keyByShard)
 }
 

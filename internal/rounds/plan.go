@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/metrics"
@@ -16,8 +17,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, string, func(int64, result), error](&resumeFn{})
-	register.DoFn4x1[context.Context, int64, func(*result) bool, func(task), error](&planFn{})
+	beam.RegisterDoFn(&resumeFn{})
+	beam.RegisterDoFn(&planFn{})
 	register.Iter1[result]()
 	register.Emitter1[task]()
 	register.Emitter2[int64, result]()

@@ -4,14 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 func init() {
-	register.DoFn3x2[context.Context, int64, func(*result) bool, string, error](&publishFn{})
+	beam.RegisterDoFn(&publishFn{})
 }
 
 // publishFn commits the last slot and, if that ends the run, writes the best model.

@@ -4,14 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 )
 
 func init() {
-	register.DoFn5x1[context.Context, state.Provider, int64, update, func(int64, result), error](&shardFn{})
+	beam.RegisterDoFn(&shardFn{})
 }
 
 // result is what a shard tells the next plan. Only shard 0's has the Ticket and the Reports.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
@@ -18,7 +19,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x0[context.Context, task, func(int64, update)](&workerFn{})
+	beam.RegisterDoFn(&workerFn{})
 	register.Emitter2[int64, update]()
 }
 

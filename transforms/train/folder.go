@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/callsite"
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -18,8 +17,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x2[context.Context, int, func(*staged) bool, string, error](&beginFn{})
-	register.DoFn2x2[context.Context, string, string, error](&endFn{})
+	beam.RegisterDoFn(&beginFn{})
+	beam.RegisterDoFn(&endFn{})
 }
 
 // begin stages the rows and then opens the run folder for them, as a driver

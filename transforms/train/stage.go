@@ -16,7 +16,7 @@ import (
 
 func init() {
 	wire.Register[staged]()
-	register.DoFn3x1[context.Context, table.Batch, func(staged), error](&stageFn{})
+	beam.RegisterDoFn(&stageFn{})
 	register.Emitter1[staged]()
 	register.Iter1[staged]()
 }
