@@ -10,8 +10,12 @@ import (
 	. "github.com/gradbeam/gradbeam/io/internal/tabletest"
 )
 
+// buildCommand builds gradbeam, unless GRADBEAM_COMMAND names one that is built.
 func buildCommand(t *testing.T) string {
 	t.Helper()
+	if built := os.Getenv("GRADBEAM_COMMAND"); built != "" {
+		return built
+	}
 	path := filepath.Join(t.TempDir(), "gradbeam")
 	run(t, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "../../cmd/gradbeam")
 	return path
@@ -34,7 +38,7 @@ func TestAdultGivesTheSamePredictions(t *testing.T) {
 	python, shared, dir := variable(t, "GRADBEAM_PYTHON"), variable(t, "GRADBEAM_SHARED"), t.TempDir()
 	run(t, python, "testdata/save_adult.py", filepath.Join(shared, "data", "adult-test.csv.gz"), dir)
 	command := buildCommand(t)
-	train := func(data, label string) string {
+	train := func(t *testing.T, data, label string) string {
 		model := filepath.Join(t.TempDir(), "model")
 		run(t, command, "train", "--data", data, "--label", label, "--out", model, "--epochs", "1")
 		return model
@@ -52,7 +56,7 @@ func TestAdultGivesTheSamePredictions(t *testing.T) {
 	}
 
 	clean := filepath.Join(dir, "clean.csv")
-	model := train(clean, "income")
+	model := train(t, clean, "income")
 	want := predictions(t, command, model, clean, "--keep", "row")
 	files, err := os.ReadDir(dir)
 	Check(t, err)
@@ -64,7 +68,7 @@ func TestAdultGivesTheSamePredictions(t *testing.T) {
 
 	t.Run("vectors", func(t *testing.T) {
 		vectors := filepath.Join(dir, "_vectors")
-		model := train(filepath.Join(vectors, "clean.parquet"), "label")
+		model := train(t, filepath.Join(vectors, "clean.parquet"), "label")
 		scores := func(name string, flags ...string) []string {
 			lines := predictions(t, command, model, filepath.Join(vectors, name), flags...)
 			for i, line := range lines {

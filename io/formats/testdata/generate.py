@@ -47,7 +47,14 @@ def columnar() -> None:
     feather.write_feather(typed, OUT / "lz4.feather", chunksize=1)
     with pa.ipc.new_stream(OUT / "stream.arrows", typed.schema) as writer:
         writer.write_table(typed, max_chunksize=1)
-    kinds = [pa.uint8(), pa.uint64(), pa.float16(), pa.duration("s"), pa.time64("us"), pa.timestamp("ns", "Europe/Paris")]
+    kinds = [
+        pa.uint8(),
+        pa.uint64(),
+        pa.float16(),
+        pa.duration("s"),
+        pa.time64("us"),
+        pa.timestamp("ns", "Europe/Paris"),
+    ]
     rarer = {str(kind): pa.array([1, None, 3], kind) for kind in kinds}
     rarer |= {"null": [None] * 3, "map": pa.array([[("k", 1)], None, []], pa.map_(pa.string(), pa.int8()))}
     rarer |= {"large": pa.array([["a"], None, []], pa.large_list(pa.large_string())), "struct": [{"a": [1]}, None, {}]}
@@ -123,9 +130,13 @@ def arrays() -> None:
     np.save(OUT / "pixels.npy", np.arange(12, dtype=np.uint8).reshape(2, 2, 3))
     np.save(OUT / "objects.npy", np.array([{}]))
     kinds = np.dtype([("é", "U3"), ("ok", "?"), ("day", "M8[D]"), ("v", "f2", (2,)), ("n", ">i4")], align=True)
-    np.save(OUT / "structured.npy", np.array([("añ", True, "2026-03-01", (1, 2), -1), ("", False, "NaT", (3, 4), 2)], kinds))
+    np.save(
+        OUT / "structured.npy", np.array([("añ", True, "2026-03-01", (1, 2), -1), ("", False, "NaT", (3, 4), 2)], kinds)
+    )
     np.savez(OUT / "plain.npz", x=grid, y=np.array(["a", "b", "a"]), version=3)
-    np.savez_compressed(OUT / "subsets.npz", x_train=np.asfortranarray(grid), y_train=[0, 1, 0], x_test=grid[:1], y_test=[1])
+    np.savez_compressed(
+        OUT / "subsets.npz", x_train=np.asfortranarray(grid), y_train=[0, 1, 0], x_test=grid[:1], y_test=[1]
+    )
     (OUT / "pair").mkdir(exist_ok=True)
     np.save(OUT / "pair" / "X.npy", grid)
     np.save(OUT / "pair" / "y.npy", np.array([[0], [1], [0]]))

@@ -18,7 +18,7 @@ from pyarrow import feather
 ROWS = 2000
 out = Path(sys.argv[2])
 with gzip.open(sys.argv[1], "rt") as source:
-    header, *rows = list(csv.reader(source))[: ROWS + 1]
+    header, *rows = list(csv.reader(source, skipinitialspace=True))[: ROWS + 1]
 numeric = {name for name, cell in zip(header, rows[0], strict=True) if cell.isdigit()}
 header, rows = ["row", *header], [[f"{i:05}", *row] for i, row in enumerate(rows)]
 records = [
@@ -115,7 +115,9 @@ def typed() -> None:
     avro = io.BytesIO()
     fastavro.writer(avro, {"type": "record", "name": "Adult", "fields": fields}, records, "deflate")
     save("adult.avro", avro.getvalue())
-    columns = {n: np.array(c, int if n in numeric else str) for n, c in zip(header, zip(*rows, strict=True), strict=True)}
+    columns = {
+        n: np.array(c, int if n in numeric else str) for n, c in zip(header, zip(*rows, strict=True), strict=True)
+    }
     np.savez_compressed(out / "adult.npz", **columns)
     np.save(out / "adult.npy", np.rec.fromarrays(list(columns.values()), names=header))
 
