@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/ptest"
 
@@ -18,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) { pipetest.Main(m) }
 
-func init() { register.DoFn4x2[context.Context, state.Provider, int, string, int, error](&numberFn{}) }
+func init() { beam.RegisterDoFn(&numberFn{}) }
 
 var numbered = beam.NewCounter("pipetest", "numbered")
 
