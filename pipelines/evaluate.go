@@ -1,12 +1,17 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/transforms/eval"
 	"github.com/gradbeam/gradbeam/transforms/infer"
 )
@@ -16,36 +21,72 @@ type EvaluateParams struct {
 	// Job gives the data, the platform and, if it is not the model's own, the label.
 	Job Job
 	// Model is a run folder or an ONNX file.
-	Model   string
+	Model string
+	// Date is the day that placeholders in paths stand for, as in [PredictParams].
+	Date    string
 	Console Console
 }
 
 // Evaluate measures a model on labelled data. It leaves printing the report to the caller.
 func Evaluate(ctx context.Context, p EvaluateParams) (report eval.Report, err error) {
-	s, err := newScoring(ctx, p.Job, p.Model, p.Console)
+	p.Job.settings.Predict = job.Predict{}
+	s, err := newScoring(ctx, p.Job, p.Model, p.Date, p.Console)
 	if err != nil {
 		return report, err
 	}
 	label := s.settings.Data.Label
+	var others []string
+	if spec := s.model.Spec; spec != nil {
+		others = append(others, cmp.Or(label, spec.Label.Name))
+		if spec.Weight != nil {
+			others = append(others, spec.Weight.Name)
+		}
+	}
+	if err := s.describe(ctx, others); err != nil {
+		return report, err
+	}
 	if err := s.model.CheckEvaluate(s.data.Schema, label); err != nil {
 		return report, err
 	}
-	near := s.modelPath
-	if _, err := storage.Stat(ctx, near); err == nil {
-		near = storage.Dir(near)
-	}
-	err = s.run(ctx, "Evaluating", near, &report, func(scope beam.Scope, model infer.Model, rows beam.PCollection, reportPath string) error {
-		eval.Evaluate(scope, model, rows, eval.Label(label), eval.Save(reportPath))
-		return nil
-	})
+	report, err = s.evaluate(ctx, label)
 	switch total := report.Rows + report.Rejects; {
 	case err != nil:
 		return report, err
 	case total == 0:
 		return report, fmt.Errorf("%s has no rows to evaluate on", s.settings.Data.Path)
 	case report.Rows == 0 || s.settings.Data.RejectLimit().Exceeded(report.Rejects, total):
-		return report, fmt.Errorf("%d of %d rows cannot be scored, such as %s\nMend them, or raise data.max_rejects",
+		return report, fmt.Errorf("%d of %d rows could not be used; mend them or raise data.max_rejects\nthe first: %s",
 			report.Rejects, total, report.FirstRejects[0])
 	}
 	return report, nil
+}
+
+// evaluate runs the job. On a cluster its report comes back by way of the model's folder.
+func (s scoring) evaluate(ctx context.Context, label string) (report eval.Report, err error) {
+	runner, err := openRunner(ctx, s.settings.Platform, s.console)
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, runner.Close()) }()
+	near := s.ref.Path
+	if _, err := storage.Stat(ctx, near); err == nil {
+		near = storage.Dir(near)
+	}
+	dir, remove := scratchDir(ctx, runner, near)
+	defer remove()
+	saved := storage.Join(dir, "report.json")
+	err = s.showing("Evaluating", func() error {
+		return runRecovering(ctx, runner, s.settings.Platform, s.console, dir, func(scope beam.Scope) error {
+			eval.Evaluate(scope, infer.Load(scope, s.ref.Path), table.Read(scope, s.source), eval.Label(label), eval.Save(saved))
+			return nil
+		})
+	})
+	if err != nil {
+		return report, err
+	}
+	text, err := storage.ReadFile(ctx, saved)
+	if err == nil {
+		err = json.Unmarshal(text, &report)
+	}
+	return report, err
 }

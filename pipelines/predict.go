@@ -1,105 +1,139 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/batchscore"
 	"github.com/gradbeam/gradbeam/internal/predictor"
-	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
-	"github.com/gradbeam/gradbeam/transforms/infer"
 )
 
 // PredictParams says what [Predict] does.
 type PredictParams struct {
-	// Job gives the data and the platform.
+	// Job gives the data, the platform and, under predict, how a foreign model is fed and read.
 	Job Job
 	// Model is a run folder or an ONNX file.
 	Model string
-	// Out is one file if it ends in .csv, .jsonl or .parquet, and else a folder of parts in Format.
+	// Out is one file if it ends in a format's name, such as .csv, and else a folder of parts in Format.
 	Out, Format string
 	// Keep names the input columns to write; nil is all of them.
 	Keep []string
-	// Probabilities adds a column for every class.
+	// Probabilities adds a column for every class, and Top two for each of the likeliest.
 	Probabilities bool
+	Top           int
 	// Threshold is the probability from which the positive class is predicted; nil is 0.5.
 	Threshold *float64
 	// Verbatim leaves alone, in a single CSV file, text that a spreadsheet would run as a formula.
 	Verbatim bool
-	Console  Console
+
+	// Date is the day that placeholders such as {date} in paths stand for: 2026-03-01, yesterday, or "" for today.
+	Date string
+	// Rescore also scores the files whose scores the folder already holds.
+	Rescore bool
+	// Prune drops the scores of files that have gone from the data's folder.
+	Prune bool
+	// Table, if set, is the name under which to print a Hive statement for the folder.
+	Table string
+
+	Console Console
 }
 
+// PredictResult is what a folder's _SUCCESS holds, and `predict --json` prints:
+//
+//	Rows, Rejects int64 // in the whole output
+//	Files         int   // the input files that they came from
+//	LastRun       struct {
+//		Rows, Rejects, DroppedRows      int64
+//		Files, UnchangedFiles           int
+//		ModelID                         string
+//		FirstRejects                    []table.Reject
+//		UnseenCategories, UnparsedCells map[string]int64 // by column
+//		Drift                           []struct{ Column string; Score float64; Shifted bool; Summary string }
+//	}
+type PredictResult = batchscore.Result
+
 // Predict writes the model's prediction for every row, and lists the rows that
-// it could not score. If it fails, it leaves no new output.
-func Predict(ctx context.Context, p PredictParams) (summary table.Summary, err error) {
+// it could not score. Into a folder that it has written before, it scores only
+// new and changed files. If it fails, the output's rows stay as they were.
+func Predict(ctx context.Context, p PredictParams) (result PredictResult, err error) {
+	options := predictor.Options{Keep: p.Keep, AllProbabilities: p.Probabilities, Threshold: p.Threshold, Top: p.Top}
 	if p.Out == "" {
-		return summary, usage(errors.New("no output: give --out NAME.csv for one file, or --out DIR for parts"))
+		return result, usage(errors.New("no output: give --out NAME.csv for one file, or --out DIR for parts"))
 	}
-	s, err := newScoring(ctx, p.Job, p.Model, p.Console)
+	if err := cmp.Or(options.Check(), p.checkOutput()); err != nil {
+		return result, usage(err)
+	}
+	s, err := newScoring(ctx, p.Job, p.Model, p.Date, p.Console, &p.Out)
 	if err != nil {
-		return summary, err
+		return result, err
 	}
-	options := predictor.Options{Keep: p.Keep, AllProbabilities: p.Probabilities, Threshold: p.Threshold}
+	if err := s.describe(ctx, p.Keep); err != nil {
+		return result, err
+	}
 	if err := s.model.CheckPredict(s.data.Schema, options); err != nil {
-		return summary, err
+		return result, err
 	}
 	sink := table.Sink{Path: p.Out, Format: p.Format, Verbatim: p.Verbatim, RejectLimit: s.settings.Data.RejectLimit()}
 	if err := makeAbsolute(&sink.Path); err != nil {
-		return summary, err
+		return result, err
 	}
-	if err := checkApart(sink.Path, s.settings.Data.Path, s.data.Files); err != nil {
-		return summary, err
+	if err := checkApart(sink.Path, s.source.Path, s.data.Files); err != nil {
+		return result, err
 	}
-
-	var notices metrics.Notices
-	started := false
-	err = s.run(ctx, "Predicting", storage.Dir(sink.Path), &notices, func(scope beam.Scope, model infer.Model, rows beam.PCollection, noticesPath string) error {
-		if err := sink.Prepare(ctx); err != nil {
-			return err
-		}
-		started = true
-		table.Write(scope, sink, infer.Predict(scope, model, rows, p.inferOptions(noticesPath)...).Rows)
-		return nil
+	run, err := batchscore.Open(ctx, batchscore.Params{
+		Model: s.ref, Options: options, Source: s.source, Data: s.data, Sink: sink, Rescore: p.Rescore, Prune: p.Prune,
 	})
 	if err != nil {
-		if started {
-			err = errors.Join(err, sink.Discard(context.WithoutCancel(ctx)))
-		}
-		return summary, err
+		return result, err
 	}
-	if summary, err = sink.Result(context.WithoutCancel(ctx)); err != nil {
-		return summary, err
+	defer func() { err = errors.Join(err, run.Close()) }()
+	statement, err := p.hiveStatement(run)
+	if err != nil {
+		return result, err
 	}
-	p.Console.warn(notices.Lines()...)
-	printWritten(p.Console, sink, summary)
-	return summary, nil
+	if err := s.predict(run); err != nil {
+		return result, err
+	}
+	if result, err = run.Commit(); err != nil {
+		return result, err
+	}
+	p.printOutcome(run, result, statement)
+	return result, nil
 }
 
-func (p PredictParams) inferOptions(noticesPath string) []infer.Option {
-	options := []infer.Option{infer.SaveNotices(noticesPath)}
-	if p.Keep != nil {
-		options = append(options, infer.Keep(p.Keep...))
+func (p PredictParams) checkOutput() error {
+	sink := table.Sink{Path: p.Out, Format: p.Format}
+	if err := sink.CheckName(); err != nil {
+		return err
 	}
-	if p.Probabilities {
-		options = append(options, infer.AllProbabilities())
+	if sink.IsFile() && (p.Prune || p.Table != "") {
+		return errors.New("--prune and --table are for a folder of parts, and --out names one file")
 	}
-	if p.Threshold != nil {
-		options = append(options, infer.Threshold(*p.Threshold))
-	}
-	return options
+	return nil
 }
 
-func printWritten(c Console, sink table.Sink, summary table.Summary) {
-	if summary.Neutralised > 0 {
-		c.warn(fmt.Sprintf("%s that a spreadsheet would run as a formula got a leading apostrophe; --verbatim turns that off",
-			count(summary.Neutralised, "cell")))
+// predict runs the job, if there is anything to score.
+func (s scoring) predict(run *batchscore.Run) (err error) {
+	if !run.HasWork() {
+		return run.Begin()
 	}
-	if summary.Rejects > 0 {
-		c.warn(fmt.Sprintf("%s could not be scored, such as %s; see %s", count(summary.Rejects, "row"), summary.FirstRejects[0], sink.RejectsPath()))
+	ctx := run.Context()
+	runner, err := openRunner(ctx, s.settings.Platform, s.console)
+	if err != nil {
+		return err
 	}
-	c.result("Wrote %s to %s (%s)", count(summary.Rows, "row"), sink.Path, count(summary.Rejects, "reject"))
+	defer func() { err = errors.Join(err, runner.Close()) }()
+	if err := run.Begin(); err != nil {
+		return err
+	}
+	return s.showing("Predicting", func() error {
+		return runRecovering(ctx, runner, s.settings.Platform, s.console, run.Scratch(), func(scope beam.Scope) error {
+			run.Build(scope)
+			return nil
+		})
+	})
 }

@@ -2,81 +2,79 @@ package pipelines
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
+	"github.com/gradbeam/gradbeam/internal/datepath"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/predictor"
-	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/nn"
 	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
-	"github.com/gradbeam/gradbeam/transforms/infer"
 )
 
 // scoring is a job that runs a model over data: predict or evaluate.
 type scoring struct {
-	settings  job.Job
-	console   Console
-	modelPath string
-	model     *predictor.Predictor
-	data      table.Description
+	settings job.Job
+	console  Console
+	ref      predictor.Ref
+	model    *predictor.Predictor
+	source   table.Source
+	data     table.Description
 }
 
-// newScoring opens the model and looks at the data, so that a fault in either shows before any job.
-func newScoring(ctx context.Context, j Job, model string, console Console) (s scoring, err error) {
-	s = scoring{console: console, modelPath: model}
+// newScoring opens the model, so that a fault in it shows before any job. It
+// fills the date into the paths of the model and the data, and into any more.
+func newScoring(ctx context.Context, j Job, model, date string, console Console, more ...*string) (s scoring, err error) {
 	if model == "" {
 		return s, usage(errors.New("no model: give --model with a run folder or an ONNX file"))
 	}
+	if err := datepath.Expand(date, append(more, &model, &j.settings.Data.Path)...); err != nil {
+		return s, usage(err)
+	}
+	s = scoring{console: console, ref: predictor.Ref{Path: model}}
 	if s.settings, err = j.checked(); err != nil {
 		return s, err
 	}
-	if err := makeAbsolute(&s.modelPath); err != nil {
+	if err := s.settings.Predict.Check(); err != nil {
+		return s, usage(err)
+	}
+	if s.ref.Setup, err = s.settings.Predict.Abs(); err != nil {
 		return s, err
 	}
-	if s.model, err = predictor.Shared(ctx, s.modelPath); err != nil {
+	if err := makeAbsolute(&s.ref.Path); err != nil {
 		return s, err
 	}
-	if s.data, err = table.Describe(ctx, s.source()); err != nil {
+	if threads := s.settings.Platform.Threads; threads > 0 {
+		nn.SetThreads(threads) // a foreign model is tried out before the runner opens
+	}
+	if s.model, err = s.ref.Load(ctx); err != nil {
 		return s, err
 	}
-	for _, note := range s.data.Notes {
-		console.notice("%s", note)
-	}
+	s.ref.ID = s.model.ID()
 	return s, nil
 }
 
-func (s scoring) source() table.Source { return s.settings.Data.Source(s.settings.Data.Path) }
-
-// run runs the steps that build puts after the reader. They leave JSON at the
-// path that build is given, on a cluster below near, and run decodes it into result.
-func (s scoring) run(ctx context.Context, title, near string, result any,
-	build func(scope beam.Scope, model infer.Model, rows beam.PCollection, resultPath string) error,
-) (err error) {
-	runner, err := openRunner(ctx, s.settings.Platform, s.console)
-	if err != nil {
+// describe looks at the data. Unless others is nil, a columnar format reads only
+// those columns and the model's.
+func (s *scoring) describe(ctx context.Context, others []string) (err error) {
+	s.source = s.settings.Data.Source(s.settings.Data.Path)
+	if needed := s.model.Columns(); needed != nil && others != nil {
+		s.source.Columns = slices.Concat(needed, others)
+	}
+	if s.data, err = table.Describe(ctx, s.source); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, runner.Close()) }()
-	dir, remove := scratchDir(ctx, runner, near)
-	defer remove()
-	resultPath := storage.Join(dir, "result.json")
-
-	p, scope := beam.NewPipelineWithRoot()
-	if err := build(scope, infer.Load(scope, s.modelPath), table.Read(scope, s.source()), resultPath); err != nil {
-		return err
+	line := "Data: " + count(int64(len(s.data.Files)), s.data.Format+" file")
+	if s.data.Format == "images" {
+		line = "Data: " + strings.Join(s.data.Notes, "; ")
+	} else if len(s.data.Notes) > 0 {
+		line += " (" + strings.Join(s.data.Notes, "; ") + ")"
 	}
-	if err := s.showing(title, func() error { return runner.Run(ctx, p) }); err != nil {
-		return err
-	}
-	text, err := storage.ReadFile(context.WithoutCancel(ctx), resultPath)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, result)
+	s.console.notice("%s", line)
+	return nil
 }
 
 // showing displays the time that work has taken so far.

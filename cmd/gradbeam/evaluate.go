@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,16 +10,17 @@ import (
 
 func evaluateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "evaluate --model DIR|FILE.onnx --data PATH",
+		Use:     "evaluate [JOB.yaml] --model DIR|FILE.onnx --data PATH",
 		Short:   "Measure a model on labelled data",
 		Example: "  gradbeam evaluate --model runs/churn --data test.csv --json",
-		Args:    cobra.NoArgs,
+		Args:    cobra.MaximumNArgs(1),
 	}
 	var params pipelines.EvaluateParams
 	command.Flags().StringVar(&params.Model, "model", "", modelHelp)
 	f := newJobFlags(command)
 	f.text("label", "data.label", "the `COLUMN` of true labels (default: the one trained on)")
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
+	command.Flags().StringVar(&params.Date, "date", "", dateHelp)
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -33,9 +33,7 @@ func evaluateCommand() *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(report)
+			return printJSON(command, report)
 		}
 		_, err = fmt.Fprintln(command.OutOrStdout(), report)
 		return err

@@ -1,23 +1,32 @@
 package main
 
 import (
+	"encoding/json"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gradbeam/gradbeam/pipelines"
 )
 
-const modelHelp = "the `MODEL`: a run's folder or an ONNX file"
+const (
+	modelHelp = "the `MODEL`: a run's folder or an ONNX file"
+	dateHelp  = "fill `DAY` into {date} in paths: 2026-03-01, today or yesterday (default today, in UTC)"
+)
 
 func predictCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "predict --model DIR|FILE.onnx --data PATH --out DIR|FILE",
+		Use:   "predict [JOB.yaml] --model DIR|FILE.onnx --data PATH --out DIR|FILE",
 		Short: "Write a model's prediction for every row",
 		Long: `Write each input row with the model's prediction and, for a classifier, its probability.
 
-An --out that ends in .csv, .jsonl or .parquet is one file, in input order. Any other is a
-folder of part files, complete once it has _SUCCESS.`,
-		Example: "  gradbeam predict --model runs/churn --data new.csv --keep id --out scores.csv",
-		Args:    cobra.NoArgs,
+An --out that ends in .csv, .jsonl, .parquet or .npy is one file, in input order. Any other is a
+folder of part files, complete once it has _SUCCESS. Run again into the same folder, predict
+scores only the files that are new or changed.`,
+		Example: `  gradbeam predict --model runs/churn --data new.csv --keep id --out scores.csv
+  gradbeam predict --model runs/churn --data 'sales/day={date}' --date yesterday --out scores/
+  gradbeam predict --model resnet18.onnx --preprocess imagenet --labels labels.txt --top 5 --data photos/ --out top.csv
+  gradbeam predict --model minilm/model.onnx --text body --output embedding --data mail.jsonl --out vectors.parquet`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	var params pipelines.PredictParams
 	flags := command.Flags()
@@ -25,10 +34,26 @@ folder of part files, complete once it has _SUCCESS.`,
 	f := newJobFlags(command)
 	flags.StringVar(&params.Out, "out", "", "the `PATH` of the output file or folder")
 	flags.StringSliceVar(&params.Keep, "keep", nil, "write only these input `COLUMNS`, separated by commas")
-	flags.StringVar(&params.Format, "format", "", "the `FORMAT` of part files: csv, jsonl or parquet (default csv)")
+	flags.StringVar(&params.Format, "format", "", "the `FORMAT` of part files: csv, jsonl, parquet or npy (default csv, or the folder's own)")
 	flags.BoolVar(&params.Probabilities, "probabilities", false, "add every class's probability")
+	flags.IntVar(&params.Top, "top", 0, "add the `K` likeliest classes and their probabilities")
 	threshold := flags.Float64("threshold", 0.5, "with two classes, predict the positive one from probability `P` up")
+	f.list("output", "predict.output", "write these `TENSORS` of the model instead; embedding is the layer before its head")
 	flags.BoolVar(&params.Verbatim, "verbatim", false, "leave text that a spreadsheet would run as a formula as it is")
+	asJSON := flags.Bool("json", false, "print the counts and the drift as one JSON object")
+
+	flags.StringVar(&params.Date, "date", "", dateHelp)
+	flags.BoolVar(&params.Rescore, "rescore", false, "also score the files whose scores the folder already holds")
+	flags.BoolVar(&params.Prune, "prune", false, "drop the scores of files that have gone from the data's folder")
+	flags.StringVar(&params.Table, "table", "", "print the statement that makes the folder the Hive table `NAME`")
+
+	f.text("preprocess", "predict.preprocess", "the `RECIPE` for a foreign model's images: imagenet, timm, vit, inception, unit or raw")
+	f.text("labels", "predict.labels", "the `FILE` that names a foreign model's classes, one a line or as JSON")
+	f.text("tokenizer", "predict.text.tokenizer", "a foreign text model's tokenizer.json `FILE` (default: the one beside it)")
+	f.text("text", "predict.text.column", "the `COLUMN` that a foreign text model reads")
+	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native or onnxruntime (default native)")
+	f.text("device", "predict.device", "ONNX Runtime's `DEVICE`: cpu, cuda or cuda:N (default cpu)")
+	f.text("memory-share", "predict.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -38,9 +63,20 @@ folder of part files, complete once it has _SUCCESS.`,
 		if flags.Changed("threshold") {
 			params.Threshold = threshold
 		}
-		params.Console = f.console()
-		_, err = pipelines.Predict(command.Context(), params)
-		return err
+		if params.Console = f.console(); *asJSON {
+			params.Console.Results = params.Console.Progress
+		}
+		result, err := pipelines.Predict(command.Context(), params)
+		if err != nil || !*asJSON {
+			return err
+		}
+		return printJSON(command, result)
 	}
 	return command
+}
+
+func printJSON(command *cobra.Command, value any) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

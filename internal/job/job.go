@@ -10,6 +10,7 @@ type Job struct {
 	Data     Data     `json:"data"`
 	Model    Model    `json:"model"`
 	Train    Train    `json:"train"`
+	Predict  Predict  `json:"predict,omitzero"`
 	Platform Platform `json:"platform,omitzero"`
 }
 

@@ -13,33 +13,64 @@ import (
 // the model, so all batches have one schema.
 type outputColumn struct {
 	name string
-	fill func(Answers) arrow.Array
+	fill func(Answers) (arrow.Array, error)
 }
 
-func (p *Predictor) outputColumns(o Options) []outputColumn {
-	if p.Spec == nil {
-		return p.foreign.outputColumns()
+func (h head) columns() []outputColumn {
+	var columns []outputColumn
+	for i, out := range h.tensors {
+		columns = append(columns, outputColumn{out.Name, func(a Answers) (arrow.Array, error) { return a.Outputs[i].column() }})
 	}
-	labels := p.Classes()
-	if len(labels) == 0 {
-		return []outputColumn{{"prediction", func(a Answers) arrow.Array { return build(array.NewFloat64Builder, a.Values) }}}
+	add := func(name string, fill func(Answers) arrow.Array) {
+		columns = append(columns, outputColumn{name, func(a Answers) (arrow.Array, error) { return fill(a), nil }})
 	}
-	columns := []outputColumn{
-		{"prediction", func(a Answers) arrow.Array { return labelColumn(labels, a.Classes) }},
-		{"probability", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Probability) }},
+	switch {
+	case h.tensors != nil:
+		return columns
+	case len(h.labels) == 0:
+		add("prediction", func(a Answers) arrow.Array { return build(array.NewFloat64Builder, a.Values) })
+		return columns
 	}
-	if o.AllProbabilities {
-		for class, label := range labels {
-			columns = append(columns, outputColumn{"probability_" + label, func(a Answers) arrow.Array {
-				column := make([]float32, len(a.Rows))
-				for row := range column {
-					column[row] = a.Probabilities[row*len(labels)+class]
-				}
-				return build(array.NewFloat32Builder, column)
-			}})
-		}
+	add("prediction", func(a Answers) arrow.Array { return labelColumn(h.labels, a.Classes) })
+	add("probability", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Probability) })
+	for rank := range h.Top {
+		name := "top" + strconv.Itoa(rank+1)
+		add(name, func(a Answers) arrow.Array { return labelColumn(h.labels, every(a.TopClasses, h.Top, rank)) })
+		add(name+"_probability", func(a Answers) arrow.Array {
+			return build(array.NewFloat32Builder, every(a.TopProbabilities, h.Top, rank))
+		})
+	}
+	if !h.AllProbabilities {
+		return columns
+	}
+	for class, label := range Distinct(h.labels) {
+		add("probability_"+label, func(a Answers) arrow.Array {
+			return build(array.NewFloat32Builder, every(a.Probabilities, len(h.labels), class))
+		})
 	}
 	return columns
+}
+
+// Distinct adds its index to a label that an earlier class has too, as
+// ImageNet's second "crane" does.
+func Distinct(labels []string) []string {
+	distinct, seen := slices.Clone(labels), make(map[string]bool, len(labels))
+	for class, label := range labels {
+		if seen[label] {
+			distinct[class] += "_" + strconv.Itoa(class)
+		}
+		seen[label] = true
+	}
+	return distinct
+}
+
+// every returns one column of a row-major table of the given width.
+func every[T any](values []T, width, column int) []T {
+	picked := make([]T, len(values)/width)
+	for row := range picked {
+		picked[row] = values[row*width+column]
+	}
+	return picked
 }
 
 // labelColumn types the labels as integers or booleans if every one is spelled

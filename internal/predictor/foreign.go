@@ -4,94 +4,118 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
-	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/pixels"
+	"github.com/gradbeam/gradbeam/internal/tokenizer"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
 // maxRowValues bounds one row of a foreign model's inputs.
 const maxRowValues = 1 << 22
 
-// foreign runs a network that came with no preprocessing. The first axis of
-// each input counts rows.
+// foreign runs a network that came with no preprocessing. The first axis of each
+// input counts rows. One more axis may be free: that is a row's length.
 type foreign struct {
 	network *nn.Model
+	setup   Setup
+	labels  []string
 	inputs  []foreignInput
-	outputs []Output // with no values
-	runRows int      // see the function of that name
+
+	recipe       *pixels.Recipe
+	channelsLast bool
+	tokenizer    *tokenizer.Tokenizer
+
+	// probed gives what running the network showed, or why it cannot be run.
+	// That waits for the first use: fine-tuning opens models and runs none.
+	probed func() (probe, error)
 }
 
 type foreignInput struct {
 	nn.ValueInfo
-	width int // values a row
+	width  int  // values a row, or for each step of its length
+	varies bool // it has a free axis
 }
 
-func newForeign(network *nn.Model) (*foreign, error) {
-	f := &foreign{network: network}
-	fixedRows, rowValues := 0, 0
+func (l *loader) newForeign(network *nn.Model) (f *foreign, err error) {
+	f = &foreign{network: network, setup: l.setup}
 	for _, in := range network.Inputs() {
-		width, ok := rowWidth(in.Shape)
-		if !ok {
-			return nil, fmt.Errorf("input %q has shape %v, but needs a first axis for rows and then up to %d values in axes of fixed size (export the model that way)",
+		f.inputs = append(f.inputs, foreignInput{ValueInfo: in})
+	}
+	if path := l.setup.Labels; path != "" {
+		data, err := l.read(path)
+		if err != nil {
+			return nil, err
+		}
+		if f.labels, err = parseLabels(data); err != nil {
+			return nil, fmt.Errorf("labels %s: %w", path, err)
+		}
+	}
+	if l.setup.wantsImages() {
+		err = f.takeImages()
+	} else {
+		f.tokenizer, err = l.loadTokenizer(f.inputs)
+	}
+	unusable := f.measureInputs()
+	f.probed = sync.OnceValues(func() (probe, error) {
+		if unusable != nil {
+			return probe{}, unusable
+		}
+		return f.probe()
+	})
+	return f, err
+}
+
+func (f *foreign) measureInputs() error {
+	if len(f.inputs) == 0 {
+		return errors.New("the model has no inputs")
+	}
+	for i := range f.inputs {
+		in := &f.inputs[i]
+		usable := len(in.Shape) > 0
+		in.width = 1
+		for _, size := range in.Shape[min(1, len(in.Shape)):] {
+			switch {
+			case size < 0 && !in.varies:
+				in.varies = true
+			case size <= 0 || size > maxRowValues/in.width:
+				usable = false
+			default:
+				in.width *= size
+			}
+		}
+		if !usable {
+			return fmt.Errorf("the model's input %q has shape %v, but needs a first axis for rows, then up to %d values with at most one free axis (for images, give --preprocess)",
 				in.Name, in.Shape, maxRowValues)
 		}
-		f.inputs = append(f.inputs, foreignInput{in, width})
-		fixedRows, rowValues = max(fixedRows, in.Shape[0]), rowValues+width
-	}
-	switch {
-	case len(f.inputs) == 0:
-		return nil, errors.New("it has no inputs")
-	case fixedRows > 1 && fixedRows > maxRowValues/rowValues:
-		return nil, fmt.Errorf("it takes a fixed %d rows at once, which is too many (export it with a free first axis)", fixedRows)
-	case fixedRows > 0:
-		return f, f.probe(fixedRows)
-	case f.probe(runRows(network.FLOPs(), 4*rowValues)) == nil:
-		return f, nil
-	}
-	// Exporters often call the axis free, yet fix it at 1 inside a Reshape.
-	return f, f.probe(1)
-}
-
-func rowWidth(shape []int) (width int, ok bool) {
-	if len(shape) == 0 {
-		return 0, false
-	}
-	width = 1
-	for _, size := range shape[1:] {
-		if size <= 0 || size > maxRowValues/width {
-			return 0, false
-		}
-		width *= size
-	}
-	return width, true
-}
-
-// probe runs the network on rows of zeros, to learn whether it takes that many
-// and how wide its outputs are.
-func (f *foreign) probe(rows int) error {
-	f.runRows, f.outputs = rows, nil
-	results, err := f.network.Run(f.newInputs()...)
-	if err != nil {
-		return fmt.Errorf("it does not run: %w", err)
-	}
-	for i, info := range f.network.Outputs() {
-		shape := results[i].Shape
-		if rows > 1 && (len(shape) == 0 || shape[0] != rows) {
-			return fmt.Errorf("output %q has shape %v for %d rows, and so no result for each row", info.Name, shape, rows)
-		}
-		f.outputs = append(f.outputs, Output{Name: info.Name, dtype: info.DType, width: size(results[i]) / rows})
 	}
 	return nil
 }
 
-func size(t nn.Tensor) int { return len(t.Floats) + len(t.Ints) + len(t.Bools) }
+// varies reports whether rows can differ in length.
+func (f *foreign) varies() bool {
+	return slices.ContainsFunc(f.inputs, func(in foreignInput) bool { return in.varies })
+}
 
-func (f *foreign) newInputs() []nn.Tensor {
+// values returns how many a row of this length has.
+func (in foreignInput) values(length int) int {
+	if in.varies {
+		return in.width * length
+	}
+	return in.width
+}
+
+func (f *foreign) newInputs(rows, length int) []nn.Tensor {
 	tensors := make([]nn.Tensor, len(f.inputs))
 	for i, in := range f.inputs {
 		t := &tensors[i]
-		t.Shape = append([]int{f.runRows}, in.Shape[1:]...)
-		switch n := f.runRows * in.width; in.DType {
+		t.Shape = slices.Concat([]int{rows}, in.Shape[1:])
+		if in.varies {
+			t.Shape[slices.IndexFunc(t.Shape, func(size int) bool { return size < 0 })] = length
+		}
+		switch n := rows * in.values(length); in.DType {
 		case nn.Float32:
 			t.Floats = make([]float32, n)
 		case nn.Int64:
@@ -103,47 +127,36 @@ func (f *foreign) newInputs() []nn.Tensor {
 	return tensors
 }
 
-func (f *foreign) answer(b table.Batch, keep []string) (Answers, error) {
-	a := Answers{Outputs: slices.Clone(f.outputs)}
-	if b.Len() == 0 {
-		return a, nil
-	}
-	reader, err := f.newRowReader(b.Record, keep)
-	if err != nil {
-		return a, err
-	}
-	inputs := f.newInputs()
-	for row := 0; row < b.Len(); {
-		filled := 0 // later slots keep old rows, whose results are dropped
-		for ; row < b.Len() && filled < f.runRows; row++ {
-			if err := reader.read(inputs, filled, row); err != nil {
-				a.Rejects = append(a.Rejects, b.Reject(row, err.Error()))
-				continue
-			}
-			a.Rows = append(a.Rows, row)
-			filled++
-		}
-		if err := f.run(inputs, filled, a.Outputs); err != nil {
-			return a, err
-		}
-	}
-	return a, nil
+// A feed brings the rows of one record into a foreign model's inputs. Its
+// errors are reasons to reject a row.
+type feed interface {
+	// load readies the rows from first up to end, and gives each one's length.
+	load(first, end int) []loaded
+	// fill puts a loaded row, padded to length, in a slot of the tensors.
+	fill(tensors []nn.Tensor, slot, row, length int) error
 }
 
-// run appends the results of the first rows of inputs to outputs.
-func (f *foreign) run(inputs []nn.Tensor, rows int, outputs []Output) error {
-	if rows == 0 {
-		return nil
+type loaded struct {
+	length, padded int
+	err            error
+}
+
+// A binder makes the feed of a record.
+type binder func(arrow.RecordBatch) (feed, error)
+
+// bind works out from the columns what feeds the model.
+func (f *foreign) bind(schema *arrow.Schema, keep []string) (binder, error) {
+	if f.recipe != nil {
+		return f.bindImages(schema)
 	}
-	results, err := f.network.Run(inputs...)
-	if err != nil {
-		return fmt.Errorf("running the model: %w", err)
+	if f.readsText(schema) {
+		return f.bindText(schema, keep)
 	}
-	for i, result := range results {
-		if size(result) != f.runRows*outputs[i].width {
-			return fmt.Errorf("the size of the model's output %q depends on the data, which a column cannot hold", outputs[i].Name)
-		}
-		outputs[i].take(result, rows)
+	if err := f.explainRawData(schema); err != nil {
+		return nil, err
 	}
-	return nil
+	if _, err := f.probed(); err != nil {
+		return nil, err
+	}
+	return f.bindColumns(schema, keep)
 }

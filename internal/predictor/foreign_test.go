@@ -15,7 +15,12 @@ import (
 // testdata/foreign.py describes these models.
 func foreignModel(t *testing.T, name string) *Predictor {
 	t.Helper()
-	p, err := Open(t.Context(), "testdata/"+name+".onnx")
+	return setUp(t, name, Setup{})
+}
+
+func setUp(t *testing.T, name string, setup Setup) *Predictor {
+	t.Helper()
+	p, err := Ref{Path: "testdata/" + name + ".onnx", Setup: setup}.Load(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,10 +92,35 @@ func TestSeveralInputsGoByName(t *testing.T) {
 	wantError(t, p.CheckPredict(textBatch("id|member|price|due").Record.Schema(), Options{}), `"due" clashes`)
 }
 
+func TestRowsOfFreeLengthKeepTheirOrder(t *testing.T) {
+	b := textBatch("x", "[1, -2, 3]", "[4]", "[]", "[5, 6]", "[-7, 8, 9]")
+	wantPredictions(t, foreignModel(t, "sequence"), b, onlyOutputs, "y:list", "[1,0,3]", "[4]", "[5,6]", "[0,8,9]",
+		`! column "x": the list has 0 numbers and the model takes a multiple of 1, from 1 to 4194304`)
+}
+
+func TestARowThatFailsTheModelCostsOnlyItself(t *testing.T) {
+	b := textBatch("input_ids|attention_mask|token_type_ids", "[1,2]|[1,1]|[0,0]", "[1,99]|[1,1]|[0,0]", "[5,6]|[1,1]|[0,0]")
+	out, _, err := setUp(t, "text/encoder", Setup{Output: []string{Embedding}}).Predict(b, onlyOutputs)
+	if got := render(out); err != nil || !strings.HasPrefix(got, "embedding:list\n[1.5,1]\n[5.5,1]\n! the model failed on this row") {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestATensorByName(t *testing.T) {
+	p := setUp(t, "free", Setup{Output: []string{"flat", "total"}})
+	wantPredictions(t, p, textBatch("a|b|c", "1|2|3"), onlyOutputs, "flat:list total:float32", "[1,2,3] 320")
+	_, err := Ref{Path: "testdata/free.onnx", Setup: Setup{Output: []string{"flatt"}}}.Load(t.Context())
+	wantError(t, err, `"flat"`)
+}
+
+func TestAllUnsupportedOperatorsAreListed(t *testing.T) {
+	_, err := Open(t.Context(), "testdata/unsupported.onnx")
+	wantError(t, err, "Frobnicate", "Quux", "--engine onnxruntime")
+}
+
 func TestWhatAForeignModelCannotDo(t *testing.T) {
 	p, schema := foreignModel(t, "free"), textBatch("a|b|c").Record.Schema()
-	wantError(t, p.CheckPredict(schema, Options{AllProbabilities: true}), "not trained by gradbeam")
 	wantError(t, p.CheckEvaluate(schema, "c"), "cannot be evaluated")
-	_, err := Open(t.Context(), "testdata/sequence.onnx")
-	wantError(t, err, `input "x" has shape [-1 -1]`)
+	wantError(t, foreignModel(t, "sequence").CheckPredict(schema, Options{}), `input "x" has a free length`)
+	wantError(t, foreignModel(t, "colour_free").CheckPredict(schema, Options{}), "has shape [-1 -1 -1 -1]", "--preprocess")
 }

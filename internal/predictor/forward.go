@@ -1,11 +1,13 @@
 package predictor
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/nn"
 )
 
 const (
@@ -26,32 +28,60 @@ func runRows(flopsPerRow int64, bytesPerRow int) int {
 	return rows
 }
 
-// forward runs the network on records, and calls visit with each one's logits
-// in turn, corrected for class weights. They are valid during that call.
-func (p *Predictor) forward(records [][]byte, visit func(i int, logits []float32)) error {
+// runRecords runs the network on records, and calls visit for each one in turn
+// with the results of its run and its slot in them.
+func (p *Predictor) runRecords(records [][]byte, visit func(i, slot int, results []nn.Tensor)) error {
 	if len(records) == 0 {
 		return nil
 	}
 	feeder := p.Spec.NewFeeder(features.Augment{})
-	padded := make([][]byte, runRows(p.Network.FLOPs(), p.Spec.RecordSize()))
-	offsets, logits := p.offsets(), make([]float32, p.width())
+	padded := make([][]byte, p.runRows())
 	for start := 0; start < len(records); start += len(padded) {
 		n := copy(padded, records[start:])
 		for i := n; i < len(padded); i++ {
 			padded[i] = records[start]
 		}
-		outputs, err := p.Network.Run(feeder.Feed(padded, nil)...)
+		results, err := p.network().Run(feeder.Feed(padded, nil)...)
 		if err != nil {
 			return fmt.Errorf("running the model: %w", err)
 		}
-		for i := range n {
-			for j, z := range outputs[0].Floats[i*len(logits):][:len(logits)] {
-				logits[j] = z - offsets[j]
-			}
-			visit(start+i, logits)
+		for slot := range n {
+			visit(start+slot, slot, results)
 		}
 	}
 	return nil
+}
+
+func (p *Predictor) runRows() int { return runRows(p.flops(), p.Spec.RecordSize()) }
+
+// forward calls visit with each record's logits in turn, corrected for class
+// weights. They are valid during that call.
+func (p *Predictor) forward(records [][]byte, visit func(i int, logits []float32)) error {
+	offsets, logits := p.offsets(), make([]float32, p.width())
+	return p.runRecords(records, func(i, slot int, results []nn.Tensor) {
+		for j, z := range results[0].Floats[slot*len(logits):][:len(logits)] {
+			logits[j] = z - offsets[j]
+		}
+		visit(i, logits)
+	})
+}
+
+// ownTensors runs a record of zeros, to learn the widths of the chosen tensors.
+func (p *Predictor) ownTensors() ([]Output, error) {
+	p.tensorsOnce.Do(func() {
+		rows := p.runRows()
+		var fault error
+		err := p.runRecords([][]byte{make([]byte, p.Spec.RecordSize())}, func(_, _ int, results []nn.Tensor) {
+			for i, info := range p.network().Outputs() {
+				if shape := results[i].Shape; len(shape) == 0 || shape[0] != rows {
+					fault = fmt.Errorf("the tensor %q has shape %v, and so no result for each row", info.Name, shape)
+				}
+				p.tensorsFound = append(p.tensorsFound, Output{Name: info.Name, dtype: info.DType, width: size(results[i]) / rows})
+			}
+		})
+		p.tensorsErr = errors.Join(err, fault)
+	})
+	return p.tensorsFound, p.tensorsErr
 }
 
 // offsets returns what class weights added to each logit: training with weight
@@ -70,7 +100,8 @@ func (p *Predictor) offsets() []float32 {
 
 // split cuts the records of an encoded batch apart.
 func (p *Predictor) split(records []byte) [][]byte {
-	return slices.Collect(slices.Chunk(records, p.Spec.RecordSize()))
+	size := p.Spec.RecordSize()
+	return slices.AppendSeq(make([][]byte, 0, len(records)/size), slices.Chunk(records, size))
 }
 
 // unscale turns a regression's output or target into the label's own units.

@@ -90,7 +90,9 @@ func TestThePoolHoldsOneCopy(t *testing.T) {
 	copies := make([]*Predictor, 8)
 	var group sync.WaitGroup
 	for i := range copies {
-		group.Go(func() { copies[i] = must(p.get(t.Context(), []string{path, filepath.Dir(path), "file://" + path}[i%3])) })
+		group.Go(func() {
+			copies[i] = must(p.get(t.Context(), Ref{Path: []string{path, filepath.Dir(path), "file://" + path}[i%3]}))
+		})
 	}
 	group.Wait()
 	if n := len(slices.Compact(copies)); n != 1 {
@@ -108,24 +110,52 @@ func TestThePoolNoticesAReplacedFile(t *testing.T) {
 		if err := os.Chtimes(path, modified, modified); err != nil {
 			t.Fatal(err)
 		}
-		if weights := must(p.get(t.Context(), path)).Network.Weights(); !slices.Contains(weights, float32(i+1)) {
+		if weights := must(p.get(t.Context(), Ref{Path: path})).Network.Weights(); !slices.Contains(weights, float32(i+1)) {
 			t.Errorf("version %d: got weights %v", i+1, weights)
 		}
 	}
 }
 
-func TestThePoolDropsTheLongestUnused(t *testing.T) {
+func TestThePoolDropsTheLongestUnusedOfLargeModels(t *testing.T) {
 	var p pool
 	model := linear(specOf("no", "yes"))
+	get := func(path string) *Predictor {
+		got := must(p.get(t.Context(), Ref{Path: path}))
+		p.slots[0].bytes.Store(poolMostBytes)
+		return got
+	}
 	busyPath, idlePath := save(t, model), save(t, model)
-	busy, idle := must(p.get(t.Context(), busyPath)), must(p.get(t.Context(), idlePath))
+	busy, idle := get(busyPath), get(idlePath)
 	for range poolSize {
-		must(p.get(t.Context(), save(t, model)))
-		if must(p.get(t.Context(), busyPath)) != busy {
+		get(save(t, model))
+		if get(busyPath) != busy {
 			t.Fatal("a model in use was dropped")
 		}
 	}
-	if must(p.get(t.Context(), idlePath)) == idle || len(p.slots) != poolSize {
+	if get(idlePath) == idle || len(p.slots) != poolSize {
 		t.Errorf("an idle model was kept, in %d slots", len(p.slots))
 	}
+}
+
+func TestThePoolKeepsManySmallModels(t *testing.T) {
+	var p pool
+	for range 3 * poolSize {
+		must(p.get(t.Context(), Ref{Path: save(t, linear(specOf("no", "yes")))}))
+	}
+	if len(p.slots) != 3*poolSize {
+		t.Errorf("%d slots", len(p.slots))
+	}
+}
+
+func TestAPinnedModelIsNeverSwapped(t *testing.T) {
+	var running, late pool
+	path := save(t, linear(specOf("no", "yes"), 1))
+	first := must(running.get(t.Context(), Ref{Path: path}))
+	write(t, path, must(linear(specOf("no", "yes"), 2).Marshal()))
+	pinned := Ref{Path: path, ID: first.ID()}
+	if must(running.get(t.Context(), pinned)) != first {
+		t.Error("a worker that held the model changed it")
+	}
+	_, err := late.get(t.Context(), pinned)
+	wantError(t, err, "was replaced while the job ran")
 }

@@ -9,50 +9,61 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gradbeam/gradbeam/internal/features"
-	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/internal/suggest"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // CheckPredict reports whether Predict can take rows of this schema with these
 // options, so that a driver need not submit a job to find out.
-func (p *Predictor) CheckPredict(schema *arrow.Schema, o Options) error {
-	if err := p.checkOptions(o); err != nil {
-		return err
-	}
-	if _, err := p.passedColumns(schema, o); err != nil {
-		return err
-	}
+func (p *Predictor) CheckPredict(schema *arrow.Schema, o Options) (err error) {
 	if p.Spec == nil {
-		return p.foreign.check(schema)
+		_, err = p.foreign.bind(schema, o.Keep)
+	} else {
+		err = p.Spec.CheckSchema(schema, features.Predicting)
 	}
-	return p.Spec.CheckSchema(schema, features.Predicting)
+	if err != nil {
+		return err
+	}
+	h, err := p.headFor(o)
+	if err != nil {
+		return err
+	}
+	_, err = p.passedColumns(schema, h.Keep, h.columns())
+	return err
 }
 
 // Predict returns the rows of b that could be scored, with the columns that o
 // keeps and then the model's. The other rows join the batch's rejects.
-func (p *Predictor) Predict(b table.Batch, o Options) (table.Batch, metrics.Notices, error) {
+func (p *Predictor) Predict(b table.Batch, o Options) (table.Batch, Remarks, error) {
 	if b.Record == nil || b.Len() != len(b.Origins) {
-		return b, metrics.Notices{}, errors.New("a batch lacks its record or its origins (make batches with table.NewBatch)")
+		return b, Remarks{}, errors.New("a batch lacks its record or its origins (make batches with table.NewBatch)")
 	}
-	passed, err := p.passedColumns(b.Record.Schema(), o)
+	h, err := p.headFor(o)
 	if err != nil {
-		return b, metrics.Notices{}, err
+		return b, Remarks{}, err
 	}
-	answers, err := p.Answer(b, o)
+	added := h.columns()
+	passed, err := p.passedColumns(b.Record.Schema(), o.Keep, added)
 	if err != nil {
-		return b, metrics.Notices{}, err
+		return b, Remarks{}, err
+	}
+	answers, err := p.answer(b, h)
+	if err != nil {
+		return b, Remarks{}, err
 	}
 	// Columns are dropped first, so that Keep copies no images.
 	b = b.WithRecord(project(b.Record, passed)).Keep(answers.Rows).WithRejects(answers.Rejects...)
 	fields, columns := b.Record.Schema().Fields(), slices.Clone(b.Record.Columns())
-	for _, out := range p.outputColumns(o) {
-		column := out.fill(answers)
+	for _, out := range added {
+		column, err := out.fill(answers)
+		if err != nil {
+			return b, Remarks{}, err
+		}
 		fields = append(fields, arrow.Field{Name: out.name, Type: column.DataType(), Nullable: true})
 		columns = append(columns, column)
 	}
 	record := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(len(answers.Rows)))
-	return b.WithRecord(record), answers.Notices, nil
+	return b.WithRecord(record), answers.Remarks, nil
 }
 
 func project(record arrow.RecordBatch, indices []int) arrow.RecordBatch {
@@ -64,11 +75,11 @@ func project(record arrow.RecordBatch, indices []int) arrow.RecordBatch {
 }
 
 // passedColumns returns the input columns that go to the output.
-func (p *Predictor) passedColumns(schema *arrow.Schema, o Options) ([]int, error) {
+func (p *Predictor) passedColumns(schema *arrow.Schema, keep []string, added []outputColumn) ([]int, error) {
 	passed := p.defaultColumns(schema)
-	if o.Keep != nil {
+	if keep != nil {
 		var err error
-		if passed, err = p.keptColumns(schema, o.Keep); err != nil {
+		if passed, err = p.keptColumns(schema, keep); err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +89,7 @@ func (p *Predictor) passedColumns(schema *arrow.Schema, o Options) ([]int, error
 	}
 	// Spark and Hive ignore case, so names that differ only by it clash too.
 	kept := arrow.NewSchema(fields, nil)
-	for _, out := range p.outputColumns(o) {
+	for _, out := range added {
 		if i, clash := table.FindColumn(kept, out.name); clash {
 			return nil, fmt.Errorf("the input column %q clashes with the model's output %q; list the columns to pass on, without it, with --keep, or infer.Keep in Go",
 				fields[i].Name, out.name)
@@ -120,8 +131,11 @@ func (p *Predictor) keptColumns(schema *arrow.Schema, keep []string) ([]int, err
 // isImage also knows a plain binary column that the model reads as an image.
 func (p *Predictor) isImage(schema *arrow.Schema, column int) bool {
 	field := schema.Field(column)
-	if p.Spec == nil || table.IsImage(field) {
-		return table.IsImage(field)
+	if table.IsImage(field) {
+		return true
+	}
+	if p.Spec == nil {
+		return p.foreign.recipe != nil && column == imageColumn(schema)
 	}
 	return slices.ContainsFunc(p.Spec.Columns, func(c features.Column) bool {
 		if c.Image == nil {

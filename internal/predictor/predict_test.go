@@ -74,9 +74,9 @@ func TestARowThatOverflowsIsRejectedAlone(t *testing.T) {
 func TestOddCellsAreCounted(t *testing.T) {
 	spec := specOf("no", "yes")
 	spec.Columns = append(spec.Columns, features.Column{Name: "city", Type: "category", Vocabulary: []string{"Oslo", "Rome"}})
-	out, notices, err := linear(spec).Predict(textBatch("x|city", "ten|Oslo", "1|Lima", "2|Lima"), Options{})
-	if err != nil || out.Len() != 3 || fmt.Sprint(notices) != "{map[city:2] map[x:1]}" {
-		t.Errorf("%d rows, notices %v, error %v", out.Len(), notices, err)
+	out, remarks, err := linear(spec).Predict(textBatch("x|city", "ten|Oslo", "1|Lima", "2|Lima"), Options{})
+	if err != nil || out.Len() != 3 || fmt.Sprint(remarks.Notices) != "{map[city:2] map[x:1]}" {
+		t.Errorf("%d rows, notices %v, error %v", out.Len(), remarks.Notices, err)
 	}
 }
 

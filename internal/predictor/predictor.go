@@ -3,15 +3,18 @@
 package predictor
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/internal/export"
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/mix"
 	"github.com/gradbeam/gradbeam/nn"
@@ -26,6 +29,7 @@ const (
 	specKey         = "gradbeam.features"
 	classWeightsKey = "gradbeam.class_weights"
 	checksumKey     = "gradbeam.checksum"
+	classesKey      = "gradbeam.classes" // nn sets it for scikit-learn's models
 )
 
 // A Predictor is a network with its preprocessing. Its methods are safe for
@@ -40,7 +44,27 @@ type Predictor struct {
 	// corrected for them.
 	ClassWeights []float32
 
+	id      string
+	view    *nn.Model // if set, it is run in place of Network
+	tensors bool      // our own model's view gives tensors, not logits
 	foreign *foreign
+	named   []string // the classes that a foreign file names
+
+	flopsOnce, tensorsOnce sync.Once
+	flopsFound             int64
+	tensorsFound           []Output
+	tensorsErr             error
+}
+
+// ID tells the model that was read from any other: it is a hash of its file,
+// external weights, labels and tokenizer.
+func (p *Predictor) ID() string { return p.id }
+
+func (p *Predictor) network() *nn.Model { return cmp.Or(p.view, p.Network) }
+
+func (p *Predictor) flops() int64 {
+	p.flopsOnce.Do(func() { p.flopsFound = p.Network.FLOPs() })
+	return p.flopsFound
 }
 
 // Marshal returns the content of model.onnx. Equal models give equal bytes.
@@ -61,7 +85,7 @@ func (p *Predictor) Marshal() ([]byte, error) {
 		metadata[classWeightsKey] = string(weights)
 	}
 	metadata[checksumKey] = p.checksum(metadata)
-	return p.Network.MarshalONNX(metadata)
+	return export.Marshal(export.Model{Network: p.Network, Spec: p.Spec, ClassWeights: p.ClassWeights}, metadata)
 }
 
 // checksum covers what ONNX itself cannot show to be damaged: the weights, and
@@ -82,8 +106,8 @@ func unmarshal(data []byte, opts ...nn.ONNXOption) (*Predictor, error) {
 	}
 	p := &Predictor{Network: network}
 	if metadata[formatKey]+metadata[specKey]+metadata[checksumKey] == "" {
-		p.foreign, err = newForeign(network)
-		return p, err
+		p.named = namedClasses(metadata[classesKey])
+		return p, nil
 	}
 	if version, _ := strconv.Atoi(metadata[formatKey]); version > formatVersion {
 		return nil, fmt.Errorf("it has format version %d, and this gradbeam reads up to %d (upgrade gradbeam)", version, formatVersion)

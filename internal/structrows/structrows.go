@@ -13,6 +13,7 @@
 package structrows
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -46,6 +47,15 @@ func AreStructs(rows beam.PCollection) bool {
 		callsite.Panicf("%w", err)
 	}
 	return true
+}
+
+// Check reports why values of this type cannot be rows.
+func Check(row reflect.Type) error {
+	if row == reflect.TypeFor[table.Batch]() {
+		return errors.New("rows must be structs of your own, not table.Batch")
+	}
+	_, err := columnsOf(row)
+	return err
 }
 
 // Batches returns a PCollection<table.Batch> as it is. A PCollection of structs

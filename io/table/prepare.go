@@ -11,17 +11,32 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// Prepare checks, before a job, that the sink can be written, and withdraws a
-// folder's _SUCCESS. It refuses a folder that holds another program's parts.
-func (s Sink) Prepare(ctx context.Context) error {
+// Resolve returns s with its format filled in. It refuses a path that cannot be
+// the output, such as a folder of another program's parts, and changes nothing.
+func (s Sink) Resolve(ctx context.Context) (Sink, error) {
 	t, err := s.target()
 	if err != nil {
+		return s, err
+	}
+	s.Format = t.format.Name
+	if !t.single {
+		return s, t.checkFolder(ctx)
+	}
+	if _, err := storage.Stat(ctx, t.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, fmt.Errorf("%w; choose another name for the output", err)
+	}
+	return s, nil
+}
+
+// Prepare checks, before a job, that the sink can be written, and withdraws a
+// folder's _SUCCESS.
+func (s Sink) Prepare(ctx context.Context) error {
+	if _, err := s.Resolve(ctx); err != nil {
 		return err
 	}
-	if t.single {
-		err = t.prepareFile(ctx)
-	} else {
-		err = t.checkFolder(ctx)
+	t, err := s.target()
+	if err == nil && t.single {
+		err = t.removeScratch(ctx)
 	}
 	if err != nil {
 		return err
@@ -35,13 +50,6 @@ func (s Sink) Prepare(ctx context.Context) error {
 		return err
 	}
 	return removeEmptyFolder(ctx, t.dir)
-}
-
-func (t target) prepareFile(ctx context.Context) error {
-	if _, err := storage.Stat(ctx, t.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; choose another name for the output", err)
-	}
-	return t.removeScratch(ctx)
 }
 
 func (t target) checkFolder(ctx context.Context) error {

@@ -107,11 +107,10 @@ func (s Sink) IsFile() bool {
 	return t.single
 }
 
-// Resolve returns s with its format filled in, or the fault in its path or format.
-func (s Sink) Resolve() (Sink, error) {
-	t, err := s.target()
-	s.Format = t.format.Name
-	return s, err
+// CheckName reports a fault in the sink's path or format, without looking at any file.
+func (s Sink) CheckName() error {
+	_, err := s.target()
+	return err
 }
 
 // RejectsPath returns the file or folder that holds the rejects, if there are

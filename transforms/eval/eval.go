@@ -11,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/structrows"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/transforms/infer"
@@ -79,7 +80,7 @@ func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Op
 	fn := &tallyFn{Path: scoring.Abs("eval.Evaluate's model", model.Path), Label: set.label}
 	// FinishBundle can emit only in the global window.
 	batches := beam.WindowInto(s, window.NewGlobalWindows(), structrows.Batches(s, rows))
-	tallies := beam.ParDo(s, fn, scoring.After(s, model.Ready, batches))
+	tallies := beam.ParDo(s, fn, scoring.After(s, batches, model.Ready))
 	return beam.ParDo(s, &reportFn{SavePath: set.savePath}, scoring.Total(s, tallies))
 }
 
@@ -97,7 +98,7 @@ func (fn *tallyFn) StartBundle(func([]byte)) { fn.reset() }
 func (fn *tallyFn) reset() { *fn = tallyFn{Path: fn.Path, Label: fn.Label} }
 
 func (fn *tallyFn) ProcessElement(ctx context.Context, b table.Batch, _ func([]byte)) error {
-	model, err := fn.model.Get(ctx, fn.Path)
+	model, err := fn.model.Get(ctx, predictor.Ref{Path: fn.Path})
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func init() {
 }
 
 type batchFn struct {
-	Path    string
+	Model   predictor.Ref
 	Options predictor.Options
 
 	model scoring.BundleModel
@@ -29,19 +29,21 @@ func (fn *batchFn) StartBundle(func(table.Batch), func(table.Reject), func([]byt
 }
 
 func (fn *batchFn) ProcessElement(ctx context.Context, b table.Batch, emit func(table.Batch), reject func(table.Reject), notice func([]byte)) error {
-	model, err := fn.model.Get(ctx, fn.Path)
+	model, err := fn.model.Get(ctx, fn.Model)
 	if err != nil {
 		return err
 	}
-	scored, notices, err := model.Predict(b, fn.Options)
-	if err != nil {
-		return err
-	}
-	emit(scored)
-	for _, r := range scored.Rejects {
-		reject(r)
-	}
-	return tell(ctx, notices, notice)
+	return model.InSlices(b, fn.Options, func(slice table.Batch) error {
+		scored, remarks, err := model.Predict(slice, fn.Options)
+		if err != nil {
+			return err
+		}
+		emit(scored)
+		for _, r := range scored.Rejects {
+			reject(r)
+		}
+		return tell(ctx, remarks.Notices, notice)
+	})
 }
 
 func (fn *batchFn) FinishBundle(func(table.Batch), func(table.Reject), func([]byte)) {

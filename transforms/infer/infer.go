@@ -4,6 +4,7 @@
 //
 // The rows are a PCollection<table.Batch> from a reader, or a PCollection of
 // the user's own structs. Each worker process holds one copy of the model.
+// [Open] runs a model with no pipeline.
 package infer
 
 import (
@@ -42,43 +43,6 @@ type Result struct {
 	Rejects beam.PCollection
 }
 
-// An Option changes what Predict gives.
-type Option func(*settings)
-
-type settings struct {
-	predictor.Options
-	noticesPath string
-}
-
-// Keep passes on only these input columns, in this order; with none, only the
-// model's columns are written. It is for batches: a struct is passed on whole.
-func Keep(columns ...string) Option {
-	return func(s *settings) { s.Keep = append([]string{}, columns...) }
-}
-
-// AllProbabilities adds the probability of every class: columns named
-// probability_CLASS, or [Prediction.Probabilities].
-func AllProbabilities() Option {
-	return func(s *settings) { s.AllProbabilities = true }
-}
-
-// Threshold makes a model of two classes predict the positive one where its
-// probability is at least p. The default is 0.5.
-func Threshold(p float64) Option {
-	return func(s *settings) { s.Threshold = &p }
-}
-
-// SaveNotices writes a JSON file at path once all rows, which must be bounded,
-// are scored. It counts by column the cells that were not taken as they stand:
-//
-//	{"unseen_categories": {"city": 12}, "unparsed_cells": {"price": 3}}
-//
-// With or without it, they are Beam counters in the namespace gradbeam.infer,
-// named like unseen_categories/city.
-func SaveNotices(path string) Option {
-	return func(s *settings) { s.noticesPath = scoring.Abs("infer.SaveNotices", path) }
-}
-
 // Predict runs model over rows: a PCollection<table.Batch>, or a PCollection of
 // structs, which it batches inside.
 //
@@ -91,29 +55,37 @@ func SaveNotices(path string) Option {
 // fuses with the steps around it. A missing feature column fails the pipeline.
 func Predict(s beam.Scope, model Model, rows beam.PCollection, opts ...Option) Result {
 	s = s.Scope("infer.Predict")
-	var set settings
-	for _, opt := range opts {
-		opt(&set)
-	}
-	if err := set.Check(); err != nil {
-		callsite.Panicf("infer.Predict: %w", err)
-	}
-	structs := structrows.AreStructs(rows)
-	if structs && set.Keep != nil {
-		callsite.Panicf("infer.Predict: Keep is for table.Batch; a %v is passed on whole", rows.Type())
-	}
 	path := scoring.Abs("infer.Predict's model", model.Path)
-	rows = scoring.After(s, model.Ready, rows)
+	if structrows.AreStructs(rows) {
+		set := structSettings("infer.Predict", opts)
+		fn := &structFn{Models: models{Paths: map[string]string{"": path}, Setup: set.setup, Options: set.Options}}
+		return set.result(s, beam.ParDoN(s, fn, scoring.After(s, rows, model.Ready)))
+	}
+	set := mustSettings("infer.Predict", opts)
+	fn := &batchFn{Model: predictor.Ref{Path: path, Setup: set.setup}, Options: set.Options}
+	return set.result(s, beam.ParDoN(s, fn, scoring.After(s, rows, model.Ready)))
+}
 
-	var out Result
-	var notices beam.PCollection
-	if structs {
-		out.Rows, out.Rejects, notices = beam.ParDo3(s, &structFn{Path: path, Options: set.Options}, rows)
-	} else {
-		out.Rows, out.Rejects, notices = beam.ParDo3(s, &batchFn{Path: path, Options: set.Options}, rows)
+func mustSettings(transform string, opts []Option) settings {
+	set, err := newSettings(opts)
+	if err != nil {
+		callsite.Panicf("%s: %w", transform, err)
 	}
+	return set
+}
+
+func structSettings(transform string, opts []Option) settings {
+	set := mustSettings(transform, opts)
+	if set.Keep != nil {
+		callsite.Panicf("%s: Keep is for table.Batch; a struct is passed on whole", transform)
+	}
+	return set
+}
+
+// result takes a DoFn's rows, rejects and notices.
+func (set settings) result(s beam.Scope, outputs []beam.PCollection) Result {
 	if set.noticesPath != "" {
-		saveNotices(s, set.noticesPath, notices)
+		saveNotices(s, set.noticesPath, outputs[2])
 	}
-	return out
+	return Result{Rows: outputs[0], Rejects: outputs[1]}
 }

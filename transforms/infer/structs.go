@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -17,110 +18,140 @@ func init() {
 	beam.RegisterType(reflect.TypeFor[Prediction]())
 	register.DoFn8x1[context.Context, beam.PaneInfo, beam.Window, beam.EventTime, beam.X,
 		emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte], error](&structFn{})
+	register.DoFn9x1[context.Context, beam.PaneInfo, beam.Window, beam.EventTime, beam.X, beam.Y,
+		emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte], error](&keyedFn{})
 	registerEmitHeld[Prediction]()
 	registerEmitHeld[table.Reject]()
 	registerEmitHeld[[]byte]()
 }
 
-// A Prediction is a model's answer for one struct. Fields that do not apply to
-// the model are zero.
-type Prediction struct {
-	// Label is the class that a classifier predicts, spelled as in training.
-	Label string `json:"label,omitempty"`
-	// Probability is that of the positive class if there are two, else that of
-	// Label. It is corrected for the class weights used in training.
-	Probability float64 `json:"probability"`
-	// Probabilities gives every class's, by label, with [AllProbabilities].
-	Probabilities map[string]float64 `json:"probabilities,omitempty"`
-	// Value is a regression's prediction, in the label's own units.
-	Value float64 `json:"value"`
-	// Outputs holds, by name, those of an ONNX model that gradbeam did not train.
-	Outputs map[string][]float64 `json:"outputs,omitempty"`
-}
+// mostWaiting bounds the structs that wait for their batches to fill, over all models.
+const mostWaiting = 16 << 10
 
-// predictionOf returns the i'th of some answers.
-func predictionOf(a predictor.Answers, labels []string, i int) Prediction {
-	var p Prediction
-	switch {
-	case a.Outputs != nil:
-		p.Outputs = make(map[string][]float64, len(a.Outputs))
-		for _, out := range a.Outputs {
-			p.Outputs[out.Name] = out.Row(i)
-		}
-	case a.Values != nil:
-		p.Value = a.Values[i]
-	default:
-		p.Label, p.Probability = labels[a.Classes[i]], float64(a.Probability[i])
-	}
-	if a.Probabilities != nil {
-		p.Probabilities = make(map[string]float64, len(labels))
-		for class, label := range labels {
-			p.Probabilities[label] = float64(a.Probabilities[i*len(labels)+class])
-		}
-	}
-	return p
-}
-
-// structFn scores structs a batch at a time. None waits past its bundle's end.
-type structFn struct {
-	Path    string
+// models are what a DoFn scores structs with.
+type models struct {
+	Paths   map[string]string // by key; a single model's is ""
+	Setup   predictor.Setup
 	Options predictor.Options
+}
 
+type emitters struct {
+	scored   emitHeld[Prediction]
+	rejected emitHeld[table.Reject]
+	notice   emitHeld[[]byte]
+}
+
+// A batcher scores structs a batch at a time. None waits past its bundle's end.
+type batcher struct {
+	models
+	queues  map[string]*queue // by the model's path
+	waiting int
+}
+
+// A queue holds the structs that wait for one model.
+type queue struct {
 	model   scoring.BundleModel
 	builder structrows.Builder
-	waiting []held // the builder's rows
+	held    []held // the builder's rows
+}
+
+func (b *batcher) add(ctx context.Context, key string, h held, row any, emit emitters) error {
+	path, ok := b.Paths[key]
+	if !ok {
+		emit.rejected(h, table.Reject{Origin: table.Origin{File: -1}, Reason: fmt.Sprintf("there is no model for the key %q", key)})
+		return nil
+	}
+	q := b.queues[path]
+	if q == nil {
+		q = new(queue)
+		b.queues[path] = q
+	}
+	if err := q.builder.Append(row); err != nil {
+		return err
+	}
+	q.held = append(q.held, h)
+	switch b.waiting++; {
+	case q.builder.Full():
+		return b.flush(ctx, path, emit)
+	case b.waiting >= mostWaiting:
+		return b.finish(ctx, emit)
+	}
+	return nil
+}
+
+// finish scores all that waits, and lets go of the models.
+func (b *batcher) finish(ctx context.Context, emit emitters) error {
+	for path := range b.queues {
+		if err := b.flush(ctx, path, emit); err != nil {
+			return err
+		}
+		delete(b.queues, path)
+	}
+	return nil
+}
+
+func (b *batcher) flush(ctx context.Context, path string, emit emitters) error {
+	q := b.queues[path]
+	rows := q.held
+	if len(rows) == 0 {
+		return nil
+	}
+	q.held, b.waiting = nil, b.waiting-len(rows)
+	model, err := q.model.Get(ctx, predictor.Ref{Path: path, Setup: b.Setup})
+	if err != nil {
+		return err
+	}
+	notices, err := answer(model, q.builder.Flush(), b.Options,
+		func(i int, p Prediction) { emit.scored(rows[i], p) },
+		func(i int, r table.Reject) { emit.rejected(rows[i], r) })
+	if err != nil {
+		return err
+	}
+	return tell(ctx, notices, func(tally []byte) { emit.notice(rows[0], tally) })
+}
+
+// structFn pairs each struct with its prediction.
+type structFn struct {
+	Models  models
+	batcher batcher
 }
 
 // StartBundle drops what a failed bundle left behind.
 func (fn *structFn) StartBundle(emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte]) {
-	*fn = structFn{Path: fn.Path, Options: fn.Options}
+	fn.batcher = batcher{models: fn.Models, queues: map[string]*queue{}}
 }
 
 func (fn *structFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, time beam.EventTime, row beam.X,
-	emit emitHeld[Prediction], reject emitHeld[table.Reject], notice emitHeld[[]byte],
+	scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte],
 ) error {
-	if err := fn.builder.Append(row); err != nil {
-		return err
-	}
-	fn.waiting = append(fn.waiting, held{row, pane, window, time})
-	if !fn.builder.Full() {
-		return nil
-	}
-	return fn.flush(ctx, emit, reject, notice)
+	return fn.batcher.add(ctx, "", held{row, pane, window, time}, row, emitters{scored, rejected, notice})
 }
 
-func (fn *structFn) FinishBundle(ctx context.Context, emit emitHeld[Prediction], reject emitHeld[table.Reject], notice emitHeld[[]byte]) error {
-	defer fn.model.Release()
-	if len(fn.waiting) == 0 {
-		return nil
-	}
-	return fn.flush(ctx, emit, reject, notice)
+func (fn *structFn) FinishBundle(ctx context.Context, scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte]) error {
+	return fn.batcher.finish(ctx, emitters{scored, rejected, notice})
 }
 
-func (fn *structFn) flush(ctx context.Context, emit emitHeld[Prediction], reject emitHeld[table.Reject], notice emitHeld[[]byte]) error {
-	batch, rows := fn.builder.Flush(), fn.waiting
-	fn.waiting = nil
-	model, err := fn.model.Get(ctx, fn.Path)
-	if err != nil {
-		return err
+// keyedFn pairs each key with its struct's prediction.
+type keyedFn struct {
+	Models  models
+	PerKey  bool
+	batcher batcher
+}
+
+func (fn *keyedFn) StartBundle(emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte]) {
+	fn.batcher = batcher{models: fn.Models, queues: map[string]*queue{}}
+}
+
+func (fn *keyedFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, time beam.EventTime, key beam.X, row beam.Y,
+	scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte],
+) error {
+	name := ""
+	if fn.PerKey {
+		name = fmt.Sprint(key)
 	}
-	answers, err := model.Answer(batch, fn.Options)
-	if err != nil {
-		return err
-	}
-	// Rows that share an origin have the same content, and so the same fault.
-	rejects := make(map[table.Origin]table.Reject, len(answers.Rejects))
-	for _, r := range answers.Rejects {
-		rejects[r.Origin] = r
-	}
-	scored := 0
-	for i, row := range rows {
-		if scored < len(answers.Rows) && answers.Rows[scored] == i {
-			emit(row, predictionOf(answers, model.Classes(), scored))
-			scored++
-		} else {
-			reject(row, rejects[batch.Origins[i]])
-		}
-	}
-	return tell(ctx, answers.Notices, func(tally []byte) { notice(rows[0], tally) })
+	return fn.batcher.add(ctx, name, held{key, pane, window, time}, row, emitters{scored, rejected, notice})
+}
+
+func (fn *keyedFn) FinishBundle(ctx context.Context, scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte]) error {
+	return fn.batcher.finish(ctx, emitters{scored, rejected, notice})
 }

@@ -13,11 +13,11 @@ type BundleModel struct {
 	model *predictor.Predictor
 }
 
-// Get returns the model at path. Call it when an element has come, not in
+// Get returns the model. Call it when an element has come, not in
 // StartBundle: a runner may start a bundle before the model is written.
-func (m *BundleModel) Get(ctx context.Context, path string) (_ *predictor.Predictor, err error) {
+func (m *BundleModel) Get(ctx context.Context, ref predictor.Ref) (_ *predictor.Predictor, err error) {
 	if m.model == nil {
-		m.model, err = predictor.Shared(ctx, path)
+		m.model, err = ref.Load(ctx)
 	}
 	return m.model, err
 }

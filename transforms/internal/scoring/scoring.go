@@ -19,7 +19,9 @@ import (
 
 func init() {
 	register.Function2x1(passFn)
-	register.Iter1[beam.Y]()
+	register.Function3x2(passKeyedFn)
+	register.Function1x1(signalFn)
+	register.Iter1[int64]()
 	register.Function1x2(emptyTallyFn)
 	register.Function2x2(mergeFn)
 }
@@ -37,22 +39,36 @@ func Abs(what, path string) string {
 	return absolute
 }
 
-// After returns rows, which flow only once ready is complete. If ready is not
-// set, it adds nothing to the pipeline.
-func After(s beam.Scope, ready, rows beam.PCollection) beam.PCollection {
-	if !ready.IsValid() {
+// After returns rows, which flow only once all of ready that are set are
+// complete. If none is, it adds nothing to the pipeline.
+func After(s beam.Scope, rows beam.PCollection, ready ...beam.PCollection) beam.PCollection {
+	s = s.Scope("AwaitModel")
+	var signals []beam.PCollection
+	for _, col := range ready {
+		if !col.IsValid() {
+			continue
+		}
+		if typex.IsKV(col.Type()) {
+			col = beam.DropValue(s, col)
+		}
+		signals = append(signals, beam.ParDo(s, signalFn, col))
+	}
+	if len(signals) == 0 {
 		return rows
 	}
-	s = s.Scope("AwaitModel")
-	if typex.IsKV(ready.Type()) {
-		ready = beam.DropValue(s, ready)
+	var pass any = passFn
+	if typex.IsKV(rows.Type()) {
+		pass = passKeyedFn
 	}
 	// Prism spins while a stage with a side input runs, so the Reshuffle ends
 	// that stage before the heavy work.
-	return beam.Reshuffle(s, beam.ParDo(s, passFn, rows, beam.SideInput{Input: ready}))
+	return beam.Reshuffle(s, beam.ParDo(s, pass, rows, beam.SideInput{Input: beam.Flatten(s, signals...)}))
 }
 
-func passFn(row beam.X, _ func(*beam.Y) bool) beam.X { return row }
+func signalFn(beam.X) int64                         { return 0 }
+func passFn(row beam.X, _ func(*int64) bool) beam.X { return row }
+
+func passKeyedFn(key beam.X, row beam.Y, _ func(*int64) bool) (beam.X, beam.Y) { return key, row }
 
 // Total merges a PCollection<[]byte> of marshalled tallies, of all windows. It
 // gives exactly one, also when there are none.

@@ -1,0 +1,189 @@
+package batchscore
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/internal/ledger"
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Result is what _SUCCESS holds: the counts of the whole output, and what the
+// last run did.
+type Result struct {
+	Rows    int64  `json:"rows"`
+	Rejects int64  `json:"rejects"`
+	Files   int    `json:"files"` // of input
+	LastRun Scored `json:"last_run"`
+}
+
+// Scored is what one run did.
+type Scored struct {
+	Rows           int64  `json:"rows"`
+	Rejects        int64  `json:"rejects"`
+	Files          int    `json:"files"`
+	UnchangedFiles int    `json:"unchanged_files"` // scored before, and passed over
+	DroppedRows    int64  `json:"dropped_rows"`    // earlier scores that were taken out
+	ModelID        string `json:"model_id"`
+
+	Neutralised  int64          `json:"neutralised,omitempty"` // cells that looked like formulas
+	FirstRejects []table.Reject `json:"first_rejects,omitempty"`
+	metrics.Notices
+	Drift []features.Drift `json:"drift,omitempty"` // the most changed column first
+}
+
+// storeRequests is how many requests to a store are under way at once.
+const storeRequests = 16
+
+// Commit makes the job's parts the output, or part of it.
+func (r *Run) Commit() (result Result, err error) {
+	ctx := r.ctx
+	parts, remarks, err := r.readReceipts(ctx)
+	if err != nil {
+		return result, err
+	}
+	summary, err := r.Sink.Check(parts)
+	if err != nil {
+		return result, err
+	}
+	if err := cmp.Or(r.checkUnchanged(ctx), r.task.Claim.CheckClaim(ctx)); err != nil {
+		return result, err
+	}
+	result.LastRun = Scored{
+		Rows: summary.Rows, Rejects: summary.Rejects, Files: len(r.pending), UnchangedFiles: len(r.Changes.Current),
+		ModelID: r.Model.ID, FirstRejects: summary.FirstRejects, Notices: remarks.Notices,
+	}
+	if r.model.Spec != nil && summary.Rows > 0 {
+		result.LastRun.Drift = r.model.Spec.Drift(remarks.Inputs)
+	}
+	if !r.Sink.IsFile() {
+		err = r.commitFolder(ctx, parts, &result)
+		return result, err
+	}
+	summary, err = r.assemble(ctx, parts)
+	result.Rows, result.Rejects, result.Files = summary.Rows, summary.Rejects, len(r.pending)
+	result.LastRun.Neutralised = summary.Neutralised
+	return result, err
+}
+
+func (r *Run) readReceipts(ctx context.Context) (parts []table.Part, remarks predictor.Remarks, err error) {
+	if !r.HasWork() {
+		return nil, remarks, nil
+	}
+	names, err := load[[]string](ctx, r.task, finishedName)
+	if err != nil {
+		return nil, remarks, fmt.Errorf("the job did not finish: %w", err)
+	}
+	for names := range slices.Chunk(names, storeRequests) {
+		receipts := make([]receipt, len(names))
+		var group errgroup.Group
+		for i, name := range names {
+			group.Go(func() (err error) {
+				receipts[i], err = load[receipt](ctx, r.task, name)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return nil, remarks, err
+		}
+		for _, receipt := range receipts {
+			parts = append(parts, receipt.Parts...)
+			remarks.Merge(receipt.Remarks)
+		}
+	}
+	return parts, remarks, nil
+}
+
+// checkUnchanged fails if a table was written to while it was read: its splits
+// may then have seen different versions. An image is read at one go.
+func (r *Run) checkUnchanged(ctx context.Context) error {
+	if r.Data.Format == "images" {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(storeRequests)
+	for _, f := range r.pending {
+		group.Go(func() error {
+			now, err := storage.Stat(ctx, f.Path)
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil // it was read to its end, or the job would have failed
+			}
+			if err == nil && (now.Size != f.Size || !now.ModTime.Equal(f.ModTime)) {
+				return fmt.Errorf("%s changed while it was being scored; run the command again once it is complete", f.Path)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (r *Run) commitFolder(ctx context.Context, parts []table.Part, result *Result) (err error) {
+	if result.LastRun.DroppedRows, err = r.ledger.Drop(ctx, r.Sink, r.Changes); err != nil {
+		return err
+	}
+	for _, p := range parts {
+		if entry := r.describe(p); len(entry.Files) > 0 {
+			r.ledger.Parts = append(r.ledger.Parts, entry)
+		}
+	}
+	if r.HasWork() || len(r.Changes.Stale) > 0 {
+		r.ledger.Record(r.entry)
+		if err := r.ledger.Write(ctx, r.Sink.Path, r.task.Claim.CheckClaim); err != nil {
+			return err
+		}
+	}
+	// From here on the scores are the folder's. An interrupt would only cost _SUCCESS.
+	ctx = context.WithoutCancel(ctx)
+	if err := storage.RemoveAll(ctx, r.task.workDir()); err != nil {
+		return err
+	}
+	summary, err := r.assemble(ctx, r.ledger.Receipts())
+	if err != nil {
+		return err
+	}
+	result.Rows, result.Rejects, result.Files = summary.Rows, summary.Rejects, r.ledger.CountFiles()
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	r.committed = true
+	return storage.WriteFile(ctx, storage.Join(r.Sink.Path, "_SUCCESS"), append(text, '\n'))
+}
+
+// assemble adds a part of no rows, so that even empty output has its columns.
+func (r *Run) assemble(ctx context.Context, parts []table.Part) (table.Summary, error) {
+	sink := r.Sink
+	sink.RejectLimit = table.RejectLimit{} // it is for each run's rows, and has been checked
+	writer := table.PartWriter{Sink: sink, Allow: r.task.Claim.CheckClaim}
+	if err := writer.Write(ctx, r.empty); err != nil {
+		return table.Summary{}, err
+	}
+	empty, err := writer.Flush(ctx)
+	if err = cmp.Or(err, r.task.Claim.CheckClaim(ctx)); err != nil {
+		return table.Summary{}, err
+	}
+	return sink.Assemble(ctx, append(parts, empty...))
+}
+
+func (r *Run) describe(p table.Part) ledger.Part {
+	entry := ledger.Part{Name: p.Name, Run: r.entry.Number}
+	for _, counts := range p.Files {
+		i, _ := slices.BinarySearchFunc(r.pending, counts.File, func(f pendingFile, rank int64) int { return cmp.Compare(f.rank, rank) })
+		f := r.pending[i]
+		entry.Files = append(entry.Files, ledger.File{
+			Path: ledger.Path(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Rank: f.rank, Rows: counts.Rows, Rejects: counts.Rejects,
+		})
+	}
+	return entry
+}

@@ -1,0 +1,170 @@
+package batchscore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gradbeam/gradbeam/internal/ledger"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// Params say what a run does. All paths are absolute.
+type Params struct {
+	Model   predictor.Ref // with its ID
+	Options predictor.Options
+	Source  table.Source
+	Data    table.Description // of Source
+	Sink    table.Sink
+	// Rescore and Prune are as in [ledger.Request].
+	Rescore, Prune bool
+}
+
+// A Run is the driver's side of scoring. Its steps are Open, Begin, a job made
+// by Build if there is work, Commit, and in any case Close.
+type Run struct {
+	Params
+	// Changes are those to a folder's earlier scores.
+	Changes ledger.Changes
+
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	renewing sync.WaitGroup
+	format   string // as asked for; "" takes the folder's own
+	made     bool   // the output folder was not there before
+
+	task    task
+	model   *predictor.Predictor
+	empty   table.Batch // with the output's columns
+	entry   ledger.Run
+	ledger  *ledger.Ledger // empty for a single file
+	splits  []table.Split
+	pending []pendingFile
+
+	begun, committed bool
+}
+
+// Open claims the output, and works out what needs scoring. It changes no scores.
+func Open(ctx context.Context, p Params) (_ *Run, err error) {
+	r := &Run{Params: p, format: p.Sink.Format, ledger: new(ledger.Ledger)}
+	if r.Sink, err = p.Sink.Resolve(ctx); err != nil {
+		return nil, err
+	}
+	if r.model, err = p.Model.Load(ctx); err != nil {
+		return nil, err
+	}
+	if r.empty, _, err = r.model.Predict(table.NewBatch(emptyRecord(p.Data.Schema)), p.Options); err != nil {
+		return nil, err
+	}
+	if err := r.claim(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.survey(r.ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// Context ends with the one that Open was given, or when the claim is lost.
+func (r *Run) Context() context.Context { return r.ctx }
+
+// Schema gives the output's columns.
+func (r *Run) Schema() *arrow.Schema { return r.empty.Record.Schema() }
+
+// HasWork reports whether any file needs scoring.
+func (r *Run) HasWork() bool { return len(r.pending) > 0 }
+
+// Scratch is a folder that workers can reach, and that Close removes.
+func (r *Run) Scratch() string { return storage.Join(r.task.workDir(), "scratch") }
+
+// claim keeps other runs away from the output until Close.
+func (r *Run) claim(ctx context.Context) error {
+	out := r.Sink.Path
+	_, err := storage.Stat(ctx, out)
+	r.made = !r.Sink.IsFile() && !errors.Is(err, storage.ErrFolder)
+	r.task.Claim = runfolder.Folder{Dir: ledger.Dir(out), Attempt: runfolder.NewID()}
+	if r.Sink.IsFile() {
+		r.task.Claim.Dir = storage.Join(storage.Dir(out), "."+storage.Base(out)+".lock")
+	}
+	if err := r.task.Claim.Claim(ctx); err != nil {
+		return fmt.Errorf("cannot write to %s: %w", out, err)
+	}
+	r.ctx, r.stop = context.WithCancelCause(ctx)
+	r.renewing.Go(func() {
+		for ticks := time.Tick(runfolder.RenewEvery); r.ctx.Err() == nil; {
+			select {
+			case <-r.ctx.Done():
+			case <-ticks:
+				if err := r.task.Claim.Renew(r.ctx); errors.Is(err, runfolder.ErrClaimLost) {
+					r.stop(err)
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// Begin withdraws _SUCCESS, and saves the plan.
+func (r *Run) Begin() error {
+	if r.Sink.IsFile() {
+		// Prepare removes the parts that a killed run's receipts stand for.
+		if err := storage.RemoveAll(r.ctx, r.task.workDir()); err != nil {
+			return err
+		}
+	}
+	if err := r.Sink.Prepare(r.ctx); err != nil {
+		return err
+	}
+	r.begun = true
+	if !r.HasWork() {
+		return nil
+	}
+	defer func() { r.splits = nil }()
+	return r.task.savePlan(r.ctx, r.splits)
+}
+
+// Close removes all that the run wrote and did not commit, and gives up the
+// claim. If another run has taken the output over, that one clears up.
+func (r *Run) Close() error {
+	r.stop(nil)
+	r.renewing.Wait()
+	ctx, claim := context.WithoutCancel(r.ctx), r.task.Claim
+	if claim.CheckClaim(ctx) != nil {
+		return nil
+	}
+	var err error
+	if r.begun {
+		err = r.clearUp(ctx)
+	}
+	err = errors.Join(err, claim.Tidy(ctx), claim.Release(ctx), storage.Remove(ctx, claim.Dir))
+	if r.made {
+		err = errors.Join(err, storage.Remove(ctx, r.Sink.Path))
+	}
+	return err
+}
+
+func (r *Run) clearUp(ctx context.Context) error {
+	// Receipts go before the parts that they stand for.
+	if err := storage.RemoveAll(ctx, r.task.workDir()); err != nil {
+		return err
+	}
+	switch {
+	case r.Sink.IsFile():
+		return r.Sink.Discard(ctx)
+	case r.committed:
+		return nil
+	}
+	// The run may have failed on either side of writing the ledger.
+	stored, err := ledger.Read(ctx, r.Sink.Path)
+	if err != nil {
+		return err
+	}
+	return r.Sink.Discard(ctx, stored.Receipts()...)
+}

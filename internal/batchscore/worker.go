@@ -1,0 +1,147 @@
+package batchscore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// However many bundles a runner starts, a process works on one split and scores
+// one batch for each thread. That bounds its memory.
+var splitTurns, batchTurns = newTurns(), newTurns()
+
+func newTurns() func() *semaphore.Weighted {
+	return sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(nn.Threads())) })
+}
+
+// batchesAhead is how far a split's reader and scorers may be ahead of its writer.
+const batchesAhead = 4
+
+// A receipt says what became of a unit.
+type receipt struct {
+	Parts   []table.Part
+	Remarks predictor.Remarks
+}
+
+// do scores a unit and returns the name of its receipt. One that is there
+// already, from a job that was killed or submitted again, stands.
+func (t task) do(ctx context.Context, u unit) (string, error) {
+	name := u.receiptName()
+	if _, err := load[receipt](ctx, t, name); err == nil {
+		return name, nil
+	}
+	if err := splitTurns().Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer splitTurns().Release(1)
+	split, err := t.splitOf(ctx, u)
+	if err != nil {
+		return "", err
+	}
+	r, err := t.score(ctx, split)
+	if err != nil {
+		return "", err
+	}
+	r.addEmptyFiles(split)
+	return name, t.save(ctx, name, r)
+}
+
+type scored struct {
+	batch   table.Batch
+	remarks predictor.Remarks
+}
+
+// score reads, scores and writes side by side, and keeps the rows' order.
+func (t task) score(ctx context.Context, split table.Split) (r receipt, err error) {
+	model, err := t.Model.Load(ctx)
+	if err != nil {
+		return r, err
+	}
+	group, running := errgroup.WithContext(ctx)
+	queue := make(chan chan scored, batchesAhead)
+	start := func(b table.Batch) error {
+		result := make(chan scored, 1)
+		select {
+		case queue <- result:
+		case <-running.Done():
+			return context.Cause(running)
+		}
+		if err := batchTurns().Acquire(running, 1); err != nil {
+			close(result)
+			return err
+		}
+		group.Go(guarded(func() error {
+			defer batchTurns().Release(1)
+			defer close(result)
+			b, remarks, err := model.Predict(b, t.Options)
+			if err == nil {
+				result <- scored{b, remarks}
+			}
+			return err
+		}))
+		return nil
+	}
+	group.Go(guarded(func() error {
+		defer close(queue)
+		return table.ReadSplit(running, split, func(b table.Batch) error { return model.InSlices(b, t.Options, start) })
+	}))
+	writer := table.PartWriter{Sink: t.Sink, Run: t.Run, Allow: t.Claim.CheckClaim}
+	group.Go(guarded(func() error {
+		for result := range queue {
+			s, ok := <-result
+			if !ok {
+				return nil // whoever failed says why
+			}
+			r.Remarks.Merge(s.remarks)
+			if err := writer.Write(running, s.batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	if err := group.Wait(); err != nil {
+		return r, err
+	}
+	r.Parts, err = writer.Flush(ctx)
+	return r, err
+}
+
+// guarded turns a panic into an error, which Beam does only on its own goroutines.
+func guarded(work func() error) func() error {
+	return func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return work()
+	}
+}
+
+// addEmptyFiles counts the files that had no rows in the first part, so that the
+// ledger knows them too.
+func (r *receipt) addEmptyFiles(split table.Split) {
+	counted := map[int64]bool{}
+	for _, p := range r.Parts {
+		for _, f := range p.Files {
+			counted[f.File] = true
+		}
+	}
+	first := &r.Parts[0] // a split gives at least one batch
+	for _, piece := range split.Pieces {
+		if !counted[piece.Rank] {
+			first.Files = append(first.Files, table.FileRows{File: piece.Rank})
+		}
+	}
+	slices.SortFunc(first.Files, func(a, b table.FileRows) int { return cmp.Compare(a.File, b.File) })
+}

@@ -1,0 +1,139 @@
+// Package ledger alone knows the record, kept in an output folder, of which
+// input files were scored, by which model, and into which parts.
+//
+// The ledger is the truth about the folder: a part that it does not list is left
+// over from a run that died, and goes. So a run commits by replacing one file.
+package ledger
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Ledger describes an output folder. The zero value is an empty folder's.
+type Ledger struct {
+	Format  string   `json:"format"`
+	Columns []Column `json:"columns"`
+	Runs    []Run    `json:"runs"` // the last, and those whose scores remain
+	Parts   []Part   `json:"-"`
+}
+
+// A Column is one that every part has.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// A Run is a command that changed the folder.
+type Run struct {
+	Number  int       `json:"run"`
+	Time    time.Time `json:"time"`
+	Data    Path      `json:"data"`
+	Model   Path      `json:"model"`
+	ModelID string    `json:"model_id"`
+	// Settings is a hash of all else that decides the scores, such as a threshold.
+	Settings string `json:"settings"`
+}
+
+// A Part names a file of rows and a file of rejects. Either is absent if empty.
+type Part struct {
+	Name  string `json:"part"`
+	Run   int    `json:"run"`
+	Files []File `json:"files"` // in the order of their rows
+}
+
+// A File is one version of an input file, with what it gave to one part.
+type File struct {
+	Path     Path      `json:"path"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
+	// Rank is the file's place in its run's listing, by which rejects name it.
+	Rank    int64 `json:"rank"`
+	Rows    int64 `json:"rows"`
+	Rejects int64 `json:"rejects,omitempty"`
+}
+
+// Is reports whether f is the version that stored describes.
+func (f File) Is(stored storage.File) bool {
+	return f.Size == stored.Size && f.Modified.Equal(stored.ModTime)
+}
+
+// A Path is an absolute path. JSON holds only UTF-8, so any other path is
+// written as a quoted Go string.
+type Path string
+
+// MarshalText implements [encoding.TextMarshaler].
+func (p Path) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(p)) {
+		return []byte(p), nil
+	}
+	return strconv.AppendQuote(nil, string(p)), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	path := string(text)
+	if strings.HasPrefix(path, `"`) {
+		path, err = strconv.Unquote(path)
+	}
+	*p = Path(path)
+	return err
+}
+
+// NextRun returns the number of the run that follows l's.
+func (l *Ledger) NextRun() int {
+	if len(l.Runs) == 0 {
+		return 1
+	}
+	return l.Runs[len(l.Runs)-1].Number + 1
+}
+
+// Record notes the run that made l's parts what they are, and forgets runs of
+// which nothing remains.
+func (l *Ledger) Record(run Run) {
+	remains := map[int]bool{}
+	for _, p := range l.Parts {
+		remains[p.Run] = true
+	}
+	l.Runs = append(slices.DeleteFunc(slices.Clone(l.Runs), func(r Run) bool { return !remains[r.Number] }), run)
+}
+
+// Receipt describes p to the table package.
+func (p Part) Receipt() table.Part {
+	receipt := table.Part{Name: p.Name, Files: make([]table.FileRows, len(p.Files))}
+	for i, f := range p.Files {
+		receipt.Files[i] = table.FileRows{File: f.Rank, Rows: f.Rows, Rejects: f.Rejects}
+		receipt.Summary.Rows += f.Rows
+		receipt.Summary.Rejects += f.Rejects
+	}
+	return receipt
+}
+
+// Receipts describes all of l's parts to the table package.
+func (l *Ledger) Receipts() []table.Part {
+	receipts := make([]table.Part, len(l.Parts))
+	for i, p := range l.Parts {
+		receipts[i] = p.Receipt()
+	}
+	return receipts
+}
+
+// CountFiles returns the number of input files whose scores the folder holds.
+func (l *Ledger) CountFiles() (files int) {
+	var last Path
+	for _, p := range l.Parts {
+		for _, f := range p.Files {
+			if f.Path != last { // a file's parts follow each other
+				files++
+			}
+			last = f.Path
+		}
+	}
+	return files
+}

@@ -1,0 +1,171 @@
+package predictor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// Options shape the output of prediction. They are plain data.
+type Options struct {
+	// Keep names the input columns to pass on, in order. Nil passes on all.
+	Keep []string `json:"keep"`
+	// AllProbabilities adds the probability of every class.
+	AllProbabilities bool `json:"probabilities,omitempty"`
+	// Threshold is the least probability at which the positive one of two
+	// classes is predicted. Nil means 0.5.
+	Threshold *float64 `json:"threshold,omitempty"`
+	// Top adds so many of the likeliest classes, with their probabilities.
+	Top int `json:"top,omitempty"`
+}
+
+// Check reports an option that is wrong whatever the model.
+func (o Options) Check() error {
+	if t := o.Threshold; t != nil && !(*t >= 0 && *t <= 1) {
+		return fmt.Errorf("the threshold is %v, but must be a probability from 0 to 1", *t)
+	}
+	if o.Top < 0 {
+		return fmt.Errorf("the number of top classes is %d, but cannot be negative", o.Top)
+	}
+	return nil
+}
+
+func (o Options) needClasses() bool { return o.Threshold != nil || o.AllProbabilities || o.Top > 0 }
+
+// A head says what a network's outputs are made into: classes if it has labels,
+// else columns of tensors if it has those, else a regression's values.
+type head struct {
+	Options
+	labels  []string
+	tensors []Output // with no values
+
+	// For a foreign classifier: which output holds its scores, and whether they are probabilities.
+	scores     int
+	normalised bool
+}
+
+func (p *Predictor) headFor(o Options) (h head, err error) {
+	h = head{Options: o}
+	switch {
+	case p.Spec == nil:
+		h, err = p.foreign.headFor(o, p.named)
+	case p.tensors:
+		h.tensors, err = p.ownTensors()
+	default:
+		h.labels = p.Classes()
+	}
+	const remedy = "(leave out the threshold, the top classes and the probabilities)"
+	switch classes := len(h.labels); {
+	case err != nil:
+		return h, err
+	case h.tensors != nil && o.needClasses():
+		return h, errors.New("tensors are written as they are, and have no classes " + remedy)
+	case classes == 0 && o.needClasses():
+		return h, fmt.Errorf("this model is a regression on %q and has no probabilities %s", p.Spec.Label.Name, remedy)
+	case classes > 2 && o.Threshold != nil:
+		return h, fmt.Errorf("a threshold needs two classes, and this model has %d (leave it out)", classes)
+	}
+	h.Top = min(h.Top, len(h.labels))
+	return h, o.Check()
+}
+
+func (f *foreign) headFor(o Options, named []string) (head, error) {
+	p, err := f.probed()
+	h := head{Options: o, labels: f.labels}
+	if err != nil || f.labels == nil && f.setup.Scores == "" && !o.needClasses() {
+		h.tensors = p.outputs
+		return h, err
+	}
+	h.scores = slices.IndexFunc(p.outputs, func(out Output) bool {
+		return out.dtype == nn.Float32 && !out.varies && (f.labels == nil || len(f.labels) == max(out.width, 2))
+	})
+	switch first := p.outputs[0]; {
+	case h.scores < 0 && f.labels != nil:
+		return h, fmt.Errorf("%s names %d classes, but the model's output %q has %d values a row", f.setup.Labels, len(f.labels), first.Name, first.width)
+	case h.scores < 0:
+		return h, fmt.Errorf("the model's output %q does not hold a score for each class (choose another with --output)", first.Name)
+	}
+	out := p.outputs[h.scores]
+	if out.width == 1 && f.setup.Scores == "" {
+		return h, fmt.Errorf("the model's output %q is one number a row; say what it is with --set predict.scores=%s or %s", out.Name, logitScores, probabilityScores)
+	}
+	h.normalised = f.setup.Scores == probabilityScores || f.setup.Scores == "" && out.distribution
+	if h.labels == nil && len(named) == out.width {
+		h.labels = named
+	}
+	for class := len(h.labels); class < max(out.width, 2); class++ {
+		h.labels = append(h.labels, strconv.Itoa(class))
+	}
+	return h, nil
+}
+
+// A classifier turns rows of scores into answers.
+type classifier struct {
+	head
+	answers       *Answers
+	probabilities []float32
+	ranking       []int
+}
+
+func (h head) newClassifier(a *Answers, rows int) *classifier {
+	a.Labels, a.Top = h.labels, h.Top
+	a.Classes, a.Probability = make([]int, 0, rows), make([]float32, 0, rows)
+	return &classifier{head: h, answers: a, probabilities: make([]float32, len(h.labels)), ranking: make([]int, 0, h.Top+1)}
+}
+
+// add takes a row's score for each class or, with two, perhaps only the second's.
+func (c *classifier) add(scores []float32) {
+	a, p := c.answers, c.probabilities
+	switch {
+	case len(scores) == 1 && c.normalised:
+		p[0], p[1] = 1-scores[0], scores[0]
+	case c.normalised:
+		copy(p, scores)
+	case len(scores) == 1 && !c.AllProbabilities && c.Top == 0:
+		p[1] = sigmoid(scores[0])
+	default:
+		softmax(p, scores)
+	}
+	var class, shown int
+	if len(p) == 2 {
+		class, shown = bit(p[1] >= float32(c.threshold())), 1
+	} else {
+		class = slices.Index(scores, slices.Max(scores))
+		shown = class
+	}
+	a.Classes, a.Probability = append(a.Classes, class), append(a.Probability, p[shown])
+	if c.AllProbabilities {
+		a.Probabilities = append(a.Probabilities, p...)
+	}
+	for _, class := range c.rank() {
+		a.TopClasses, a.TopProbabilities = append(a.TopClasses, class), append(a.TopProbabilities, p[class])
+	}
+}
+
+func (o Options) threshold() float64 {
+	if o.Threshold == nil {
+		return defaultThreshold
+	}
+	return *o.Threshold
+}
+
+// rank returns the Top likeliest classes; of equals, the first.
+func (c *classifier) rank() []int {
+	best, p := c.ranking[:0], c.probabilities
+	if c.Top == 0 {
+		return best
+	}
+	for class := range p {
+		if len(best) == c.Top && p[class] <= p[best[c.Top-1]] {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(best, class, func(held, class int) int { return cmp.Or(cmp.Compare(p[class], p[held]), -1) })
+		best = slices.Insert(best, at, class)
+		best = best[:min(len(best), c.Top)]
+	}
+	return best
+}

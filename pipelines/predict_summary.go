@@ -1,0 +1,91 @@
+package pipelines
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/internal/batchscore"
+	"github.com/gradbeam/gradbeam/internal/features"
+	"github.com/gradbeam/gradbeam/io/hiveio"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// hiveStatement gives the statement that makes the output a table, if one was
+// asked for or the data is a table. Only the first is worth failing for.
+func (p PredictParams) hiveStatement(run *batchscore.Run) (string, error) {
+	if p.Table != "" {
+		statement, err := hiveio.CreateTable(p.Table, run.Sink.Path, run.Sink.Format, run.Schema())
+		return statement, usage(err)
+	}
+	db, name, ok := hiveio.TableName(run.Source.Path)
+	if !ok || run.Sink.IsFile() {
+		return "", nil
+	}
+	statement, err := hiveio.CreateTable(db+"."+name+"_scores", run.Sink.Path, run.Sink.Format, run.Schema())
+	if err != nil {
+		p.Console.warn(fmt.Sprintf("the output cannot be made a Hive table: %v", err))
+	}
+	return statement, nil
+}
+
+func (p PredictParams) printOutcome(run *batchscore.Run, result PredictResult, statement string) {
+	c, last := p.Console, result.LastRun
+	c.warn(last.Lines()...)
+	printDrift(c, last.Drift)
+	printChanges(c, run)
+	if last.Neutralised > 0 {
+		c.warn(fmt.Sprintf("%s that a spreadsheet would run as a formula got a leading apostrophe; --verbatim turns that off",
+			count(last.Neutralised, "cell")))
+	}
+	if len(last.FirstRejects) > 0 {
+		c.warn(fmt.Sprintf("%s could not be scored (see %s), such as %s",
+			count(last.Rejects, "row"), table.Sink{Path: p.Out}.RejectsPath(), last.FirstRejects[0]))
+	}
+	if last.Files == 0 {
+		c.result("Nothing new to score")
+	} else {
+		c.result("Wrote %s to %s (%s)", count(last.Rows, "row"), p.Out, count(last.Rejects, "reject"))
+	}
+	if last.DroppedRows > 0 {
+		c.result("Dropped the earlier scores of %s", count(last.DroppedRows, "row"))
+	}
+	if result.Files != last.Files {
+		c.result("%s holds %s from %s, %d of them scored in earlier runs", p.Out, count(result.Rows, "row"), count(int64(result.Files), "file"), result.Files-last.Files)
+	}
+	if statement != "" {
+		c.result("To query the scores from Hive or Spark:\n%s", statement)
+	}
+}
+
+func printDrift(c Console, drift []features.Drift) {
+	const shown = 5
+	shifted := slices.DeleteFunc(slices.Clone(drift), func(d features.Drift) bool { return !d.Shifted })
+	if len(shifted) == 0 {
+		if len(drift) > 0 {
+			c.notice("Drift: no column has shifted since training")
+		}
+		return
+	}
+	c.warn(fmt.Sprintf("drift in %d of %s since training:", len(shifted), count(int64(len(drift)), "column")))
+	for _, d := range shifted[:min(len(shifted), shown)] {
+		c.notice("  %s", d.Summary)
+	}
+	if len(shifted) > shown {
+		c.notice("  and %d more, which --json lists", len(shifted)-shown)
+	}
+}
+
+func printChanges(c Console, run *batchscore.Run) {
+	changes := run.Changes
+	if n := int64(changes.Outdated); n > 0 {
+		c.notice("The scores of %s came from another model or other settings, and stay; --rescore replaces them", count(n, "file"))
+	}
+	if gone := changes.Gone; len(gone) > 0 {
+		c.warn(fmt.Sprintf("the output keeps the scores of %s that the data no longer has, such as %s; --prune drops them",
+			count(int64(len(gone)), "file"), slices.Min(gone)))
+	}
+	if lost := changes.Lost; len(lost) > 0 {
+		c.warn(fmt.Sprintf("parts were deleted from the output, and with them the scores of %s that --data does not name, such as %s",
+			count(int64(len(lost)), "file"), lost[0]))
+	}
+}

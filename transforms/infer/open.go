@@ -1,0 +1,79 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/structrows"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Predictor runs a model in this process, with no pipeline. It gives the same
+// answers as [Predict], and is safe for concurrent use.
+type Predictor struct {
+	model   *predictor.Predictor
+	options predictor.Options
+}
+
+// Open reads the model at path: a run folder or an ONNX file, on any store.
+func Open(ctx context.Context, path string, opts ...Option) (*Predictor, error) {
+	set, err := newSettings(opts)
+	if err != nil {
+		return nil, err
+	}
+	if set.noticesPath != "" {
+		return nil, errors.New("infer.SaveNotices is for pipelines")
+	}
+	model, err := predictor.Ref{Path: path, Setup: set.setup}.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Predictor{model, set.Options}, nil
+}
+
+// An Answer is the prediction for one row, or the reason why there is none.
+type Answer struct {
+	Prediction
+	Err error
+}
+
+// Predict scores rows, a slice of structs or of pointers to them, as described
+// at [Predict]. It gives an answer for each, in order. Its own error is for what
+// is wrong with all of them, such as a missing field.
+func (p *Predictor) Predict(rows any) ([]Answer, error) {
+	slice := reflect.ValueOf(rows)
+	if slice.Kind() != reflect.Slice {
+		return nil, fmt.Errorf("rows must be a slice of structs, not %T", rows)
+	}
+	if err := structrows.Check(slice.Type().Elem()); err != nil {
+		return nil, err
+	}
+	answers := make([]Answer, slice.Len())
+	var builder structrows.Builder
+	for i := range answers {
+		if err := builder.Append(slice.Index(i).Interface()); err != nil {
+			return nil, err
+		}
+		if !builder.Full() && i < len(answers)-1 {
+			continue
+		}
+		batch := answers[i+1-builder.Len():]
+		_, err := answer(p.model, builder.Flush(), p.options,
+			func(row int, p Prediction) { batch[row].Prediction = p },
+			func(row int, r table.Reject) { batch[row].Err = errors.New(r.Reason) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+// PredictBatch returns the rows of b that could be scored, with the model's
+// columns added. The others join its rejects.
+func (p *Predictor) PredictBatch(b table.Batch) (table.Batch, error) {
+	scored, _, err := p.model.Predict(b, p.options)
+	return scored, err
+}

@@ -1,0 +1,85 @@
+package infer
+
+import (
+	"github.com/gradbeam/gradbeam/internal/metrics"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// A Prediction is a model's answer for one struct. Fields that do not apply to
+// the model are zero.
+type Prediction struct {
+	// Label is the class that a classifier predicts, spelled as in training.
+	Label string `json:"label,omitempty"`
+	// Probability is that of the positive class if there are two, else that of
+	// Label. It is corrected for the class weights used in training.
+	Probability float64 `json:"probability"`
+	// Probabilities gives every class's, by label, with [AllProbabilities].
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
+	// Top lists the likeliest classes, with [Top].
+	Top []Class `json:"top,omitempty"`
+	// Value is a regression's prediction, in the label's own units.
+	Value float64 `json:"value"`
+	// Outputs holds tensors by name, flattened: a foreign model's own, or those
+	// that [Output] names.
+	Outputs map[string][]float64 `json:"outputs,omitempty"`
+}
+
+// A Class is a label with its probability.
+type Class struct {
+	Label       string  `json:"label"`
+	Probability float64 `json:"probability"`
+}
+
+// answer scores a batch of structs, and calls scored or rejected for each row in turn.
+func answer(model *predictor.Predictor, b table.Batch, o predictor.Options, scored func(int, Prediction), rejected func(int, table.Reject)) (metrics.Notices, error) {
+	a, err := model.Answer(b, o)
+	if err != nil {
+		return metrics.Notices{}, err
+	}
+	// Rows that share an origin have the same content, and so the same fault.
+	rejects := make(map[table.Origin]table.Reject, len(a.Rejects))
+	for _, r := range a.Rejects {
+		rejects[r.Origin] = r
+	}
+	var names []string
+	if o.AllProbabilities {
+		names = predictor.Distinct(a.Labels)
+	}
+	next := 0
+	for row := range b.Len() {
+		if next < len(a.Rows) && a.Rows[next] == row {
+			scored(row, predictionOf(a, names, next))
+			next++
+		} else {
+			rejected(row, rejects[b.Origins[row]])
+		}
+	}
+	return a.Notices, nil
+}
+
+// predictionOf returns the i'th of some answers, with the probabilities of the named classes.
+func predictionOf(a predictor.Answers, names []string, i int) Prediction {
+	var p Prediction
+	switch {
+	case a.Outputs != nil:
+		p.Outputs = make(map[string][]float64, len(a.Outputs))
+		for _, out := range a.Outputs {
+			p.Outputs[out.Name] = out.Row(i)
+		}
+	case a.Values != nil:
+		p.Value = a.Values[i]
+	default:
+		p.Label, p.Probability = a.Labels[a.Classes[i]], float64(a.Probability[i])
+	}
+	for at := i * a.Top; at < (i+1)*a.Top; at++ {
+		p.Top = append(p.Top, Class{a.Labels[a.TopClasses[at]], float64(a.TopProbabilities[at])})
+	}
+	if names != nil {
+		p.Probabilities = make(map[string]float64, len(names))
+		for class, name := range names {
+			p.Probabilities[name] = float64(a.Probabilities[i*len(names)+class])
+		}
+	}
+	return p
+}
