@@ -21,10 +21,10 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, []byte, func([]byte), error](&listFn{})
-	register.DoFn3x1[context.Context, []byte, func([]byte), error](&cutFn{})
-	register.DoFn3x0[context.Context, []byte, func(int64, string)](&scoreFn{})
-	register.DoFn3x1[context.Context, int64, func(*string) bool, error](&finishFn{})
+	beam.RegisterDoFn(&listFn{})
+	beam.RegisterDoFn(&cutFn{})
+	beam.RegisterDoFn(&scoreFn{})
+	beam.RegisterDoFn(&finishFn{})
 	register.Emitter1[[]byte]()
 	register.Emitter2[int64, string]()
 	register.Iter1[string]()

@@ -26,7 +26,7 @@ import (
 )
 
 func init() {
-	register.DoFn2x1[beam.X, func(table.Batch), error](&batchFn{})
+	beam.RegisterDoFn(&batchFn{})
 	register.Emitter1[table.Batch]()
 }
 

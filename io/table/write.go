@@ -9,8 +9,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, Batch, func(Part), error](&writeFn{})
-	register.DoFn3x2[context.Context, int64, func(*Part) bool, Summary, error](&publishFn{})
+	beam.RegisterDoFn(&writeFn{})
+	beam.RegisterDoFn(&publishFn{})
 	register.Function1x1(noPartFn)
 	register.Function1x2(keyPartFn)
 	register.Function1x1(passSummaryFn)

@@ -20,8 +20,8 @@ import (
 
 func init() {
 	beam.RegisterCoder(reflect.TypeFor[Report](), encodeReport, decodeReport)
-	register.DoFn3x1[context.Context, table.Batch, func([]byte), error](&tallyFn{})
-	register.DoFn2x2[context.Context, []byte, Report, error](&reportFn{})
+	beam.RegisterDoFn(&tallyFn{})
+	beam.RegisterDoFn(&reportFn{})
 	register.Emitter1[[]byte]()
 }
 

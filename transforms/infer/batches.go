@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/predictor"
@@ -11,7 +12,7 @@ import (
 )
 
 func init() {
-	register.DoFn5x1[context.Context, table.Batch, func(table.Batch), func(table.Reject), func([]byte), error](&batchFn{})
+	beam.RegisterDoFn(&batchFn{})
 	register.Emitter1[table.Batch]()
 	register.Emitter1[table.Reject]()
 	register.Emitter1[[]byte]()

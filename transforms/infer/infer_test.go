@@ -41,7 +41,7 @@ func init() {
 	register.Function1x1(showReport)
 	register.Function1x2(stamp)
 	register.Function1x2(byPlan)
-	register.DoFn1x2[[]byte, string, error](&copyFn{})
+	beam.RegisterDoFn(&copyFn{})
 }
 
 type Customer struct {

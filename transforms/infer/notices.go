@@ -5,14 +5,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
 )
 
 func init() {
-	register.DoFn2x1[context.Context, []byte, error](&saveNoticesFn{})
+	beam.RegisterDoFn(&saveNoticesFn{})
 }
 
 const counterNamespace = "gradbeam.infer"

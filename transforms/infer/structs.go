@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/structrows"
@@ -16,10 +15,8 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[Prediction]())
-	register.DoFn8x1[context.Context, beam.PaneInfo, beam.Window, beam.EventTime, beam.X,
-		emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte], error](&structFn{})
-	register.DoFn9x1[context.Context, beam.PaneInfo, beam.Window, beam.EventTime, beam.X, beam.Y,
-		emitHeld[Prediction], emitHeld[table.Reject], emitHeld[[]byte], error](&keyedFn{})
+	beam.RegisterDoFn(&structFn{})
+	beam.RegisterDoFn(&keyedFn{})
 	registerEmitHeld[Prediction]()
 	registerEmitHeld[table.Reject]()
 	registerEmitHeld[[]byte]()
