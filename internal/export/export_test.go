@@ -43,7 +43,7 @@ var scenarios = map[string]scenario{
 			"when": moment.or(leapDays...).or(""), "v": pair.or("", "[1, null]"), "w": pair.or("[]"),
 			"features": normal, "logits": normal, "prediction": normal, "step20": normal,
 		},
-		later: map[string]source{"colour": oneOf("red", "grün", "3.0", "blue", "NA"), "shape": oneOf("round", "", "new"), "amount": heavy.or("1e30", "-5", "")},
+		later: map[string]source{"colour": oneOf("red", "grün", "gru\u0308n", "3.0", "blue", "NA"), "shape": oneOf("round", "", "new"), "amount": heavy.or("1e30", "-5", "")},
 	},
 	"classes":    {preset: "linear", classWeights: []float32{1, 2, 0.5}, columns: map[string]source{"y": oneOf("a", "b", "007"), "x": normal}},
 	"regression": {preset: "mlp", columns: map[string]source{"y": heavy.or("2000000"), "when": moment.or(leapDays...)}},

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/features/cell"
 	"github.com/gradbeam/gradbeam/nn"
@@ -45,14 +47,15 @@ func (g *graph) lookUp(x string, keys []string, values []int64, otherwise int) s
 
 func (g *graph) categoryIndex(x string, c *features.Column, missing []string) string {
 	keys, indices := slices.Clone(c.Vocabulary), count(1, len(c.Vocabulary))
-	if !c.Indicator {
-		return g.lookUp(x, keys, indices, 0)
-	}
-	// In pandas, integers with gaps are floats, and print as 1.0.
 	for i, key := range c.Vocabulary {
-		if cell.Key(key+".0") == key {
+		if decomposed := norm.NFD.String(key); decomposed != key {
+			keys, indices = append(keys, decomposed), append(indices, int64(i+1))
+		} else if c.Indicator && cell.Key(key+".0") == key { // In pandas, integers with gaps are floats.
 			keys, indices = append(keys, key+".0"), append(indices, int64(i+1))
 		}
+	}
+	if !c.Indicator {
+		return g.lookUp(x, keys, indices, 0)
 	}
 	for _, word := range append([]string{""}, missing...) {
 		if word = strings.TrimSpace(word); !slices.Contains(keys, word) {

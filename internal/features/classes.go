@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/gradbeam/gradbeam/internal/features/cell"
 	"github.com/gradbeam/gradbeam/internal/features/sketch"
@@ -72,7 +75,24 @@ func (d *decider) decideClasses(classes []class) error {
 	if i := slices.IndexFunc(classes, func(c class) bool { return c.isWord() && len(c.spellings) > 1 }); i >= 0 {
 		d.warn("label %q: spellings that differ only in case, such as %s, are one class", label.Name, quoteAll(classes[i].spellings, 3))
 	}
+	d.warnOfMisspelling(classes)
 	return nil
+}
+
+// warnOfMisspelling reports a rare class that has the letters of a common one.
+func (d *decider) warnOfMisspelling(classes []class) {
+	byLetters := map[string]class{}
+	for _, c := range slices.SortedStableFunc(slices.Values(classes), func(a, b class) int { return cmp.Compare(b.count, a.count) }) {
+		words := strings.FieldsFunc(norm.NFKC.String(c.value.Text), func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
+		letters := strings.Join(words, "")
+		switch common, seen := byLetters[letters]; {
+		case !seen:
+			byLetters[letters] = c
+		case c.isWord() && 10*c.count <= common.count:
+			d.warn("label %q: %s is a rare class of its own, and may be a misspelling of %s", d.Label.Name, quote(c.spellings[0]), quote(common.spellings[0]))
+			return
+		}
+	}
 }
 
 func (d *decider) checkClasses(classes []class) error {

@@ -185,3 +185,12 @@ func TestColumnThatGivesTheLabelAway(t *testing.T) {
 		}
 	}
 }
+
+func TestStraySpellingsOfAClass(t *testing.T) {
+	for stray, want := range map[string]bool{"café.": true, "ｃａｆé": true, "cafe\u0301": false, "juice": false} {
+		labels := generated("y", 60, func(i int) any { return []string{stray, "café", "tea"}[min(i, 1+i%2)] })
+		spec := specOf(t, Options{}, batchOf(noise(60), labels))
+		wantEqual(t, stray+" is taken for a misspelling", strings.Contains(fmt.Sprint(spec.Warnings), "misspelling of"), want)
+		wantEqual(t, stray+" is a class", len(spec.Label.Classes) == 3, stray != "cafe\u0301")
+	}
+}

@@ -56,6 +56,7 @@ func (d *decider) decideNumber(c *columnProfile, columnType string) (Column, err
 	}
 	all.Low, all.High = float64(cell.Narrow(all.Low)), float64(cell.Narrow(all.High))
 	column.Indicator = fitting < d.Rows
+	column.Whole = columnType == TypeNumber && !p.Fractions && !p.Marks.Has(cell.EitherPoint|cell.EitherComma)
 	if all.Low == all.High && !column.Indicator {
 		return Column{}, errConstant
 	}
@@ -93,12 +94,22 @@ func (e *encoder) encodeNumbers(s slot, column arrow.Array) {
 	scaling := &s.Numbers[0]
 	// Where training never reached a thousand, 1,234 is a fraction in any file.
 	likelyDecimal := e.semicolons || -1000 < scaling.Low && scaling.High < 1000
+	// Where it saw whole numbers only, 3.750 between semicolons is 3750 if that is
+	// nearer to their median, by ratio.
+	var groupedBelow float64
+	if s.Whole && e.semicolons && s.Spelling.Thousands == "" {
+		groupedBelow = math.Abs(float64(scaling.Fill)) / math.Sqrt(1000)
+	}
+	mayGroup := s.Spelling.Thousands == "." || groupedBelow > 1
 	e.plain = e.reader.Plain(e.plain, column)
 	var unparsed int64
 	for row, x := range e.plain {
 		ok := true
-		if math.IsNaN(float64(x)) || s.Spelling.Thousands == "." {
+		if math.IsNaN(float64(x)) || mayGroup {
 			v := e.reader.Read(cell.At(column, row))
+			if v.Marks.Has(cell.EitherPoint) && math.Abs(v.Number) < groupedBelow {
+				v.Number, v.Marks = v.Grouped(), 0
+			}
 			if x, ok = s.number(v, likelyDecimal); !ok {
 				x = scaling.Fill
 				unparsed += int64(bit(v.Kind != cell.Missing))

@@ -238,6 +238,16 @@ func TestHotPathsDoNotAllocatePerRow(t *testing.T) {
 	}
 }
 
+// plainTable is the usual CSV file: numbers, and a few categories.
+func plainTable(rows int) table.Batch {
+	random := rand.New(rand.NewPCG(13, 14))
+	columns := []testColumn{cycled("colour", rows, "red", "green", "blue"), cycled("work", rows, "Private", "Self-emp-not-inc")}
+	for i := range 6 {
+		columns = append(columns, generated(fmt.Sprint("x", i), rows, func(int) any { return fmt.Sprintf("%.*f", i, 20*random.NormFloat64()) }))
+	}
+	return labelled(columns...)
+}
+
 func BenchmarkTables(b *testing.B) {
 	const rows = 8192
 	asTyped, typedOptions := typedTable(rows)
@@ -245,14 +255,14 @@ func BenchmarkTables(b *testing.B) {
 	for name, tc := range map[string]struct {
 		batch   table.Batch
 		options Options
-	}{"text": {variedTable(rows), Options{Label: "y"}}, "typed": {asTyped, typedOptions}} {
+	}{"plain": {plainTable(rows), Options{Label: "y"}}, "text": {variedTable(rows), Options{Label: "y"}}, "typed": {asTyped, typedOptions}} {
 		perCell := func(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows/float64(tc.batch.Record.NumCols()), "ns/cell")
 		}
 		b.Run("Encode/"+name, func(b *testing.B) {
 			spec := specOf(b, tc.options, tc.batch)
 			for b.Loop() {
-				encode(b, spec, tc.batch, Training)
+				encode(b, spec, tc.batch, Predicting)
 			}
 			perCell(b)
 		})

@@ -64,7 +64,12 @@ type distribution struct {
 }
 
 func newDistribution(points []point) distribution {
-	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
+	slices.SortFunc(points, func(a, b point) int {
+		if a.x == b.x {
+			return cmp.Compare(a.count, b.count)
+		}
+		return 1 - 2*bit(a.x < b.x)
+	})
 	d := distribution{points: points}
 	for _, p := range points {
 		d.total += p.count

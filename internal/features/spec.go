@@ -73,6 +73,7 @@ type Column struct {
 	Indicator bool     `json:"indicator,omitempty"` // the network is told when the cell is missing
 
 	Numbers []Scaling `json:"numbers,omitempty"` // the value, each part of a date, or each element of a vector
+	Whole   bool      `json:"whole,omitempty"`   // a number had no fraction in training
 	Parts   []string  `json:"parts,omitempty"`   // the names of a date's parts
 	Gaps    []int     `json:"gaps,omitempty"`    // the vector's elements that have indicators of their own
 	Empty   bool      `json:"empty,omitempty"`   // the network is told when the vector is an empty list

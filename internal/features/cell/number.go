@@ -101,6 +101,11 @@ func parseDecorated(text string) Value {
 	if text == "" || ('A' <= text[0] && text[0] <= 'z' && text[0]|0x20 != 'i') {
 		return word
 	}
+	if plain, changed := narrowed(text); changed {
+		v := ParseNumber(plain)
+		v.Text = text
+		return v
+	}
 	body, sign, percent := undress(text)
 	if strings.EqualFold(body, "inf") || strings.EqualFold(body, "infinity") {
 		return Value{Kind: Real, Number: math.Inf(int(sign)), Text: text}

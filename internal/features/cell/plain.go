@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -64,25 +65,28 @@ func plainNumber(text []byte) float32 {
 	if negative {
 		text = text[1:]
 	}
-	var mantissa uint64
-	point := -1
-	for i, c := range text {
-		switch {
-		case isDigit(c) && mantissa < math.MaxInt64/10:
-			mantissa = mantissa*10 + uint64(c-'0')
-		case c == '.' && point < 0 && i > 0:
-			point = i
-		default:
+	const mostDigits = 18 // that an int64 always holds
+	if len(text) == 0 || len(text) > mostDigits && significantDigits(text) > mostDigits {
+		return notPlain
+	}
+	var mantissa int64
+	i := 0
+	for ; i < len(text) && isDigit(text[i]); i++ {
+		mantissa = mantissa*10 + int64(text[i]-'0')
+	}
+	places := 0
+	if i < len(text) {
+		if places = len(text) - i - 1; i == 0 || text[i] != '.' || places == 0 || places >= len(powersOfTen) {
 			return notPlain
 		}
+		for _, c := range text[i+1:] {
+			if !isDigit(c) {
+				return notPlain
+			}
+			mantissa = mantissa*10 + int64(c-'0')
+		}
 	}
-	x := float64(int64(mantissa))
-	switch places := len(text) - 1 - point; {
-	case places == 0 || places >= len(powersOfTen):
-		return notPlain
-	case point > 0:
-		x /= powersOfTen[places]
-	}
+	x := float64(mantissa) / powersOfTen[places]
 	// With many digits, x may be a step or two from the nearest float64. That
 	// matters only beside the midpoint of two float32s.
 	const droppedBits, steps = 52 - 23, 4
@@ -93,4 +97,12 @@ func plainNumber(text []byte) float32 {
 		x = -x
 	}
 	return float32(x)
+}
+
+// significantDigits counts the bytes that are neither a point nor a leading zero.
+func significantDigits(text []byte) int {
+	for len(text) > 0 && (text[0] == '0' || text[0] == '.') {
+		text = text[1:]
+	}
+	return len(text) - min(bytes.Count(text, []byte{'.'}), 1)
 }

@@ -20,11 +20,16 @@ var (
 	dayNames = []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 )
 
-// AsTime reads a number in a column known to hold dates: as 20240131, or else
-// as the seconds, milli-, micro- or nanoseconds since 1970, whichever its size
-// suggests. Any other value comes back as it is.
+// AsTime reads a number in a column known to hold dates: as 20240131, as a
+// spreadsheet's count of days, or as the seconds, milli-, micro- or nanoseconds since
+// 1970, whichever its size suggests. Any other value comes back as it is.
 func AsTime(v Value) Value {
 	const compactFrom, epochFrom, epochUntil = 1e7, 1e8, 1e11
+	// A spreadsheet's numbers for 1970 and 2100. Smaller ones might be days since 1970.
+	const serialFrom, serialUntil = 25569, 73051
+	if v.IsNumber() && v.Number >= serialFrom && v.Number < serialUntil {
+		return Value{Kind: Time, Number: math.Round((v.Number - serialFrom) * secondsPerDay), Text: v.Text}
+	}
 	if !v.IsNumber() || v.Number < compactFrom || v.Number >= epochUntil*1e9 {
 		return v
 	}
@@ -47,6 +52,11 @@ func AsTime(v Value) Value {
 // 1 January 1970). Other text comes back as a Word.
 func parseTime(text string, monthFirst bool) Value {
 	word := Value{Kind: Word, Text: text}
+	if plain, changed := narrowed(text); changed {
+		v := parseTime(plain, monthFirst)
+		v.Text = text
+		return v
+	}
 	if len(text) < len("1:00") || !isDigit(text[0]) && !isDigit(text[len(text)-1]) && !strings.Contains(text, ":") {
 		return word
 	}

@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Kind says what a cell holds.
@@ -99,9 +102,12 @@ func UTC(seconds float64) time.Time {
 	return time.Unix(int64(whole), int64(math.Round((seconds-whole)*1e6))*1e3).UTC()
 }
 
-// Key returns text as the name of a category or class, for which 1.0 is 1.
-// Other spellings stay apart: 1.10 and 007 may be a version and a code.
+// Key returns text as the name of a category or class, for which 1.0 is 1 and
+// accents are composed. Other spellings stay apart: 1.10 and 007 may be a version and a code.
 func Key(text string) string {
+	if norm.NFC.QuickSpanString(text) < len(text) {
+		return norm.NFC.String(text)
+	}
 	if !strings.HasSuffix(text, "0") {
 		return text
 	}
@@ -120,6 +126,20 @@ func Boolean(text string) (value float64, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// narrowed returns text with full-width characters, as in １２．５, made ASCII.
+func narrowed(text string) (plain string, changed bool) {
+	if text == "" || text[0] < utf8.RuneSelf {
+		return text, false
+	}
+	plain = strings.Map(func(r rune) rune {
+		if '！' <= r && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
+	}, text)
+	return plain, plain != text
 }
 
 // A Reader interprets cells, knowing which words stand for a missing value.
