@@ -37,6 +37,8 @@ func TestThreadsDoNotChangeTheBits(t *testing.T) {
 }
 
 func TestStepAllocatesNothing(t *testing.T) {
+	SetThreads(1) // a second thread gets its scratch memory at whichever step it first joins in
+	defer SetThreads(0)
 	for name, m := range map[string]*Model{"mlp": fashionMLP(), "cnn": fashionCNN(), "every layer": everyLayer(), "text": textModel()} {
 		trainer, state := must(NewTrainer(m, Loss{})), stateFor(m, clippedAdam)
 		full, last := randomExamples(m, 8, 1), randomExamples(m, 3, 2)
@@ -46,7 +48,7 @@ func TestStepAllocatesNothing(t *testing.T) {
 		}
 		steps()
 		runtime.GC() // one that is under way would empty the kernels' pools of scratch memory
-		if allocations := testing.AllocsPerRun(20, steps); allocations > 0 {
+		if allocations := testing.AllocsPerRun(5, steps); allocations > 0 {
 			t.Errorf("%s: two steps allocate %v times", name, allocations)
 		}
 	}

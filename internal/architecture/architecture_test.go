@@ -33,7 +33,7 @@ func build(d Design, outputs int, inputs ...Input) *nn.Model {
 
 func TestDefaultsSuitTheInputs(t *testing.T) {
 	for want, inputs := range map[string][]Input{
-		"mlp (dense 64, dropout 0.1, dense 32, dropout 0.1)":       {numbers, user},
+		"mlp (dense 128, dropout 0.1, dense 128, dropout 0.1)":     {numbers, user},
 		"cnn (conv 32, maxpool, conv 64, maxpool, dense 128)":      {image(28), numbers, review},
 		"textcnn (conv 128, globalmaxpool, dense 64, dropout 0.3)": {numbers, review, title},
 		"gru (gru 64, globalmaxpool, dense 64, dropout 0.3)":       {series},

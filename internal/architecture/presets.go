@@ -108,7 +108,7 @@ func (d Design) sizedFor(images bool, rows int64) Design {
 	case rows >= 5_000:
 		hidden = []int{128, 64}
 	default:
-		hidden = []int{64, 32}
+		hidden = []int{128, 128}
 	}
 	if len(d.Hidden) == 0 {
 		d.Hidden = hidden
