@@ -3,6 +3,7 @@ package predictor
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -18,7 +19,15 @@ func (f *foreign) bindColumns(schema *arrow.Schema, keep []string) (binder, erro
 		return nil, err
 	}
 	if sources != nil {
-		return func(record arrow.RecordBatch) (feed, error) { return f.newColumnFeed(record, sources), nil }, nil
+		return func(record arrow.RecordBatch) (feed, error) {
+			// A column of plain numbers may happen to have the name of an input that takes several.
+			if in := f.inputs[0]; len(f.inputs) == 1 && in.width > 1 && !in.varies && hasPlainNumbers(record.Column(sources[0][0])) {
+				if columns, err := f.numericSource(record, keep); err == nil {
+					return f.newColumnFeed(record, [][]int{columns}), nil
+				}
+			}
+			return f.newColumnFeed(record, sources), nil
+		}, nil
 	}
 	if in := f.inputs[0]; in.varies {
 		return nil, fmt.Errorf("the model's input %q has a free length; give it a list column, or name a column of lists %q", in.Name, in.Name)
@@ -112,6 +121,19 @@ func withoutKept(schema *arrow.Schema, columns []int, keep []string) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool {
 		return slices.ContainsFunc(keep, func(name string) bool { i, _ := table.FindColumn(schema, name); return i == column })
 	})
+}
+
+// hasPlainNumbers reports whether a column is text with a number in it and no list.
+func hasPlainNumbers(column arrow.Array) bool {
+	if !isText(column.DataType()) {
+		return false
+	}
+	for row := range column.Len() {
+		if strings.Contains(cell.At(column, row).Text, "[") {
+			return false
+		}
+	}
+	return !isWords(column)
 }
 
 func isWords(column arrow.Array) bool {

@@ -95,8 +95,8 @@ func TestImageSettingsThatDoNotFit(t *testing.T) {
 
 func TestTextIsPooledWhateverItsBucket(t *testing.T) {
 	// The ids are [CLS] 2, [SEP] 3, bad 5, fine 6, good 7, great 8 and ##ly 9.
-	b := textBatch("id|text", "1|"+strings.Repeat("fine ", 26), "2|Good", "3|", "4|greatly bad bad bad bad")
-	want := []string{"id:utf8 embedding:list", "1 [5.75,1]", "2 [4,1]", "3 [2.5,1]", "4 [5.25,1]"}
+	b := textBatch("id|text", "1|"+strings.Repeat("fine ", 14), "2|Good", "3|", "4|greatly bad bad bad bad")
+	want := []string{"id:utf8 embedding:list", "1 [5.5625,1]", "2 [4,1]", "3 [2.5,1]", "4 [5.25,1]"}
 	for _, name := range []string{"text/encoder", "text/classifier"} {
 		wantPredictions(t, setUp(t, name, Setup{Output: []string{Embedding}}), b, Options{Keep: []string{"id"}}, want...)
 	}
