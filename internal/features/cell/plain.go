@@ -2,7 +2,9 @@ package cell
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -54,9 +56,46 @@ func parsePlain(dst []float32, column *array.String) {
 	}
 	offsets, text := column.ValueOffsets(), column.ValueBytes()
 	for i, end := range offsets[1:][:len(dst)] {
-		size := end - offsets[i]
-		dst[i], text = plainNumber(text[:size]), text[size:]
+		size := int(end - offsets[i])
+		if len(text) > wordBytes && size <= wordBytes {
+			dst[i] = shortNumber((*[wordBytes + 1]byte)(text), size)
+		} else {
+			dst[i] = plainNumber(text[:size])
+		}
+		text = text[size:]
 	}
+}
+
+const wordBytes = 8
+
+// shortNumber is plainNumber for the first size bytes of text. It works on them
+// all at once, with no loop whose end would be mispredicted.
+func shortNumber(text *[wordBytes + 1]byte, size int) float32 {
+	const each = 0x0101010101010101
+	start, sign := 0, 1
+	if text[0] == '-' {
+		start, sign = 1, -1
+	}
+	if size -= start; size <= 0 {
+		return notPlain
+	}
+	// The digits' values, with the last in the top byte and zeros before the first.
+	w := (binary.LittleEndian.Uint64(text[start:]) ^ '0'*each) << (uint(64-8*size) & 63)
+	places := 0
+	if others := (w + (0x80-10)*each | w) & (0x80 * each); others != 0 {
+		point := uint(bits.TrailingZeros64(others)) & 56
+		places = 7 - int(point/8)
+		if others&(others-1) != 0 || byte(w>>point) != '.'^'0' || places == 0 || places == size-1 {
+			return notPlain
+		}
+		before := uint64(1)<<point - 1
+		w = w&^(before<<8|0xff) | w&before<<8
+	}
+	// Neighbouring digits are joined in twos, fours and eights.
+	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+	w = (w*100 + w>>16) & 0x0000ffff0000ffff
+	w = (w*10000 + w>>32) & 0xffffffff
+	return float32(float64(int(w)*sign) / powersOfTen[places])
 }
 
 // plainNumber reads digits with a point and a minus sign at most.

@@ -48,6 +48,20 @@ func TestPlainRoundsAsReadDoes(t *testing.T) {
 	wantPlainAsRead(t, NewReader(nil), stringColumn(midpoints...))
 }
 
+func TestPlainOnShortJumbles(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	cells := make([]string, 50000)
+	for i := range cells {
+		const alphabet = "00123456789999...--,/: e\xba\xff"
+		cell := make([]byte, random.IntN(11))
+		for j := range cell {
+			cell[j] = alphabet[random.IntN(1+random.IntN(len(alphabet)))]
+		}
+		cells[i] = string(cell)
+	}
+	wantPlainAsRead(t, NewReader(nil), stringColumn(cells...))
+}
+
 func TestPlainLeavesNullsAndSentinels(t *testing.T) {
 	b := array.NewFloat64Builder(memory.DefaultAllocator)
 	b.AppendValues([]float64{1, 2, -999, math.NaN(), math.Copysign(0, -1), 1e300}, []bool{true, false, true, true, true, true})
@@ -60,5 +74,5 @@ func FuzzPlain(f *testing.F) {
 	for _, text := range []string{"", "-", ".", "-0.0", "1.", ".5", "1.2.3", "007", "-999.0", "9223372036854775807", "16777217.0000000001"} {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) { wantPlainAsRead(t, NewReader([]string{"-999"}), stringColumn(text)) })
+	f.Fuzz(func(t *testing.T, text string) { wantPlainAsRead(t, NewReader([]string{"-999"}), stringColumn(text, "12345678", text)) })
 }
