@@ -18,6 +18,7 @@ var (
 	javaFrame    = regexp.MustCompile(`\n\s+at [\w$./<>@-]+\(|\n\s*\.\.\. \d+ more`)
 	javaCause    = regexp.MustCompile(`(?m)^Caused by: (.*)$`)
 	javaClass    = regexp.MustCompile(`^((\w+\.)+[\w$]+: )+`)
+	hungUp       = regexp.MustCompile(`^CANCELLED: (client|call already) cancelled|^Process died with exit code`)
 	goFrame      = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(\S+:\d+)`)
 )
 
@@ -40,7 +41,11 @@ func Explain(messages ...string) error {
 	if len(messages) == 0 {
 		return errors.New("the job failed and the engine gave no reason; see its log")
 	}
-	return fmt.Errorf("the job failed: %s", engineCause(messages[0]))
+	cause := engineCause(messages[0])
+	if hungUp.MatchString(cause) {
+		return fmt.Errorf("a worker process ended in the middle of the job: it was killed, or ran out of memory (%s)", cause)
+	}
+	return fmt.Errorf("the job failed: %s", cause)
 }
 
 func workerCause(text string) error {

@@ -17,6 +17,8 @@ func TestExplain(t *testing.T) {
 		{[]string{fromEngine, fromWorker}, "no such column\n(did you mean x?)"},
 		{[]string{fromEngine}, "the job failed: Insufficient number of network buffers"},
 		{[]string{"java.lang.StackOverflowError\n\tat a.B.c(B.java:1)"}, "the job failed: java.lang.StackOverflowError"},
+		{[]string{"io.grpc.StatusRuntimeException: CANCELLED: client cancelled"},
+			"a worker process ended in the middle of the job: it was killed, or ran out of memory (CANCELLED: client cancelled)"},
 		{nil, "the job failed and the engine gave no reason; see its log"},
 	} {
 		if got := Explain(c.messages...).Error(); got != c.want {

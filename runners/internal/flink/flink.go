@@ -34,6 +34,10 @@ taskmanager.memory.network.max: 256m
 // Open returns the Flink engine.
 func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	jars, version := c.Options.Take("jars", ""), c.Options.Take("version", "")
+	sendJars, err := c.Options.TakeSwitch("send_jars", false)
+	if err != nil {
+		return nil, err
+	}
 	cluster := rest(c.Options.Take("rest", c.Master))
 	spec := jobserver.Spec{Slots: c.Parallelism, Options: map[string]any{
 		// In pipelined mode Flink 1.x can deadlock on graphs that branch and join.
@@ -62,7 +66,11 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	spec.Slots = max(spec.Slots, 1)
 	spec.Command = func(ctx context.Context) (jvm.Command, error) {
 		classPath, err := classPath(ctx, jars, version, c.Notices)
-		return jobServer(classPath, c.Master), err
+		server := jobServer(classPath, c.Master)
+		if !sendJars {
+			stageNothing(&server, spec.Options)
+		}
+		return server, err
 	}
 	return jobserver.Open(ctx, c, spec)
 }
@@ -81,12 +89,11 @@ func classPath(ctx context.Context, jars, version string, notices io.Writer) (st
 
 func jobServer(classPath, master string) jvm.Command {
 	c := jvm.Command{Name: "Beam's job server for Flink", ClassPath: classPath, Main: "org.apache.beam.runners.flink.FlinkJobServerDriver"}
-	if master != "" {
-		c.Args = []string{"--flink-master=" + rest(master).hostAndPort()}
-		return c
-	}
 	c.Args = []string{"--flink-master=[local]", "--flink-conf-dir=" + jvm.Dir}
 	c.Prepare = writeConfig(embeddedConfig)
+	if master != "" {
+		c.Args = []string{"--flink-master=" + rest(master).hostAndPort()}
+	}
 	return c
 }
 

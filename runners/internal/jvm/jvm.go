@@ -27,6 +27,7 @@ const succeeded = "exited normally\n"
 type Command struct {
 	Name      string // for messages
 	ClassPath string
+	OwnJar    string   // in the temporary folder, and last on the class path; may be empty
 	Flags     []string // the JVM's
 	Main      string
 	Args      []string
@@ -73,6 +74,9 @@ func start(c Command) (_ *Process, err error) {
 		}
 	}
 
+	if c.OwnJar != "" {
+		c.ClassPath += string(os.PathListSeparator) + c.OwnJar
+	}
 	args := slices.Concat(c.flags(), []string{"-cp", c.ClassPath, c.Main}, c.Args)
 	cmd := exec.Command("/bin/sh", append([]string{"-c", supervise, "gradbeam-supervisor", dir, java}, expand(args, dir)...)...)
 	// Without NO_GCE_CHECK, Google's libraries in Beam probe the cloud's metadata address.
