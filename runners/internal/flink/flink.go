@@ -42,8 +42,6 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	spec := jobserver.Spec{Slots: c.Parallelism, Options: map[string]any{
 		// In pipelined mode Flink 1.x can deadlock on graphs that branch and join.
 		"execution_mode_for_batch": "BATCH_FORCED",
-		// Nothing reads them, and each task would gather and ship its own.
-		"disable_metrics": true,
 	}}
 	switch {
 	case cluster != "":
