@@ -33,7 +33,7 @@ func (b *Builder) Dense(x Value, units int) Value {
 	return b.node(name+".add", ops.Binary{Fn: ops.Add}, y.value, b.param(name+".bias", Dense, start{}, units)).masked(x)
 }
 
-// SamePadding, as a Window's Padding, makes the result ceil(size/Stride) long.
+// SamePadding is the Padding of a Window that makes the result ceil(size/Stride) long.
 const SamePadding = -1
 
 // Window is a square that slides over an image.

@@ -54,7 +54,9 @@ func BenchmarkPlan(b *testing.B) {
 		p.next = 0
 		run()
 	}
-	p.print()
+	if err := p.print(); err != nil {
+		b.Fatal(err)
+	}
 }
 
 func modelNamed(name string) *Model {
@@ -91,9 +93,8 @@ func (p *profile) record(s plan.Step, took time.Duration) {
 	p.next++
 }
 
-func (p *profile) print() {
+func (p *profile) print() error {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer w.Flush()
 	var total time.Duration
 	sums, counts := map[string]time.Duration{}, map[string]int{}
 	fmt.Fprintln(w, "\nµs\tGFLOP/s\tkernel\tinputs\tresults\tnode")
@@ -111,6 +112,7 @@ func (p *profile) print() {
 		fmt.Fprintf(w, "%d\t%.1f%%\t%s\t%d\n", sums[name].Microseconds(), 100*float64(sums[name])/float64(total), name, counts[name])
 	}
 	fmt.Fprintf(w, "%d\t\tall\t%d\n", total.Microseconds(), len(p.steps))
+	return w.Flush()
 }
 
 // listShapes writes an input that is left out as a dash.

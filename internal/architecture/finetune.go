@@ -101,10 +101,11 @@ func takenBy(base *nn.Model, inputs []Input) ([]int, error) {
 	if !slices.Contains(taken, -1) {
 		return taken, nil
 	}
-	what, suits := "", Input.isImage
+	var what string
+	var suits func(Input) bool
 	switch wanted := Wants(base); {
 	case wanted.Image != nil:
-		what = "images"
+		what, suits = "images", Input.isImage
 	case wanted.Text:
 		what, suits = "text", Input.isText
 	case wanted.Numbers > 0:

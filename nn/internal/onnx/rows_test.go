@@ -44,3 +44,12 @@ func TestRunRowsRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestAHugeDeclaredInputIsNotAllocated(t *testing.T) {
+	file := fileOf(node("Neg x y"))
+	file.Graph.Inputs = matrix("x", 1<<50)
+	m := must(load(file))
+	if _, err := m.Embedding(); err == nil || !strings.Contains(err.Error(), "over the limit") || m.FLOPs() != 0 {
+		t.Errorf("got %v, and %d FLOPs", err, m.FLOPs())
+	}
+}

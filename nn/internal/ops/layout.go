@@ -85,7 +85,7 @@ func commonPerm(in []*plan.Var) []int {
 	_, perm := untransposed(lead)
 	for _, v := range in {
 		_, own := untransposed(v)
-		if v.Rank() > lead.Rank() || !(slices.Equal(own, perm) || v.Fixed() || v.Size() < lead.Size()) {
+		if v.Rank() > lead.Rank() || !slices.Equal(own, perm) && !v.Fixed() && v.Size() >= lead.Size() {
 			return nil
 		}
 	}

@@ -33,6 +33,8 @@ func (b *Builder) evaluate(v *Var) *Buffer {
 	case v.value != nil:
 	case v.Size() == 0:
 		v.value = &Buffer{Tensor: tensor.New(v.DType, v.Shape...)}
+	case v.home == inInput && b.samples[v.index].Len() != v.Size():
+		Failf("a shape depends on the elements of an input of shape %v", v.Shape)
 	case v.home == inInput:
 		b.pinned[v.index] = true
 		v.value = &Buffer{Tensor: b.samples[v.index]}

@@ -77,7 +77,7 @@ func channelsLast(v *graph.Value) bool {
 		switch op := v.Node.Op.(type) {
 		case ops.Transpose:
 			return slices.Equal(op.Perm, []int{0, 2, 3, 1})
-		case ops.Conv, ops.MaxPool, ops.AveragePool:
+		case ops.Conv, ops.MaxPool, ops.AveragePool, ops.Loop:
 			return false
 		}
 	}

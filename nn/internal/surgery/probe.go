@@ -12,6 +12,9 @@ import (
 // text, then as for images.
 var probeSides = [][2]int{{8, 12}, {224, 256}}
 
+// maxSampleSize is the most elements that a sample holds. A larger one has only its shape.
+const maxSampleSize = 1 << 26
+
 // Samples returns inputs of zeros. A free first axis gets the size batch, and
 // any other free axis the size side.
 func Samples(g *graph.Graph, batch, side int) []tensor.Tensor {
@@ -28,7 +31,9 @@ func Samples(g *graph.Graph, batch, side int) []tensor.Tensor {
 				shape[axis] = side
 			}
 		}
-		inputs[i] = tensor.New(v.DType, shape...)
+		if inputs[i].Shape = shape; tensor.CheckShape(shape) == nil && tensor.Size(shape) <= maxSampleSize {
+			inputs[i] = tensor.New(v.DType, shape...)
+		}
 	}
 	return inputs
 }

@@ -57,7 +57,10 @@ def encode(folder: Path) -> Feed:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.enable_padding()
     rows = tokenizer.encode_batch(SENTENCES)
-    return {"input_ids": torch.tensor([r.ids for r in rows]), "attention_mask": torch.tensor([r.attention_mask for r in rows])}
+    return {
+        "input_ids": torch.tensor([r.ids for r in rows]),
+        "attention_mask": torch.tensor([r.attention_mask for r in rows]),
+    }
 
 
 def write_labels(repository: str, folder: Path) -> None:
@@ -128,11 +131,21 @@ def distilbert(folder: Path) -> Feed:
     write_labels(DISTILBERT, folder)
     transformers.AutoTokenizer.from_pretrained(DISTILBERT).backend_tokenizer.save(str(folder / "tokenizer.json"))
     feed = encode(folder)
-    return export(Logits(transformers.AutoModelForSequenceClassification.from_pretrained(DISTILBERT), feed), feed, folder)
+    return export(
+        Logits(transformers.AutoModelForSequenceClassification.from_pretrained(DISTILBERT), feed), feed, folder
+    )
 
 
 def main() -> None:
-    writers: list[Callable[[Path], Feed]] = [resnet18, minilm, distilbert, mobilenetv3, resnet18_batchnorm, resnet18_random, vit]
+    writers: list[Callable[[Path], Feed]] = [
+        resnet18,
+        minilm,
+        distilbert,
+        mobilenetv3,
+        resnet18_batchnorm,
+        resnet18_random,
+        vit,
+    ]
     by_name = {write.__name__.replace("_", "-"): write for write in writers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

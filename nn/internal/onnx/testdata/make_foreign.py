@@ -99,7 +99,11 @@ def full_size() -> Iterator[tuple[str, nn.Module, Sampler]]:
     yield "vit_tiny", models.VisionTransformer(224, 16, 12, 3, 192, 768), images(224)
     minilm = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     yield "minilm", Encoder(transformers.BertModel(transformers.BertConfig(**minilm))), texts
-    yield "distilbert", Encoder(transformers.DistilBertForSequenceClassification(transformers.DistilBertConfig())), texts
+    yield (
+        "distilbert",
+        Encoder(transformers.DistilBertForSequenceClassification(transformers.DistilBertConfig())),
+        texts,
+    )
 
 
 def enliven(model: nn.Module, sample: Sampler) -> nn.Module:
@@ -153,7 +157,9 @@ def write_sklearn(root: Path) -> None:
         ("words", MLPClassifier, np.array(["ash", "elm", "oak"])[multiclass], None),
         ("regression", MLPRegressor, x.sum(1), None),
     ]:
-        model = make_pipeline(StandardScaler(), kind(hidden_layer_sizes=(6,), solver="lbfgs", random_state=1)).fit(x, labels)
+        model = make_pipeline(StandardScaler(), kind(hidden_layer_sizes=(6,), solver="lbfgs", random_state=1)).fit(
+            x, labels
+        )
         path = root / f"sklearn_{name}" / "model.onnx"
         path.parent.mkdir()
         onnx.save(skl2onnx.to_onnx(model, x[:1], name=name, options=options), path)

@@ -24,12 +24,21 @@ def mlp() -> list[keras.Layer]:
 
 def cnn() -> list[keras.Layer]:
     stem = [layers.Rescaling(0.5), layers.Conv2D(6, 3, padding="same", activation="relu"), layers.MaxPooling2D()]
-    return [keras.Input((12, 10, 3)), *stem, layers.Conv2D(4, 3), layers.AveragePooling2D(2), layers.Flatten(), layers.Dense(5)]
+    return [
+        keras.Input((12, 10, 3)),
+        *stem,
+        layers.Conv2D(4, 3),
+        layers.AveragePooling2D(2),
+        layers.Flatten(),
+        layers.Dense(5),
+    ]
 
 
 def mobile() -> keras.Model:
     image = keras.Input((12, 12, 3))
-    x = layers.ReLU(6)(layers.BatchNormalization()(layers.Conv2D(8, 3, 2)(layers.ZeroPadding2D(((0, 1), (0, 1)))(image))))
+    x = layers.ReLU(6)(
+        layers.BatchNormalization()(layers.Conv2D(8, 3, 2)(layers.ZeroPadding2D(((0, 1), (0, 1)))(image)))
+    )
     y = layers.Activation("swish")(layers.BatchNormalization()(layers.DepthwiseConv2D(3, padding="same")(x)))
     gate = layers.Conv2D(8, 1, activation="hard_sigmoid")(layers.GlobalAveragePooling2D(keepdims=True)(y))
     x = layers.GlobalAveragePooling2D()(x + layers.SeparableConv2D(8, 3, padding="same")(y * gate))
@@ -44,7 +53,9 @@ def attention() -> keras.Model:
 
 
 def text(*body: keras.Layer, mask: bool = False) -> keras.Model:
-    return keras.Sequential([keras.Input((6,), dtype="int32"), layers.Embedding(40, 8, mask_zero=mask), *body, layers.Dense(1, "sigmoid")])
+    return keras.Sequential(
+        [keras.Input((6,), dtype="int32"), layers.Embedding(40, 8, mask_zero=mask), *body, layers.Dense(1, "sigmoid")]
+    )
 
 
 def models() -> Iterator[tuple[str, keras.Model]]:
@@ -77,7 +88,9 @@ def main(archive: Path) -> None:
             path = Path(folder) / f"keras_{name}" / "model.onnx"
             path.parent.mkdir()
             model.export(str(path), format="onnx", verbose=False)
-            cases.record(path, [{onnx.load(path).graph.input[0].name: sample(model, batch, random)} for batch in (1, 3)])
+            cases.record(
+                path, [{onnx.load(path).graph.input[0].name: sample(model, batch, random)} for batch in (1, 3)]
+            )
         cases.pack(folder, archive)
 
 
