@@ -15,6 +15,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/columnar"
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/ipccheck"
 	"github.com/gradbeam/gradbeam/io/internal/mapped"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -101,6 +102,13 @@ func (f *file) listFooter() error {
 	}
 	n := int64(binary.LittleEndian.Uint32(tail))
 	data, err := f.metadata(f.Size()-tailBytes-n, n)
+	if err != nil {
+		return err
+	}
+	dictionaries, err := ipccheck.Footer(data)
+	for i := 0; err == nil && i < len(dictionaries); i++ {
+		_, err = f.messageAt(dictionaries[i])
+	}
 	if err != nil {
 		return err
 	}

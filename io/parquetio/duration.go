@@ -38,7 +38,7 @@ func storedSchema(fields []arrow.Field) (_ *arrow.Schema, carries bool) {
 			fields[i].Type = arrow.PrimitiveTypes.Int64
 		}
 	}
-	return arrow.NewSchema(fields, new(arrow.NewMetadata([]string{"ARROW:schema"}, []string{serialised}))), true
+	return arrow.NewSchema(fields, new(arrow.NewMetadata([]string{arrowSchemaKey}, []string{serialised}))), true
 }
 
 // retyped returns columns as a record of schema, which may trade durations and integers.

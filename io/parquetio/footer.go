@@ -2,16 +2,23 @@ package parquetio
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
+
+	"github.com/gradbeam/gradbeam/io/internal/ipccheck"
 )
 
-const maxFooterBytes = 256 << 20
+const (
+	maxFooterBytes = 256 << 20
+	arrowSchemaKey = "ARROW:schema"
+)
 
 // The values of enums in Parquet's Thrift definition.
 const (
@@ -60,6 +67,18 @@ func (f *file) readFooter(ctx context.Context) (*metadata.FileMetaData, error) {
 	protocol := thrift.NewTCompactProtocolConf(buffer, &thrift.TConfiguration{MaxMessageSize: int32(len(data) + 1)})
 	if err := raw.FileMetaData.Read(ctx, protocol); err != nil {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
+	}
+	for _, pair := range raw.FileMetaData.KeyValueMetadata {
+		const prefixBytes = 8
+		if pair.Key != arrowSchemaKey {
+			continue
+		}
+		// The library takes it with or without padding.
+		if schema, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(pair.GetValue(), "=")); len(schema) > prefixBytes && schema[0] == 0xff {
+			if err := ipccheck.Message(schema[prefixBytes:]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	f.int96 = disguiseINT96(&raw)
 	if relaxed, wrapped := relaxTypes(&raw), wrapInnerLists(&raw); relaxed || wrapped || len(f.int96) > 0 {
