@@ -1,6 +1,7 @@
 package parquetio
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
@@ -69,13 +70,8 @@ func (f *file) readFooter(ctx context.Context) (*metadata.FileMetaData, error) {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
 	for _, pair := range raw.FileMetaData.KeyValueMetadata {
-		const prefixBytes = 8
-		if pair.Key != arrowSchemaKey {
-			continue
-		}
-		// The library takes it with or without padding.
-		if schema, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(pair.GetValue(), "=")); len(schema) > prefixBytes && schema[0] == 0xff {
-			if err := ipccheck.Message(schema[prefixBytes:]); err != nil {
+		if pair.Key == arrowSchemaKey {
+			if err := checkArrowSchema(pair.GetValue()); err != nil {
 				return nil, err
 			}
 		}
@@ -89,6 +85,15 @@ func (f *file) readFooter(ctx context.Context) (*metadata.FileMetaData, error) {
 		data = buffer.Bytes()
 	}
 	return metadata.NewFileMetaData(data, nil)
+}
+
+// checkArrowSchema looks at a message that follows its length, and perhaps a mark.
+func checkArrowSchema(encoded string) error {
+	data, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=")) // the library reports bad text
+	if data = bytes.TrimPrefix(data, []byte("\xff\xff\xff\xff")); len(data) < 8 {
+		return nil
+	}
+	return ipccheck.Message(data[4:])
 }
 
 // relaxTypes leaves a column of an unknown logical type its stored type. A map

@@ -123,14 +123,18 @@ func (m *Metastore) start(dir string) error {
 func (m *Metastore) await() {
 	m.t.Helper()
 	defer time.AfterFunc(answerTimeout, func() { _ = m.jvm.Process.Kill() }).Stop()
+	cause, failed := "", false
 	for m.answers.Scan() {
-		if cause, failed := strings.CutPrefix(m.answers.Text(), "failed "); failed {
-			m.t.Fatalf("the Hive metastore refused: %s", cause)
+		if cause, failed = strings.CutPrefix(m.answers.Text(), "failed "); failed {
+			break
 		}
 		if m.answers.Text() == "done" {
 			return
 		}
 	}
+	if !failed {
+		cause = "it stopped"
+	}
 	log, _ := os.ReadFile(m.logPath)
-	m.t.Fatalf("the Hive metastore stopped. The end of its log:\n%s", log[max(0, len(log)-4000):])
+	m.t.Fatalf("the Hive metastore failed: %s\nThe end of its log:\n%s", cause, log[max(0, len(log)-4000):])
 }
