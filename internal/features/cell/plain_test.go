@@ -74,5 +74,7 @@ func FuzzPlain(f *testing.F) {
 	for _, text := range []string{"", "-", ".", "-0.0", "1.", ".5", "1.2.3", "007", "-999.0", "9223372036854775807", "16777217.0000000001"} {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) { wantPlainAsRead(t, NewReader([]string{"-999"}), stringColumn(text, "12345678", text)) })
+	f.Fuzz(func(t *testing.T, text string) {
+		wantPlainAsRead(t, NewReader([]string{"-999"}), stringColumn(text, "12345678", text))
+	})
 }
