@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -154,6 +155,49 @@ func TestAFailedRunKeepsTheEarlierScores(t *testing.T) {
 	d.equal(d.ids("scores"), "[a]")
 }
 
+// A spy calls a function on whatever is printed.
+type spy func(string)
+
+func (s spy) Write(p []byte) (int, error) {
+	s(string(p))
+	return len(p), nil
+}
+
+func TestAFileThatIsStillBeingWrittenFailsTheRun(t *testing.T) {
+	d := newDesk(t)
+	d.write("in/a.csv", customers("a"))
+	printed := ""
+	code := run(t.Context(), strings.Fields(nightly), io.Discard, spy(func(text string) {
+		if printed += text; strings.HasPrefix(text, "Data:") { // the file has been listed
+			d.write("in/a.csv", customers("a", "b"))
+		}
+	}))
+	d.equal(code, exitFailed)
+	d.contains(printed, "a.csv changed while it was being scored")
+	d.equal(d.layout("."), "in in/a.csv model.onnx")
+}
+
+func TestAKilledRunsFinishedSplitsAreKept(t *testing.T) {
+	d := newDesk(t)
+	d.write("in/a.csv", customers("a"))
+	receipts := func() []string { found, _ := filepath.Glob("scores/_ledger/work/*-0*-0*"); return found }
+	for try := 0; len(receipts()) == 0; try++ {
+		if try == 50 {
+			t.Fatal("the command always finished first")
+		}
+		d.check(os.RemoveAll("scores"))
+		d.killWhen(nightly, func() bool { return len(receipts()) > 0 })
+	}
+	parts, _ := filepath.Glob("scores/part-*")
+	before, err := os.Stat(parts[0])
+	d.check(err)
+	d.ok(nightly)
+	if after, err := os.Stat(parts[0]); err != nil || !os.SameFile(before, after) {
+		t.Errorf("the part was written again: %v", err)
+	}
+	d.equal(d.ids("scores"), "[a]")
+}
+
 func TestBackfillByDate(t *testing.T) {
 	d := newDesk(t)
 	d.write("in/day=2026-02-28/a.csv", customers("february"))
@@ -204,26 +248,34 @@ func waitForAll(commands []*exec.Cmd) (errs []error) {
 	return errs
 }
 
-// killAfter kills a command once the output has changed so many times, which
-// unlike a delay reaches every stage on a machine of any speed. It reports false
-// if the command finished first.
-func (d desk) killAfter(changes int, line string) bool {
+// killWhen kills a command as soon as due says so. It reports false if the command finished first.
+func (d desk) killWhen(line string, due func() bool) bool {
 	command := process(d.T, strings.Fields(line)...)
 	var stderr strings.Builder
 	command.Stderr = &stderr
 	d.check(command.Start())
 	done := make(chan error, 1)
 	go func() { done <- command.Wait() }()
-	for seen := d.tree("scores"); changes > 0 && len(done) == 0; time.Sleep(200 * time.Microsecond) {
-		if now := d.tree("scores"); !slices.Equal(now, seen) {
-			seen, changes = now, changes-1
-		}
+	for len(done) == 0 && !due() {
+		time.Sleep(200 * time.Microsecond)
 	}
 	_ = command.Process.Kill() // it may have ended
 	if err := <-done; err != nil && command.ProcessState.Exited() {
 		d.Fatalf("%v: %s", err, &stderr)
 	}
 	return !command.ProcessState.Success()
+}
+
+// killAfter kills a command once the output has changed so many times, which
+// unlike a delay reaches every stage on a machine of any speed.
+func (d desk) killAfter(changes int, line string) bool {
+	seen := d.tree("scores")
+	return d.killWhen(line, func() bool {
+		if now := d.tree("scores"); !slices.Equal(now, seen) {
+			seen, changes = now, changes-1
+		}
+		return changes == 0
+	})
 }
 
 func TestKilledTwentyTimesLeavesEveryIDOnce(t *testing.T) {

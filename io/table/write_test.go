@@ -1,6 +1,8 @@
 package table_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -216,4 +218,13 @@ func TestPrepare(t *testing.T) {
 		tt.Check(t, table.Sink{Path: filepath.Join(dir, name)}.Prepare(t.Context()))
 	}
 	tt.Equal(t, listing(t, dir), "folder.csv/x notes.txt spark/_SUCCESS spark/part-00000-c000.csv")
+}
+
+func TestAWorkerThatIsNotAllowedCommitsNothing(t *testing.T) {
+	dir := tt.Folder(t, map[string]string{"_SUCCESS": "a later job's"})
+	w := table.PartWriter{Sink: table.Sink{Path: dir}, Allow: func(context.Context) error { return errors.New("given up") }}
+	tt.Check(t, w.Write(t.Context(), oneBatch(t).WithRejects(table.Reject{Reason: "why"})))
+	_, err := w.Flush(t.Context())
+	tt.Fails(t, err, "given up")
+	tt.Equal(t, listing(t, dir), "_SUCCESS")
 }

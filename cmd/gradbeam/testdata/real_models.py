@@ -11,11 +11,11 @@ from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import numpy as np  # noqa: E402
-import onnxruntime  # noqa: E402
-from PIL import Image  # noqa: E402
-from sklearn.datasets import load_sample_images  # noqa: E402
-from tokenizers import Tokenizer  # noqa: E402
+import numpy as np
+import onnxruntime
+from PIL import Image
+from sklearn.datasets import load_sample_images
+from tokenizers import Tokenizer
 
 TEXTS = [
     "A gorgeous, witty, seductive movie.",

@@ -71,7 +71,13 @@ def text() -> None:
         "normalizer": {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True},
         "pre_tokenizer": {"type": "BertPreTokenizer"},
         "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]},
-        "model": {"type": "WordPiece", "unk_token": "[UNK]", "max_input_chars_per_word": 100, "continuing_subword_prefix": "##", "vocab": ids},
+        "model": {
+            "type": "WordPiece",
+            "unk_token": "[UNK]",
+            "max_input_chars_per_word": 100,
+            "continuing_subword_prefix": "##",
+            "vocab": ids,
+        },
     }
     Path("text").mkdir(exist_ok=True)
     Path("text/tokenizer.json").write_text(json.dumps(tokenizer) + "\n")
