@@ -11,8 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -74,13 +74,23 @@ func (d desk) writeNarrow(dir string, files, rows int) {
 	}
 }
 
-// peakMB runs a command in a process of its own, and returns its peak resident memory.
-func (d desk) peakMB(line string) float64 {
+// peakMB runs a command in a process of its own, and returns its peak resident
+// memory. It asks /proc, because a child's rusage starts from its parent's peak.
+func (d desk) peakMB(line string) (peak float64) {
 	command := process(d.T, strings.Fields(line)...)
-	if text, err := command.CombinedOutput(); err != nil {
-		d.Fatalf("%v: %s", err, text)
+	d.check(command.Start())
+	done := make(chan error, 1)
+	go func() { done <- command.Wait() }()
+	for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		var kB float64
+		if _, err := fmt.Sscan(rest, &kB); err == nil {
+			peak = kB / 1024
+		}
 	}
-	return float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	d.check(<-done)
+	return peak
 }
 
 func TestPredictsMemoryDoesNotGrowWithRows(t *testing.T) {
@@ -97,7 +107,7 @@ func TestPredictsMemoryDoesNotGrowWithRows(t *testing.T) {
 			d.check(os.RemoveAll(c.out))
 		}
 		t.Logf("%d files into %s: %.0f MB for 1 million rows, %.0f MB for 10 million", c.files, c.out, peaks[0], peaks[1])
-		if peaks[1] > 1.5*peaks[0] || peaks[1] > 1000 {
+		if peaks[1] == 0 || peaks[1] > 1.5*peaks[0] || peaks[1] > 1000 {
 			t.Error("memory grows with the rows")
 		}
 	}
