@@ -24,7 +24,7 @@ func rareRows(n int, seed uint64) string {
 			x[i] = r.NormFloat64()
 			text = fmt.Appendf(text, "%.3f,", x[i])
 		}
-		odds, label := math.Exp(2*x[0]-1.5*x[1]+1.5*x[2]*x[3]+math.Abs(x[4])-10.4), 0
+		odds, label := math.Exp(2*x[0]-1.5*x[1]+1.5*x[2]*x[3]+math.Abs(x[4])-10), 0
 		if r.Float64() < odds/(1+odds) {
 			label = 1
 		}

@@ -16,7 +16,7 @@ func (j Job) Difference(earlier, resolved Job) string {
 }
 
 func (j Job) essence() Job {
-	j.Platform, j.Predict = Platform{}, Predict{}
+	j = j.Training()
 	j.Train.Epochs, j.Train.Workers = 0, 0
 	j.Data.Path = ""
 	for _, path := range j.Paths() {

@@ -18,3 +18,6 @@ type Job struct {
 func (j *Job) Paths() []*string {
 	return []*string{&j.Data.Path, &j.Data.Validation.Path, &j.Data.Image.Folder, &j.Data.Text.Tokenizer, &j.Model.From}
 }
+
+// Training gives the sections that decide what is learned.
+func (j Job) Training() Job { return Job{Data: j.Data, Model: j.Model, Train: j.Train} }

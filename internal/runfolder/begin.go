@@ -27,7 +27,7 @@ type Request struct {
 // for more epochs or other workers. Any other run is replaced only on Overwrite,
 // or if it never finished a round.
 func (f Folder) Begin(ctx context.Context, r Request) (Run, error) {
-	r.Job.Platform = job.Platform{}
+	r.Job = r.Job.Training()
 	run, err := f.ReadRun(ctx)
 	switch {
 	case missing(err):
