@@ -202,7 +202,7 @@ func assignScalar(v reflect.Value, node *yaml.Node, key string) error {
 
 func mismatch(v reflect.Value, node *yaml.Node, key string) error {
 	if key == "" {
-		return errorAt(node, "a job file has the sections data, model, train and platform")
+		return errorAt(node, "a job file has the sections data, model, train, predict and platform")
 	}
 	if node.Kind == yaml.ScalarNode {
 		return errorAt(node, "%s: %q is not %s", key, node.Value, describeType(v.Type()))

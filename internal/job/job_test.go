@@ -151,3 +151,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestDecayDoesNotHoldBackLinearModelsOrHighRates(t *testing.T) {
+	for _, c := range []struct {
+		linear     bool
+		rate, want float32
+	}{{false, 0, 0.5}, {false, 0.04, 0.05}, {true, 0, 0.01}} {
+		train := Train{Epochs: 30, BatchSize: 32, Workers: 1, LearningRate: c.rate}
+		if train.resolveOptimizer(workload{rows: 300, linear: c.linear}); *train.WeightDecay != c.want {
+			t.Errorf("%+v: the decay is %v", c, *train.WeightDecay)
+		}
+	}
+}

@@ -23,7 +23,7 @@ type workload struct {
 	embeddings bool
 	// pretrained is set for another program's weights, and carriedOn for an earlier run's.
 	pretrained, carriedOn bool
-	headOnly              bool
+	headOnly, linear      bool
 }
 
 // Resolve fills in what the user left open, from the profile of the training
@@ -37,7 +37,7 @@ func (j Job) Resolve(spec *features.Spec, foreign bool) (Job, error) {
 	j.Data.Label, j.Data.Task = spec.Label.Name, spec.Label.Task
 	w := workload{
 		rows: spec.Rows, pretrained: foreign, carriedOn: design.From != "" && !foreign,
-		headOnly: design.Trainable == "head" || design.Trainable == "0",
+		headOnly: design.Trainable == "head" || design.Trainable == "0", linear: design.Preset == "linear",
 	}
 	for _, in := range spec.Inputs() {
 		w.images = w.images || len(in.Shape) == 3
@@ -111,30 +111,34 @@ func (w workload) adamRate() float32 {
 
 func (t *Train) resolveOptimizer(w workload) {
 	t.Optimizer = cmp.Or(t.Optimizer, "adamw")
-	rate, decay := w.adamRate(), float32(0)
-	switch {
-	case t.Optimizer == "sgd":
+	rate := w.adamRate()
+	if t.Optimizer == "sgd" {
 		rate = min(10*rate, 0.02)
-	case t.Optimizer == "adam":
-	case w.pretrained:
-		decay = 0.01
-	default:
-		// Decay acts through the steps, so a long run needs less of it.
-		steps := float64(t.Epochs) * float64(w.rows) / float64(t.BatchSize*t.Workers)
-		most := 0.5
-		if w.images || w.embeddings || w.carriedOn {
-			most = 0.1
-		}
-		decay = float32(math.Round(min(most, 1000/steps)*1e4) / 1e4)
 	}
 	t.LearningRate = cmp.Or(t.LearningRate, rate)
-	t.WeightDecay = cmp.Or(t.WeightDecay, &decay)
+	t.WeightDecay = cmp.Or(t.WeightDecay, new(t.defaultDecay(w)))
 	t.Momentum = cmp.Or(t.Momentum, new(float32(0.9)))
 	t.Schedule = cmp.Or(t.Schedule, "cosine")
 	t.Sync = cmp.Or(t.Sync, SyncRounds)
 	if t.Sync == SyncRounds {
 		t.Outer = Outer{Rate: cmp.Or(t.Outer.Rate, 1), Momentum: cmp.Or(t.Outer.Momentum, new(float32(0.6)))}
 	}
+}
+
+func (t *Train) defaultDecay(w workload) float32 {
+	most := 0.5
+	switch {
+	case t.Optimizer != "adamw":
+		return 0
+	case w.pretrained || w.linear:
+		return 0.01
+	case w.images || w.embeddings || w.carriedOn:
+		most = 0.1
+	}
+	// Decay acts through the steps and the rate, so more of either needs less of it.
+	steps := float64(t.Epochs) * float64(w.rows) / float64(t.BatchSize*t.Workers)
+	decay := min(most, 1000/steps) * float64(min(1, w.adamRate()/t.LearningRate))
+	return float32(math.Round(decay*1e4) / 1e4)
 }
 
 func (t *Train) resolveMetric(label features.Label) error {
