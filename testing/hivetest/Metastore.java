@@ -102,7 +102,10 @@ public class Metastore {
     table.getSd().setCols(columns());
     table.setPartitionKeys(columns());
     table.setParameters(pairs());
-    client.create_table(table);
+    CreateTableRequest request = new CreateTableRequest(table);
+    request.setProcessorIdentifier("hivetest");
+    request.setProcessorCapabilities(List.of("HIVEMANAGEDINSERTWRITE", "HIVEFULLACIDWRITE"));
+    client.create_table_req(request);
   }
 
   static void addPartition(ThriftHiveMetastore.Client client) throws Exception {
