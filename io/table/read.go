@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, []byte, func(Split), error](&listFn{})
+	beam.RegisterDoFn(&listFn{})
 	register.Function3x1(cutFn)
 	register.Function3x1(readFn)
 	register.Emitter1[Split]()
