@@ -64,7 +64,6 @@ func TestARegressionIsInItsOwnUnits(t *testing.T) {
 	d.ok("train --data houses.csv --label price --model linear --epochs 30 --out run --set train.learning_rate=0.05")
 	got := d.figures("evaluate --model run --data houses.csv")
 	d.equal(slices.Sorted(maps.Keys(got)), "[mae r2 rejects rmse rows task]")
-	// However far training has come, the figures are those of what predict writes.
 	d.ok("predict --model run --data houses.csv --keep price --out all.csv")
 	var squares, sizes float64
 	for _, row := range d.rows("all.csv") {
@@ -76,6 +75,9 @@ func TestARegressionIsInItsOwnUnits(t *testing.T) {
 	d.near(got["rmse"], math.Sqrt(squares/300))
 	d.near(got["mae"], sizes/300)
 	d.near(got["r2"], 1-squares/300/(1e8*(100*100-1)/12))
+	if rmse := math.Sqrt(squares / 300); rmse > 5000 {
+		t.Errorf("the prices are on a line, but are missed by %v", rmse)
+	}
 	d.write("one.csv", "rooms\n5\n")
 	d.ok("predict --model run --data one.csv --out price.jsonl")
 	var row struct{ Prediction float64 }

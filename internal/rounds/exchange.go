@@ -21,15 +21,16 @@ type exchange interface {
 	apply(shard *runfolder.Shard, sp span, sum []float32, step int64)
 }
 
-func (s *setup) exchange(schedule Schedule) exchange {
-	t, params := s.train(), s.start.Network.Params()
+// exchange is that of the round after from.
+func (s *setup) exchange(from runfolder.Checkpoint) exchange {
+	t, params, schedule := s.train(), s.start.Network.Params(), s.schedule(from)
 	switch {
 	case t.Sync == job.SyncStep:
 		return gradients{params, t.InnerOptimizer(), schedule}
 	case t.Sync == job.SyncAverage:
 		return changes{params, 1, 0}
 	default:
-		return changes{params, t.Outer.Rate, *t.Outer.Momentum}
+		return changes{params, t.Outer.Rate, *t.Outer.Momentum * schedule.momentumShare(from.Round+1)}
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	leastRoundSteps = 5
 	// The inner rate grows with the square root of the workers, up to this.
 	mostRateGain = 4
+	fadingRounds = 10
 )
 
 // Schedule maps a segment's rounds to steps, and steps to examples. It is a pure
@@ -166,6 +167,12 @@ func (s Schedule) rate(step int64) float32 {
 		curve.Rate *= float32(min(math.Sqrt(float64(s.Workers)), mostRateGain))
 	}
 	return curve.At(int(step - s.Start.Step))
+}
+
+// momentumShare fades the outer momentum out over a segment's last rounds, whose
+// workers step too little to undo an overshoot.
+func (s Schedule) momentumShare(round int) float32 {
+	return float32(min(s.Start.Round+s.Rounds-round, fadingRounds)) / fadingRounds
 }
 
 // slice is part i of n things cut into nearly equal parts.

@@ -90,6 +90,6 @@ func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, s
 		return file, err
 	}
 	sp := s.spansOf(from)[i]
-	s.exchange(s.schedule(from)).apply(&shard, sp, slices.Clone(sum), from.Step)
+	s.exchange(from).apply(&shard, sp, slices.Clone(sum), from.Step)
 	return s.writeShard(ctx, from, sp, shard)
 }

@@ -137,7 +137,7 @@ func (w worker) trainRound(ctx context.Context, updates []update, r *report) err
 	case r.Examples > 0:
 		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 		for i, sp := range w.spansOf(from) {
-			updates[i].Values = floatBytes(w.exchange(w.schedule).contribute(w.learner, sp, portion))
+			updates[i].Values = floatBytes(w.exchange(from).contribute(w.learner, sp, portion))
 		}
 	}
 	return nil

@@ -95,7 +95,7 @@ func TestFitAgainInTheSameFolder(t *testing.T) {
 	if left, _ := filepath.Glob(filepath.Join(dir, "blocks", "*")); !bytes.Equal(first, modelIn(t, dir)) || left != nil {
 		t.Errorf("the finished run changed, or has %v", left)
 	}
-	ptest.RunAndValidate(t, pricing(houses(300, 2), dir, train.Overwrite(), train.Workers(2), train.Set("train.sync", "average"), train.Rounds(8)))
+	ptest.RunAndValidate(t, pricing(houses(300, 2), dir, train.Overwrite(), train.Workers(2), train.Rounds(8)))
 	if bytes.Equal(first, modelIn(t, dir)) {
 		t.Error("Overwrite kept the model")
 	}
