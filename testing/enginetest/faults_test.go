@@ -3,6 +3,8 @@
 package enginetest_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -78,11 +80,18 @@ func checkFrozenWorker(t *testing.T, o runners.Options, gcs *storetest.GCS) {
 	}
 }
 
-func (s site) listing() []storage.File {
+// listing gives each file's path and checksum. Times are left out: an upload
+// that was under way ends on waking, and puts the same bytes in their place.
+func (s site) listing() (lines []string) {
 	s.t.Helper()
 	files, err := storage.List(s.t.Context(), s.dir)
 	check(s.t, err)
-	return files
+	for _, file := range files {
+		data, err := storage.ReadFile(s.t.Context(), file.Path)
+		check(s.t, err)
+		lines = append(lines, fmt.Sprintf("%s %x\n", strings.TrimPrefix(file.Path, s.dir), sha256.Sum256(data)))
+	}
+	return lines
 }
 
 func TestEveryDoFnMayRunTwice(t *testing.T) {
