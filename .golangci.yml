@@ -23,9 +23,14 @@ linters:
         - (io.ReadCloser).Close
         - (io.ReadSeekCloser).Close
         - (github.com/gradbeam/gradbeam/io/storage.Reader).Close
+        - (*github.com/gradbeam/gradbeam/io/internal/stream.Reader).Close
+        - (net.Conn).Close
+        - (net.Listener).Close
+        - (*google.golang.org/grpc.ClientConn).Close
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        - os.Remove
         - os.RemoveAll
     nolintlint:
       require-explanation: true

@@ -48,7 +48,7 @@ func cycled(name string, rows int, cells ...string) testColumn {
 // typed makes a column from a JSON list.
 func typed(tb testing.TB, name string, dataType arrow.DataType, list string) testColumn {
 	tb.Helper()
-	values, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(list), array.WithUseNumber())
+	values, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(list))
 	if err != nil {
 		tb.Fatal(err)
 	}

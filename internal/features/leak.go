@@ -2,7 +2,6 @@ package features
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/features/cell"
@@ -115,6 +114,6 @@ func leaksValue(rows []outcome) bool {
 		sumOfSquares += float64(r.target * r.target)
 	}
 	n := float64(len(rows))
-	byChance := 2 * pairs * (sumOfSquares/n - math.Pow(sum/n, 2))
+	byChance := 2 * pairs * (sumOfSquares/n - (sum/n)*(sum/n))
 	return ok && squares < leakingValues*byChance
 }

@@ -24,10 +24,10 @@ type exchange interface {
 // exchange is that of the round after from.
 func (s *setup) exchange(from runfolder.Checkpoint) exchange {
 	t, params, schedule := s.train(), s.start.Network.Params(), s.schedule(from)
-	switch {
-	case t.Sync == job.SyncStep:
+	switch t.Sync {
+	case job.SyncStep:
 		return gradients{params, t.InnerOptimizer(), schedule}
-	case t.Sync == job.SyncAverage:
+	case job.SyncAverage:
 		return changes{params, 1, 0}
 	default:
 		return changes{params, t.Outer.Rate, *t.Outer.Momentum * schedule.momentumShare(from.Round+1)}

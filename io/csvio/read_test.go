@@ -197,7 +197,7 @@ func TestErrors(t *testing.T) {
 		{strings.Repeat("a,", maxColumns) + "a\n", nil, "more columns than the limit of 100000"},
 		{clean, []ReadOption{Separator('"')}, "data.separator is"},
 		{clean, []ReadOption{Encoding("klingon")}, "data.encoding is"},
-		{clean, []ReadOption{option("seperator", ";")}, `did you mean "separator"`},
+		{clean, []ReadOption{option("separatr", ";")}, `did you mean "separator"`},
 	} {
 		_, err := readWith(t, c.text, c.opts...)
 		tt.Fails(t, err, c.want)

@@ -64,7 +64,7 @@ func (d descriptor) layout() (l layout, unreadable string) {
 	case serde == "LazySimpleSerDe":
 		l = layout{
 			Separator:     delimiter(cmp.Or(d.settings["field.delim"], d.settings["serialization.format"], "1")),
-			ItemSeparator: delimiter(cmp.Or(d.settings["collection.delim"], d.settings["colelction.delim"], "2")), //nolint:misspell // Hive's spelling until version 3.
+			ItemSeparator: delimiter(cmp.Or(d.settings["collection.delim"], d.settings["colelction.delim"], "2")), // Hive's spelling until version 3
 			Escape:        delimiter(cmp.Or(d.settings["escape.delim"], "0")),
 			Null:          `\N`,
 		}
@@ -94,7 +94,7 @@ func delimiter(setting string) byte {
 
 func (a address) refuse(why string) error {
 	return fmt.Errorf("%s.%s is %s, which cannot be read; make a copy that can:\nCREATE TABLE %s STORED AS PARQUET TBLPROPERTIES ('transactional'='false') AS SELECT * FROM %s;",
-		a.database, a.table, why, qualified(a.database, a.table+"_parquet"), qualified(a.database, a.table)) //nolint:staticcheck // A statement ends so.
+		a.database, a.table, why, qualified(a.database, a.table+"_parquet"), qualified(a.database, a.table))
 }
 
 var scalarTypes = map[string]arrow.DataType{

@@ -126,11 +126,11 @@ func (d *document) items(depth int, end byte) bool {
 func (d *document) quoted() (escaped, ok bool) {
 	from := d.at
 	for at := from + 1; at < len(d.line); at++ {
-		switch c := d.line[at]; {
-		case c == '"':
+		switch d.line[at] {
+		case '"':
 			d.at = at + 1
 			return escaped, !escaped || json.Valid(d.line[from:d.at])
-		case c == '\\':
+		case '\\':
 			escaped = true
 			at++
 		}

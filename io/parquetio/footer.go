@@ -66,7 +66,7 @@ func (f *file) readFooter(ctx context.Context) (*metadata.FileMetaData, error) {
 	buffer.Write(data)
 	// No list can have more elements than the footer has bytes.
 	protocol := thrift.NewTCompactProtocolConf(buffer, &thrift.TConfiguration{MaxMessageSize: int32(len(data) + 1)})
-	if err := raw.FileMetaData.Read(ctx, protocol); err != nil {
+	if err := raw.Read(ctx, protocol); err != nil {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
 	for _, pair := range raw.FileMetaData.KeyValueMetadata {
@@ -79,7 +79,7 @@ func (f *file) readFooter(ctx context.Context) (*metadata.FileMetaData, error) {
 	f.int96 = disguiseINT96(&raw)
 	if relaxed, wrapped := relaxTypes(&raw), wrapInnerLists(&raw); relaxed || wrapped || len(f.int96) > 0 {
 		buffer.Reset()
-		if err := raw.FileMetaData.Write(ctx, protocol); err != nil {
+		if err := raw.Write(ctx, protocol); err != nil {
 			return nil, err
 		}
 		data = buffer.Bytes()

@@ -93,10 +93,13 @@ func (m *Metastore) start(dir string) error {
 		return err
 	}
 	port, noPort := freePort()
-	log, noLog := os.Create(m.logPath)
+	log, err := os.Create(m.logPath)
+	if err != nil {
+		return err
+	}
 	defer log.Close()
 	program := filepath.Join(dir, "Metastore.java")
-	if err := errors.Join(noPort, noLog, os.WriteFile(program, source, 0o666), os.WriteFile(filepath.Join(dir, "metastore-site.xml"), settings(dir), 0o666)); err != nil {
+	if err := errors.Join(noPort, os.WriteFile(program, source, 0o666), os.WriteFile(filepath.Join(dir, "metastore-site.xml"), settings(dir), 0o666)); err != nil {
 		return err
 	}
 	classPath := strings.Join([]string{dir, os.Getenv("HADOOP_CONF_DIR"), filepath.Join(jars, "*")}, string(filepath.ListSeparator))

@@ -28,7 +28,7 @@ func TestTypedCellsAtTheirExtremes(t *testing.T) {
 		{arrow.BinaryTypes.String, `"\u00a0é\t"`, Word, "é"},
 		{arrow.BinaryTypes.String, `"  "`, Missing, ""},
 	} {
-		column, _, err := array.FromJSON(memory.DefaultAllocator, tc.dataType, strings.NewReader("["+tc.json+"]"), array.WithUseNumber())
+		column, _, err := array.FromJSON(memory.DefaultAllocator, tc.dataType, strings.NewReader("["+tc.json+"]"))
 		if err != nil {
 			t.Fatal(err)
 		}

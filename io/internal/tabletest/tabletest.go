@@ -50,7 +50,7 @@ func Gzip(t testing.TB, content string) string {
 // Record builds a record from a JSON array of objects.
 func Record(t testing.TB, fields []arrow.Field, rows string) arrow.RecordBatch {
 	t.Helper()
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(rows), array.WithUseNumber())
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(rows))
 	Check(t, err)
 	return record
 }
