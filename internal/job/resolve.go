@@ -24,11 +24,13 @@ type workload struct {
 	// pretrained is set for another program's weights, and carriedOn for an earlier run's.
 	pretrained, carriedOn bool
 	headOnly, linear      bool
+	// batchNorm is set if a pretrained model has kept its own. It cancels the scale of the weights, which then bear a higher rate.
+	batchNorm bool
 }
 
 // Resolve fills in what the user left open, from the profile of the training
-// rows. Workers must be set. foreign says that the model to start from is another program's.
-func (j Job) Resolve(spec *features.Spec, foreign bool) (Job, error) {
+// rows. Workers must be set. foreign is the model to start from, if that is another program's.
+func (j Job) Resolve(spec *features.Spec, foreign *nn.Model) (Job, error) {
 	design, err := j.Model.Design().Resolve(spec.Inputs(), spec.Rows)
 	if err != nil {
 		return j, err
@@ -36,8 +38,9 @@ func (j Job) Resolve(spec *features.Spec, foreign bool) (Job, error) {
 	j.Model = ModelOf(design)
 	j.Data.Label, j.Data.Task = spec.Label.Name, spec.Label.Task
 	w := workload{
-		rows: spec.Rows, pretrained: foreign, carriedOn: design.From != "" && !foreign,
-		headOnly: design.Trainable == "head" || design.Trainable == "0", linear: design.Preset == "linear",
+		rows: spec.Rows, pretrained: foreign != nil, carriedOn: design.From != "" && foreign == nil,
+		batchNorm: foreign != nil && slices.ContainsFunc(foreign.Params(), func(p nn.Param) bool { return p.Kind == nn.Statistic }),
+		headOnly:  design.Trainable == "head" || design.Trainable == "0", linear: design.Preset == "linear",
 	}
 	for _, in := range spec.Inputs() {
 		w.images = w.images || len(in.Shape) == 3
@@ -97,6 +100,8 @@ func (w workload) adamRate() float32 {
 	switch {
 	case w.pretrained && w.headOnly:
 		return 0.003
+	case w.batchNorm:
+		return 0.001
 	case w.pretrained && w.text:
 		return 0.00005
 	case w.pretrained:

@@ -27,6 +27,13 @@ type origin struct {
 
 func (o origin) foreign() bool { return o.base != nil && o.base.Spec == nil }
 
+func (o origin) foreignNetwork() *nn.Model {
+	if !o.foreign() {
+		return nil
+	}
+	return o.base.Network
+}
+
 func loadOrigin(ctx context.Context, j job.Job) (o origin, err error) {
 	o.options = j.Data.Features()
 	var wanted architecture.Wanted

@@ -89,7 +89,7 @@ func (fn *resolveFn) ProcessElement(ctx context.Context, p profile) (string, err
 		}
 		return signal, err
 	}
-	if run.Job, err = run.Job.Resolve(spec, from.foreign()); err != nil {
+	if run.Job, err = run.Job.Resolve(spec, from.foreignNetwork()); err != nil {
 		return signal, err
 	}
 	start, err := from.untrained(run.Job, spec)
