@@ -1,0 +1,31 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "architecture",
+    srcs = [
+        "build.go",
+        "design.go",
+        "finetune.go",
+        "inputs.go",
+        "known.go",
+        "layer.go",
+        "presets.go",
+        "residual.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/architecture",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//internal/suggest",
+        "//nn",
+    ],
+)
+
+go_test(
+    name = "architecture_test",
+    srcs = [
+        "architecture_test.go",
+        "learning_test.go",
+    ],
+    embed = [":architecture"],
+    deps = ["//nn"],
+)

@@ -1,0 +1,27 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "blocks",
+    srcs = [
+        "cache.go",
+        "layout.go",
+        "permutation.go",
+        "read.go",
+        "write.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/blocks",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//internal/mix",
+        "//io/storage",
+        "@com_github_cespare_xxhash_v2//:xxhash",
+        "@org_golang_x_sync//singleflight",
+    ],
+)
+
+go_test(
+    name = "blocks_test",
+    srcs = ["blocks_test.go"],
+    embed = [":blocks"],
+    deps = ["//internal/mix"],
+)

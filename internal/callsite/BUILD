@@ -1,0 +1,8 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "callsite",
+    srcs = ["callsite.go"],
+    importpath = "github.com/gradbeam/gradbeam/internal/callsite",
+    visibility = ["//:__subpackages__"],
+)

@@ -1,0 +1,43 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "export",
+    srcs = [
+        "answer.go",
+        "calendar.go",
+        "export.go",
+        "graph.go",
+        "inputs.go",
+        "numbers.go",
+        "prepare.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/export",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//internal/features",
+        "//internal/features/cell",
+        "//internal/pixels",
+        "//nn",
+        "@org_golang_x_text//unicode/norm",
+    ],
+)
+
+go_test(
+    name = "export_test",
+    srcs = [
+        "export_test.go",
+        "tables_test.go",
+    ],
+    data = glob(["testdata/**"]),
+    deps = [
+        ":export",
+        "//internal/architecture",
+        "//internal/features",
+        "//internal/predictor",
+        "//io/table",
+        "//nn",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
+    ],
+)

@@ -1,0 +1,37 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "cell",
+    srcs = [
+        "arrow.go",
+        "number.go",
+        "plain.go",
+        "time.go",
+        "value.go",
+        "vector.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/features/cell",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@org_golang_x_text//unicode/norm",
+    ],
+)
+
+go_test(
+    name = "cell_test",
+    srcs = [
+        "arrow_test.go",
+        "number_test.go",
+        "plain_test.go",
+        "time_test.go",
+        "vector_test.go",
+    ],
+    embed = [":cell"],
+    deps = [
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
+    ],
+)

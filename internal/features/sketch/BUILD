@@ -1,0 +1,18 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "sketch",
+    srcs = [
+        "counter.go",
+        "sample.go",
+        "sum.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/features/sketch",
+    visibility = ["//:__subpackages__"],
+)
+
+go_test(
+    name = "sketch_test",
+    srcs = ["sketch_test.go"],
+    embed = [":sketch"],
+)

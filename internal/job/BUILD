@@ -1,0 +1,41 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "job",
+    srcs = [
+        "assign.go",
+        "check.go",
+        "data.go",
+        "diff.go",
+        "job.go",
+        "model.go",
+        "parse.go",
+        "platform.go",
+        "predict.go",
+        "resolve.go",
+        "train.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/job",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//internal/architecture",
+        "//internal/features",
+        "//internal/metrics",
+        "//internal/predictor",
+        "//internal/suggest",
+        "//io/table",
+        "//nn",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@in_yaml_go_yaml_v3//:yaml",
+    ],
+)
+
+go_test(
+    name = "job_test",
+    srcs = [
+        "docs_test.go",
+        "job_test.go",
+    ],
+    embed = [":job"],
+    deps = ["//internal/features"],
+)

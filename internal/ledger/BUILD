@@ -1,0 +1,24 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "ledger",
+    srcs = [
+        "compare.go",
+        "file.go",
+        "ledger.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/ledger",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//io/storage",
+        "//io/table",
+    ],
+)
+
+go_test(
+    name = "ledger_test",
+    srcs = ["ledger_test.go"],
+    data = glob(["testdata/**"]),
+    embed = [":ledger"],
+    deps = ["//io/storage"],
+)

@@ -1,0 +1,27 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "metrics",
+    srcs = [
+        "classification.go",
+        "notices.go",
+        "ranking.go",
+        "regression.go",
+        "report.go",
+        "sums.go",
+        "tally.go",
+        "text.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/metrics",
+    visibility = ["//:__subpackages__"],
+)
+
+go_test(
+    name = "metrics_test",
+    srcs = [
+        "reference_test.go",
+        "tally_test.go",
+    ],
+    data = glob(["testdata/**"]),
+    embed = [":metrics"],
+)

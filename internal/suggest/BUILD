@@ -1,0 +1,14 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "suggest",
+    srcs = ["suggest.go"],
+    importpath = "github.com/gradbeam/gradbeam/internal/suggest",
+    visibility = ["//:__subpackages__"],
+)
+
+go_test(
+    name = "suggest_test",
+    srcs = ["suggest_test.go"],
+    embed = [":suggest"],
+)

@@ -1,0 +1,19 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "gather",
+    srcs = [
+        "cut.go",
+        "gather.go",
+        "sample.go",
+        "vector.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/io/internal/gather",
+    visibility = ["//io:__subpackages__"],
+    deps = [
+        "//io/table",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
+    ],
+)

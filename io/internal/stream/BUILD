@@ -1,0 +1,14 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "stream",
+    srcs = ["stream.go"],
+    importpath = "github.com/gradbeam/gradbeam/io/internal/stream",
+    visibility = ["//io:__subpackages__"],
+    deps = [
+        "//io/storage",
+        "@com_github_klauspost_compress//gzip",
+        "@com_github_klauspost_compress//zlib",
+        "@com_github_klauspost_compress//zstd",
+    ],
+)

@@ -1,0 +1,36 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "parquetio",
+    srcs = [
+        "codecs.go",
+        "duration.go",
+        "file.go",
+        "footer.go",
+        "int96.go",
+        "parquetio.go",
+        "read.go",
+        "write.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/io/parquetio",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//io/internal/columnar",
+        "//io/internal/gather",
+        "//io/internal/ipccheck",
+        "//io/storage",
+        "//io/table",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/flight",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
+        "@com_github_apache_arrow_go_v18//parquet",
+        "@com_github_apache_arrow_go_v18//parquet/compress",
+        "@com_github_apache_arrow_go_v18//parquet/file",
+        "@com_github_apache_arrow_go_v18//parquet/metadata",
+        "@com_github_apache_arrow_go_v18//parquet/pqarrow",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam",
+        "@com_github_apache_thrift//lib/go/thrift",
+        "@com_github_pierrec_lz4_v4//:lz4",
+    ],
+)

@@ -1,0 +1,63 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "storage",
+    srcs = [
+        "errors.go",
+        "gcs.go",
+        "gcs_write.go",
+        "hdfs.go",
+        "hdfs_client.go",
+        "hdfs_kerberos.go",
+        "hdfs_write.go",
+        "local.go",
+        "local_write.go",
+        "match.go",
+        "mmap_other.go",
+        "mmap_unix.go",
+        "path.go",
+        "pool.go",
+        "ranges.go",
+        "read.go",
+        "retry.go",
+        "spool.go",
+        "storage.go",
+        "write.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/io/storage",
+    visibility = ["//visibility:public"],
+    deps = [
+        "@com_github_colinmarc_hdfs_v2//:hdfs",
+        "@com_github_colinmarc_hdfs_v2//hadoopconf",
+        "@com_github_googleapis_gax_go_v2//:gax-go",
+        "@com_github_jcmturner_gokrb5_v8//client",
+        "@com_github_jcmturner_gokrb5_v8//config",
+        "@com_github_jcmturner_gokrb5_v8//credentials",
+        "@com_github_jcmturner_gokrb5_v8//keytab",
+        "@com_google_cloud_go_storage//:storage",
+        "@org_golang_google_api//googleapi",
+        "@org_golang_google_api//iterator",
+        "@org_golang_x_sync//errgroup",
+    ],
+)
+
+go_test(
+    name = "storage_test",
+    srcs = [
+        "contract_test.go",
+        "export_test.go",
+        "gcs_test.go",
+        "hdfs_client_test.go",
+        "hdfs_test.go",
+        "local_test.go",
+        "path_test.go",
+        "ranges_test.go",
+    ],
+    embed = [":storage"],
+    deps = [
+        "//testing/storetest",
+        "@com_github_colinmarc_hdfs_v2//:hdfs",
+        "@com_github_colinmarc_hdfs_v2//hadoopconf",
+        "@com_google_cloud_go_storage//:storage",
+    ],
+)

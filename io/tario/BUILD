@@ -1,0 +1,21 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "tario",
+    srcs = [
+        "read.go",
+        "shard.go",
+        "tario.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/io/tario",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//io/internal/gather",
+        "//io/internal/imagefile",
+        "//io/internal/stream",
+        "//io/table",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam",
+    ],
+)

@@ -1,0 +1,9 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "progress",
+    srcs = ["progress.go"],
+    importpath = "github.com/gradbeam/gradbeam/pipelines/internal/progress",
+    visibility = ["//pipelines:__subpackages__"],
+    deps = ["@org_golang_x_term//:term"],
+)

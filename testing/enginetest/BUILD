@@ -1,0 +1,72 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "enginetest",
+    srcs = ["enginetest.go"],
+    importpath = "github.com/gradbeam/gradbeam/testing/enginetest",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//runners",
+        "//runners/standalone",
+    ],
+)
+
+go_test(
+    name = "enginetest_test",
+    srcs = [
+        "engines_test.go",
+        "faults_test.go",
+        "jobs_test.go",
+        "processes_test.go",
+        "rounds_test.go",
+        "spin_test.go",
+    ],
+    deps = [
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam/core/state",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam/testing/passert",
+    ] + select({
+        "@rules_go//go/platform:aix": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:android": [
+            ":enginetest",
+            "//io/storage",
+            "//pipelines",
+            "//runners",
+            "//testing/storetest",
+        ],
+        "@rules_go//go/platform:darwin": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:dragonfly": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:freebsd": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:illumos": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:ios": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:linux": [
+            ":enginetest",
+            "//io/storage",
+            "//pipelines",
+            "//runners",
+            "//testing/storetest",
+        ],
+        "@rules_go//go/platform:netbsd": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:openbsd": [
+            ":enginetest",
+        ],
+        "@rules_go//go/platform:solaris": [
+            ":enginetest",
+        ],
+        "//conditions:default": [],
+    }),
+)
