@@ -5,8 +5,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,19 +35,15 @@ class Bench:
 
     def run(self, *command: Argument) -> Finished:
         threads = dict.fromkeys(["GRADBEAM_THREADS", "OMP_NUM_THREADS", "PEER_THREADS"], str(self.threads))
-        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, command)), stdout=output, stderr=errors, env=os.environ | threads, cwd=self.scratch
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            output.seek(0)
-            errors.seek(0)
-            if process.returncode != 0:
-                sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
-            return Finished(seconds, usage.ru_maxrss / 1024, output.read())
+        words = list(map(str, command))
+        launcher = [sys.executable, "-S", str(SCRIPTS / "measure.py")]
+        done = subprocess.run(
+            launcher + words, capture_output=True, text=True, env=os.environ | threads, cwd=self.scratch
+        )
+        if done.returncode != 0:
+            sys.exit(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}")
+        seconds, megabytes = map(float, done.stderr.splitlines()[-1].split())
+        return Finished(seconds, megabytes, done.stdout)
 
     def gradbeam(self, *arguments: Argument) -> Finished:
         return self.run(self.cache / "gradbeam", *arguments)
