@@ -42,7 +42,7 @@ func naiveGemm(m, n, k int, a, b Matrix, c []float32, ldc int, ep Epilogue) {
 func (c *trial) dimensions() (m, n, k int) {
 	sizes := []int{c.between(1, 40), c.oneOf(c.between(1, 140), 16, 32, 64, 128), c.between(0, 70)}
 	if large := c.IntN(4); large < len(sizes) {
-		sizes[large] = c.between(290, 900)
+		sizes[large] = c.between(290, 1300)
 	}
 	c.describe("m, n, k = %v", sizes)
 	return sizes[0], sizes[1], sizes[2]

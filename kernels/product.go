@@ -1,10 +1,8 @@
 package kernels
 
-var (
-	// blockDepth bounds the steps of one pass over a block, so that its operands stay in the L2 cache.
-	blockDepth = 384
+const (
 	// blockRows bounds the rows of a block. It is a multiple of every tile's height.
-	blockRows = 144
+	blockRows = 96
 	// blockCols is how many columns share one pass over the rows of a block.
 	blockCols = 64
 	// sharedWork is the fewest multiplications that are worth waking another thread for.
@@ -37,7 +35,7 @@ func (p *product) run() {
 	}
 	group := max(1, blockCols/p.panels.width)
 	groups := ceilDiv(count, group)
-	if p.m <= 2*blockRows && (groups%threads == 0 || groups >= 4*threads) {
+	if p.m <= 3*blockRows && (groups%threads == 0 || groups >= 4*threads) {
 		// Each task takes all the rows, so it alone reads and packs its panels.
 		spreadIf(threads > 1, groups, productJob{*p, p.m, group})
 		return
@@ -81,8 +79,8 @@ func (p *product) block(rowLo, rowHi, panelLo, panelHi, first, end int) {
 		return
 	}
 	// A pass takes several short segments, or a piece of a long one.
-	piece := evenSize(p.length, blockDepth, lineFloats)
-	together := evenSize(end-first, max(1, blockDepth/p.length), 1)
+	piece := evenSize(p.length, p.blockDepth(), lineFloats)
+	together := evenSize(end-first, max(1, p.blockDepth()/p.length), 1)
 	segments := ints.borrow(together)
 	defer segments.release()
 	var scratch *buffer[float32]
@@ -104,6 +102,15 @@ func (p *product) block(rowLo, rowHi, panelLo, panelHi, first, end int) {
 			}
 		}
 	}
+}
+
+// blockDepth bounds the steps of one pass over a block. Its operands should stay in the
+// L2 cache, which is larger where vectors are wider. Strided rows take a line for each step.
+func (p *product) blockDepth() int {
+	if p.aStep != 1 {
+		return 256
+	}
+	return 64 * cpu.lanes
 }
 
 // aim points t at a panel of the output, for a pass that may continue an earlier one or leave some to a later.

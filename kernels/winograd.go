@@ -12,7 +12,7 @@ const (
 )
 
 // blockPatches is about how many patches share one pass over the weights.
-var blockPatches = 32
+const blockPatches = 32
 
 // suitsWinograd does not look at the batch, so that an image's result does not depend on it.
 func (c Conv) suitsWinograd() bool {

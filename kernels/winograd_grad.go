@@ -1,6 +1,6 @@
 package kernels
 
-var (
+const (
 	// gradChannels bounds the channels and the filters of one task, whose sums should stay in the L2 cache.
 	gradChannels = 64
 	// gradPatches is about how many patches share one pass over those sums.
