@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -36,6 +37,17 @@ func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.
 		err = usage(err)
 	}
 	return runner, err
+}
+
+// withWholeBundles is for jobs whose DoFns use every thread by themselves. Prism
+// would split their bundles up to eight ways, and so multiply their memory.
+func withWholeBundles(p job.Platform) job.Platform {
+	if slices.Contains([]string{"", "local", "direct", "prism"}, p.Runner) {
+		options := map[string]string{"split_bundles": "false"}
+		maps.Copy(options, p.Engine)
+		p.Engine = options
+	}
+	return p
 }
 
 // checkShared refuses a folder that the workers cannot reach, which Dataflow

@@ -31,12 +31,14 @@ type profile struct {
 	Unread rejects
 }
 
+// profileFn emits one profile for a whole bundle, since a profile can take many megabytes.
 type profileFn struct {
 	Folder runfolder.Folder
 	bundle parallel.Bundle[profile]
+	total  *profile
 }
 
-func (fn *profileFn) ProcessElement(ctx context.Context, in input, emit func(profile)) {
+func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profile)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (p profile, err error) {
 		run, err := fn.Folder.ReadRun(ctx)
 		if err != nil || isBlank(in) {
@@ -57,10 +59,24 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, emit func(pro
 		})
 		return p, err
 	})
-	fn.bundle.Drain(emit)
+	fn.bundle.Drain(fn.add)
 }
 
-func (fn *profileFn) FinishBundle(emit func(profile)) error { return fn.bundle.Finish(emit) }
+func (fn *profileFn) add(p profile) {
+	if fn.total != nil {
+		p = mergeProfiles(*fn.total, p)
+	}
+	fn.total = &p
+}
+
+func (fn *profileFn) FinishBundle(emit func(profile)) error {
+	err := fn.bundle.Finish(fn.add)
+	if err == nil && fn.total != nil {
+		emit(*fn.total)
+	}
+	fn.total = nil
+	return err
+}
 
 func mergeProfiles(a, b profile) profile {
 	a.Training.Merge(&b.Training)

@@ -31,7 +31,7 @@ func isCompanion(f table.Piece) bool {
 
 func plan(_ context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
 	images := files
-	if len(files) > 1 {
+	if len(files) > 1 && slices.ContainsFunc(files, isCompanion) {
 		images = slices.DeleteFunc(slices.Clone(files), isCompanion)
 	}
 	if len(images) == 0 {

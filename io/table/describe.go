@@ -51,8 +51,13 @@ func survey(ctx context.Context, src Source) (l *listing, err error) {
 		}
 	}
 	pieces := make([]Piece, len(l.files))
+	var folders []string
 	for i, f := range l.files {
-		pieces[i] = Piece{Path: f.Path, Rank: int64(i), Size: f.Size, Folders: foldersBelow(src.Path, f.Path)}
+		// Neighbours share their list, which would otherwise be most of a listing's memory.
+		if i == 0 || parentOf(f.Path) != parentOf(l.files[i-1].Path) {
+			folders = slices.Clip(foldersBelow(src.Path, f.Path))
+		}
+		pieces[i] = Piece{Path: f.Path, Rank: int64(i), Size: f.Size, Folders: folders}
 	}
 	format, err := formatOf(ctx, src, pieces)
 	if err != nil {
@@ -116,6 +121,10 @@ func (s Source) needs(column string) bool {
 func (l *listing) split(columns *arrow.Schema) (Split, error) {
 	schema, err := encodeSchema(columns)
 	return Split{Source: l.source, Schema: schema, Detail: l.plan.Detail}, err
+}
+
+func parentOf(file string) string {
+	return file[:strings.LastIndexAny(file, "/"+string(filepath.Separator))+1]
 }
 
 // foldersBelow returns the folders of file that pattern does not spell out.

@@ -18,10 +18,13 @@ import (
 )
 
 type runner struct {
-	service    portable.Service
-	twice      bool
+	service portable.Service
+	habits
 	restoreEnv func()
 }
+
+// habits are the engine's options.
+type habits struct{ twice, splitBundles bool }
 
 // Open returns the local engine.
 func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
@@ -32,7 +35,11 @@ func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Options.Refuse("local", "run_twice"); err != nil {
+	splitBundles, err := c.Options.TakeSwitch("split_bundles", true)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Options.Refuse("local", "run_twice", "split_bundles"); err != nil {
 		return nil, err
 	}
 	client, err := sharedPrism(c.Notices)
@@ -43,7 +50,7 @@ func Open(_ context.Context, c engine.Config) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runner{portable.Service{Client: client, Debug: c.Debug}, twice, restoreEnv}, nil
+	return runner{portable.Service{Client: client, Debug: c.Debug}, habits{twice, splitBundles}, restoreEnv}, nil
 }
 
 func (r runner) Slots() int { return 1 }
@@ -54,22 +61,25 @@ func (r runner) Close() error {
 }
 
 func (r runner) Run(ctx context.Context, p *beam.Pipeline) error {
-	_, _, err := run(ctx, r.service, p, r.twice)
+	_, _, err := run(ctx, r.service, p, r.habits)
 	return err
 }
 
-func run(ctx context.Context, service portable.Service, p *beam.Pipeline, twice bool) (job portable.Job, id string, err error) {
+func run(ctx context.Context, service portable.Service, p *beam.Pipeline, h habits) (job portable.Job, id string, err error) {
 	// Prism lets later stages start on partial input in the moment after a
 	// bundle fails. Ending the context first keeps them from running.
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	session, err := worker.NewSession(ctx, worker.Hosting{Twice: twice, OnFailure: func(text string) { fail(failure.Explain(text)) }})
+	session, err := worker.NewSession(ctx, worker.Hosting{Twice: h.twice, OnFailure: func(text string) { fail(failure.Explain(text)) }})
 	if err != nil {
 		return job, "", err
 	}
 	defer session.Close()
 	if job, err = portable.NewJob(ctx, p, session.Environment()); err != nil {
 		return job, "", err
+	}
+	if !h.splitBundles {
+		job.Options["experiments"] = []string{"beam_fn_api", "prism_disable_sdf_split"}
 	}
 	worker.AddPhantomOutputs(job.Pipeline)
 	id, err = service.Run(ctx, job)
@@ -82,7 +92,7 @@ func Execute(ctx context.Context, p *beam.Pipeline, notices io.Writer) (beam.Pip
 	if err != nil {
 		return nil, err
 	}
-	job, id, err := run(ctx, portable.Service{Client: client}, p, false)
+	job, id, err := run(ctx, portable.Service{Client: client}, p, habits{splitBundles: true})
 	if err != nil {
 		return nil, err
 	}

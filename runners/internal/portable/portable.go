@@ -130,7 +130,7 @@ func (s Service) wait(ctx context.Context, id string) error {
 	stream, err := s.Client.GetMessageStream(ctx, &jobpb.JobMessagesRequest{JobId: id})
 	var problems []string
 	var state jobpb.JobState_Enum
-	for err == nil && !(ended(state) && (state != jobpb.JobState_FAILED || len(problems) > 0)) {
+	for err == nil && (!ended(state) || state == jobpb.JobState_FAILED && len(problems) == 0) {
 		var update *jobpb.JobMessagesResponse
 		update, err = stream.Recv()
 		if event := update.GetStateResponse(); event != nil {
