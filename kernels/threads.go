@@ -187,7 +187,7 @@ func spinUntil(ready func() bool) bool {
 			if ready() {
 				return true
 			}
-			cpu.pause()
+			tiers[0].pause()
 		}
 		if start.IsZero() {
 			start = time.Now()

@@ -38,7 +38,7 @@ class Bench:
         words = list(map(str, command))
         launcher = [sys.executable, "-S", str(SCRIPTS / "measure.py")]
         done = subprocess.run(
-            launcher + words, capture_output=True, text=True, env=os.environ | threads, cwd=self.scratch
+            launcher + words, check=False, capture_output=True, text=True, env=os.environ | threads, cwd=self.scratch
         )
         if done.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}")
