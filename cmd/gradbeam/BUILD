@@ -8,6 +8,7 @@ go_library(
         "evaluate.go",
         "flags.go",
         "main.go",
+        "memory.go",
         "predict.go",
         "train.go",
     ],

@@ -23,6 +23,7 @@ const (
 )
 
 func main() {
+	limitGarbage()
 	runners.Init()
 	os.Exit(run(interruptible(), os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -6,6 +6,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.storage.StorageLevel;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.layers.DenseLayer;
 import org.deeplearning4j.nn.conf.layers.OutputLayer;
@@ -51,10 +52,12 @@ public class Perceptron {
                 .layer(new OutputLayer.Builder(LossFunctions.LossFunction.MCXENT).activation(Activation.SOFTMAX).nIn(128).nOut(CLASSES).build())
                 .build();
             var averaging = new ParameterAveragingTrainingMaster.Builder(2, BATCH)
-                .batchSizePerWorker(BATCH).averagingFrequency(50).rddTrainingApproach(RDDTrainingApproach.Direct).build();
+                .batchSizePerWorker(BATCH).averagingFrequency(50).rddTrainingApproach(RDDTrainingApproach.Direct)
+                .storageLevel(StorageLevel.MEMORY_ONLY()).build();
             var trainer = new SparkDl4jMultiLayer(spark, network, averaging);
             List<DataSet> batches = read(args[0] + "/train").batchBy(BATCH);
-            JavaRDD<DataSet> rows = spark.parallelize(batches, 2);
+            // Behind a shuffle, the data is no longer sent along with every task.
+            JavaRDD<DataSet> rows = spark.parallelize(batches, 2).repartition(2);
             for (int epoch = 0; epoch < Integer.parseInt(args[1]); epoch++) trainer.fit(rows);
 
             DataSet test = read(args[0] + "/t10k");

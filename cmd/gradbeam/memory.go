@@ -1,0 +1,31 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// Go lets a heap double between collections. A large heap here is mostly weights
+// and buffers, which cost a collection nothing, so it is given less room.
+const (
+	roomBytes        = 64 << 20
+	leastRoomPercent = 20
+)
+
+// limitGarbage keeps the collector's target in step with the live heap, unless GOGC is set.
+func limitGarbage() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(roomPercent(live[0].Value.Uint64()))
+	// The next collection frees this, and so comes back here.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { limitGarbage() }, struct{}{})
+}
+
+func roomPercent(liveBytes uint64) int {
+	return max(int(100*roomBytes/max(liveBytes, roomBytes)), leastRoomPercent)
+}
