@@ -46,24 +46,14 @@ func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform
 		return nil, err
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
-	d.renewing.Go(d.renew)
+	d.renewing.Go(func() { d.stop(runfolder.KeepRenewing(d.ctx, d.renew)) })
 	return d, nil
 }
 
-func (d *driver) renew() {
-	for ticks := time.Tick(runfolder.RenewEvery); ; {
-		select {
-		case <-d.ctx.Done():
-			return
-		case <-ticks:
-		}
-		d.mu.Lock()
-		err := d.folder.Renew(d.ctx)
-		d.mu.Unlock()
-		if errors.Is(err, runfolder.ErrClaimLost) {
-			d.stop(err)
-		}
-	}
+func (d *driver) renew(ctx context.Context) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.folder.Renew(ctx)
 }
 
 // close clears away unfinished files and gives up the claim. Whatever fails

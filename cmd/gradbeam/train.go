@@ -47,7 +47,7 @@ Flags override the job file. The same command again resumes an interrupted run.`
 		}
 		return nil
 	})
-	command.Flags().StringVar(&params.Date, "date", "", "fill `DAY` into {date} in paths: 2026-03-01, today or yesterday (default today, in UTC)")
+	command.Flags().StringVar(&params.Date, "date", "", dateHelp)
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -97,17 +96,8 @@ func (r *Run) claim(ctx context.Context) error {
 		return fmt.Errorf("cannot write to %s: %w", out, err)
 	}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
-	r.renewing.Go(func() {
-		for ticks := time.Tick(runfolder.RenewEvery); r.ctx.Err() == nil; {
-			select {
-			case <-r.ctx.Done():
-			case <-ticks:
-				if err := r.task.Claim.Renew(r.ctx); errors.Is(err, runfolder.ErrClaimLost) {
-					r.stop(err)
-				}
-			}
-		}
-	})
+	claim := r.task.Claim
+	r.renewing.Go(func() { r.stop(runfolder.KeepRenewing(r.ctx, claim.Renew)) })
 	return nil
 }
 

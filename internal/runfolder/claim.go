@@ -13,9 +13,9 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// A driver renews its claim every RenewEvery. One that has not for claimLife is taken for dead.
+// A driver renews its claim every renewEvery. One that has not for claimLife is taken for dead.
 const (
-	RenewEvery = 15 * time.Second
+	renewEvery = 15 * time.Second
 	claimLife  = 2 * time.Minute
 )
 
@@ -130,6 +130,21 @@ func (f Folder) Renew(ctx context.Context) error {
 	}
 	c.Renewed = time.Now()
 	return writeJSON(ctx, f.claimPath(c.number), c, storage.Scratch())
+}
+
+// KeepRenewing calls renew, which wraps [Folder.Renew], in time to keep a claim alive.
+// It returns why it stopped: ctx has ended, or the claim is lost.
+func KeepRenewing(ctx context.Context, renew func(context.Context) error) error {
+	for ticks := time.Tick(renewEvery); ; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-ticks:
+		}
+		if err := renew(ctx); errors.Is(err, ErrClaimLost) {
+			return err
+		}
+	}
 }
 
 // Release ends the claim, if f's attempt still has it.
