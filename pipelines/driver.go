@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -10,67 +9,38 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
-	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
 	"github.com/gradbeam/gradbeam/runners"
 )
 
 // driver holds a run folder's claim and runs jobs in it.
 type driver struct {
+	lease *runfolder.Lease
+	// ctx and folder are the lease's.
 	ctx      context.Context
-	stop     context.CancelCauseFunc
+	folder   runfolder.Folder
 	runner   *runners.Runner
 	platform job.Platform
 	console  Console
 	watcher  *watcher
-	renewing sync.WaitGroup
-	// made is set if the folder was not there before, and so goes again if it ends up empty.
-	made bool
-
-	// mu guards changes of folder, which the renewing goroutine reads.
-	mu     sync.Mutex
-	folder runfolder.Folder
 }
 
 func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform job.Platform, console Console) (*driver, error) {
 	if err := checkShared(runner, dir); err != nil {
 		return nil, err
 	}
-	_, err := storage.Stat(ctx, dir)
-	d := &driver{
-		runner: runner, platform: platform, console: console, made: !errors.Is(err, storage.ErrFolder),
-		folder:  runfolder.Folder{Dir: dir, Attempt: runfolder.NewID()},
-		watcher: &watcher{display: progress.New(orDiscard(console.Progress))},
-	}
-	if err := d.folder.Claim(ctx); err != nil {
+	lease, err := runfolder.Acquire(ctx, dir)
+	if err != nil {
 		return nil, err
 	}
-	d.ctx, d.stop = context.WithCancelCause(ctx)
-	d.renewing.Go(func() { d.stop(runfolder.KeepRenewing(d.ctx, d.renew)) })
-	return d, nil
+	return &driver{
+		lease: lease, ctx: lease.Context(), folder: lease.Folder(), runner: runner, platform: platform, console: console,
+		watcher: &watcher{display: progress.New(orDiscard(console.Progress))},
+	}, nil
 }
 
-func (d *driver) renew(ctx context.Context) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.folder.Renew(ctx)
-}
-
-// close clears away unfinished files and gives up the claim. Whatever fails
-// here is done by the next driver.
-func (d *driver) close() {
-	d.stop(nil)
-	d.renewing.Wait()
-	ctx := context.WithoutCancel(d.ctx)
-	if d.folder.CheckClaim(ctx) != nil {
-		return
-	}
-	_ = d.folder.Tidy(ctx)
-	_ = d.folder.Release(ctx)
-	if d.made {
-		_ = storage.Remove(ctx, d.folder.Dir)
-	}
-}
+// close gives up the claim. Whatever fails here is done by the next driver.
+func (d *driver) close() { _ = d.lease.Close(nil) }
 
 // runJob runs the graph that build makes, and again under a new attempt if it
 // fails or falls silent. Graphs skip what the folder has already, so each try
@@ -90,20 +60,11 @@ func (d *driver) runJob(title string, build func(beam.Scope, runfolder.Folder)) 
 		if err := r.after(d.ctx, err); err != nil {
 			return err
 		}
-		if err := d.nextAttempt(); err != nil {
+		if err := d.lease.NextAttempt(); err != nil {
 			return err
 		}
+		d.folder = d.lease.Folder()
 	}
-}
-
-func (d *driver) nextAttempt() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	next, err := d.folder.NextAttempt(d.ctx)
-	if err == nil {
-		d.folder = next
-	}
-	return err
 }
 
 // watched runs p while showing its progress, and cancels it if it falls silent.

@@ -122,7 +122,7 @@ func (s scoring) predict(run *batchscore.Run) (err error) {
 		return run.Begin()
 	}
 	ctx := run.Context()
-	runner, err := openRunner(ctx, withWholeBundles(s.settings.Platform), s.console)
+	runner, err := openThreadedRunner(ctx, s.settings.Platform, s.console)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -23,9 +22,18 @@ func useThreads(p job.Platform) {
 
 // openRunner starts the engine of a job.
 func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.Runner, error) {
+	return startRunner(ctx, p, console, false)
+}
+
+// openThreadedRunner is openRunner for jobs whose DoFns use every thread by themselves.
+func openThreadedRunner(ctx context.Context, p job.Platform, console Console) (*runners.Runner, error) {
+	return startRunner(ctx, p, console, true)
+}
+
+func startRunner(ctx context.Context, p job.Platform, console Console, wholeBundles bool) (*runners.Runner, error) {
 	options := runners.Options{
 		Runner: p.Runner, Master: p.Master, Endpoint: p.Endpoint, Parallelism: p.Parallelism, Engine: p.Engine,
-		Env: map[string]string{}, Verbose: console.Verbose, Log: orDiscard(console.Progress),
+		WholeBundles: wholeBundles, Env: map[string]string{}, Verbose: console.Verbose, Log: orDiscard(console.Progress),
 	}
 	maps.Copy(options.Env, p.Env)
 	useThreads(p)
@@ -37,17 +45,6 @@ func openRunner(ctx context.Context, p job.Platform, console Console) (*runners.
 		err = usage(err)
 	}
 	return runner, err
-}
-
-// withWholeBundles is for jobs whose DoFns use every thread by themselves. Prism
-// would split their bundles up to eight ways, and so multiply their memory.
-func withWholeBundles(p job.Platform) job.Platform {
-	if slices.Contains([]string{"", "local", "direct", "prism"}, p.Runner) {
-		options := map[string]string{"split_bundles": "false"}
-		maps.Copy(options, p.Engine)
-		p.Engine = options
-	}
-	return p
 }
 
 // checkShared refuses a folder that the workers cannot reach, which Dataflow

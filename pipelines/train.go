@@ -60,7 +60,7 @@ func Train(ctx context.Context, p TrainParams) (result TrainResult, err error) {
 
 // carryOut starts the engine and trains, or for a dry run only prints the plan.
 func (o *trainOrder) carryOut(ctx context.Context) (run runfolder.Run, err error) {
-	runner, err := openRunner(ctx, withWholeBundles(o.request.Job.Platform), o.Console)
+	runner, err := openThreadedRunner(ctx, o.request.Job.Platform, o.Console)
 	if err != nil {
 		return run, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,11 +32,10 @@ type Run struct {
 	// Changes are those to a folder's earlier scores.
 	Changes ledger.Changes
 
-	ctx      context.Context
-	stop     context.CancelCauseFunc
-	renewing sync.WaitGroup
-	format   string // as asked for; "" takes the folder's own
-	made     bool   // the output folder was not there before
+	lease  *runfolder.Lease
+	ctx    context.Context // the lease's
+	format string          // as asked for; "" takes the folder's own
+	made   bool            // the output folder was not there before
 
 	task    task
 	model   *predictor.Predictor
@@ -88,16 +86,14 @@ func (r *Run) claim(ctx context.Context) error {
 	out := r.Sink.Path
 	_, err := storage.Stat(ctx, out)
 	r.made = !r.Sink.IsFile() && !errors.Is(err, storage.ErrFolder)
-	r.task.Claim = runfolder.Folder{Dir: ledger.Dir(out), Attempt: runfolder.NewID()}
+	dir := ledger.Dir(out)
 	if r.Sink.IsFile() {
-		r.task.Claim.Dir = storage.Join(storage.Dir(out), "."+storage.Base(out)+".lock")
+		dir = storage.Join(storage.Dir(out), "."+storage.Base(out)+".lock")
 	}
-	if err := r.task.Claim.Claim(ctx); err != nil {
+	if r.lease, err = runfolder.Acquire(ctx, dir); err != nil {
 		return fmt.Errorf("cannot write to %s: %w", out, err)
 	}
-	r.ctx, r.stop = context.WithCancelCause(ctx)
-	claim := r.task.Claim
-	r.renewing.Go(func() { r.stop(runfolder.KeepRenewing(r.ctx, claim.Renew)) })
+	r.ctx, r.task.Claim = r.lease.Context(), r.lease.Folder()
 	return nil
 }
 
@@ -123,17 +119,9 @@ func (r *Run) Begin() error {
 // Close removes all that the run wrote and did not commit, and gives up the
 // claim. If another run has taken the output over, that one clears up.
 func (r *Run) Close() error {
-	r.stop(nil)
-	r.renewing.Wait()
-	ctx, claim := context.WithoutCancel(r.ctx), r.task.Claim
-	if claim.CheckClaim(ctx) != nil {
-		return nil
-	}
-	var err error
-	if r.begun {
-		err = r.clearUp(ctx)
-	}
-	err = errors.Join(err, claim.Tidy(ctx), claim.Release(ctx), storage.Remove(ctx, claim.Dir))
+	ctx := context.WithoutCancel(r.ctx)
+	// The claim's folder may be a killed run's, which the lease did not make.
+	err := errors.Join(r.lease.Close(r.clearUp), storage.Remove(ctx, r.task.Claim.Dir))
 	if r.made {
 		err = errors.Join(err, storage.Remove(ctx, r.Sink.Path))
 	}
@@ -141,6 +129,9 @@ func (r *Run) Close() error {
 }
 
 func (r *Run) clearUp(ctx context.Context) error {
+	if !r.begun {
+		return nil
+	}
 	// Receipts go before the parts that they stand for.
 	if err := storage.RemoveAll(ctx, r.task.workDir()); err != nil {
 		return err

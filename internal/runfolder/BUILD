@@ -9,6 +9,7 @@ go_library(
         "claim.go",
         "folder.go",
         "inputs.go",
+        "lease.go",
         "metrics.go",
         "process.go",
         "pulse.go",
@@ -30,7 +31,10 @@ go_library(
 
 go_test(
     name = "runfolder_test",
-    srcs = ["runfolder_test.go"],
+    srcs = [
+        "lease_test.go",
+        "runfolder_test.go",
+    ],
     embed = [":runfolder"],
     deps = ["//internal/job"],
 )

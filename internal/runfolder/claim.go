@@ -132,21 +132,6 @@ func (f Folder) Renew(ctx context.Context) error {
 	return writeJSON(ctx, f.claimPath(c.number), c, storage.Scratch())
 }
 
-// KeepRenewing calls renew, which wraps [Folder.Renew], in time to keep a claim alive.
-// It returns why it stopped: ctx has ended, or the claim is lost.
-func KeepRenewing(ctx context.Context, renew func(context.Context) error) error {
-	for ticks := time.Tick(renewEvery); ; {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-ticks:
-		}
-		if err := renew(ctx); errors.Is(err, ErrClaimLost) {
-			return err
-		}
-	}
-}
-
 // Release ends the claim, if f's attempt still has it.
 func (f Folder) Release(ctx context.Context) error {
 	if err := f.CheckClaim(ctx); err != nil {
