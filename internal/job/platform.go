@@ -10,6 +10,10 @@ type Platform struct {
 	Engine      map[string]string `json:"engine,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
 	KeepBlocks  bool              `json:"keep_blocks,omitempty"`
+	Trace       *bool             `json:"trace,omitempty"`
 	Retries     *int              `json:"retries,omitempty"`
 	Timeout     int               `json:"timeout_seconds,omitempty"`
 }
+
+// Traced reports whether the job records a trace, as it does unless told not to.
+func (p Platform) Traced() bool { return p.Trace == nil || *p.Trace }

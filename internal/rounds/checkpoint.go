@@ -60,6 +60,14 @@ func (s *setup) spansOf(c runfolder.Checkpoint) []span {
 	return spans
 }
 
+// checkpointBytes is the size of some shards' weights and inner optimiser state.
+func (s *setup) checkpointBytes(spans ...span) (bytes int64) {
+	for _, sp := range spans {
+		bytes += 4 * int64(sp.size) * int64(1+s.train().InnerOptimizer().Slots())
+	}
+	return bytes
+}
+
 // readShard gives shard i of c, in memory of its own.
 func (s *setup) readShard(ctx context.Context, c runfolder.Checkpoint, i int) (runfolder.Shard, error) {
 	sp, initial := s.spansOf(c)[i], s.start.Network.Weights()

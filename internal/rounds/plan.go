@@ -13,6 +13,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 )
 
@@ -91,9 +92,16 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 	if t.Idle {
 		return t.From, nil
 	}
+	tracer := s.folder.Tracer()
+	timer := tracer.Start(trace.Plan, t.From.Round+1, 0)
+	var records []trace.Record
 	total := report{Validation: new(metrics.Tally)}
 	for _, r := range results[0].Reports {
 		total.add(r)
+		records = append(records, r.Trace)
+	}
+	for _, r := range results {
+		records = append(records, r.Trace)
 	}
 
 	c := t.From
@@ -103,6 +111,10 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 		if figures, err = s.judge(&c, total.Validation); err != nil {
 			return c, err
 		}
+		if c.Best.Round == c.Round {
+			records = append(records, tracer.Best(c.Round, total.Validation))
+		}
+		timer.Lap(trace.Validate)
 	}
 	var lines []runfolder.Line
 	if t.Train {
@@ -120,7 +132,12 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 	if err := s.folder.Record(ctx, t.From.Round, figures, lines...); err != nil {
 		return c, err
 	}
-	return c, s.folder.Commit(ctx, c)
+	if err := s.folder.Commit(ctx, c); err != nil {
+		return c, err
+	}
+	timer.Lap(trace.Checkpoint)
+	tracer.SaveRound(t.Issued, append(records, timer.Stop()))
+	return c, nil
 }
 
 // advance moves c past the round that wrote these shards.

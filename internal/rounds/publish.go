@@ -22,6 +22,7 @@ func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, results func(*
 	if err != nil {
 		return "", err
 	}
+	defer fn.Folder.Tracer().Flush()
 	c, err := s.commit(ctx, results)
 	if err != nil || s.slotsLeft(c) > 0 {
 		return fn.Folder.Dir, err

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 )
 
 func init() {
@@ -20,6 +21,7 @@ type result struct {
 	File    runfolder.ShardFile
 	Ticket  ticket
 	Reports []report
+	Trace   trace.Record
 }
 
 // shardFn holds a parameter shard for one round. Its groups' sums
@@ -45,9 +47,14 @@ func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard 
 	if !t.Idle {
 		r.Reports, r.File = total.Reports, total.Stored
 		if t.Train && r.File.Name == "" {
-			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values)); err != nil {
+			timer := fn.Folder.Tracer().Start(trace.Shard, t.From.Round+1, r.Shard)
+			for _, u := range inputs {
+				timer.Count(trace.BytesReceived, int64(len(u.Values)))
+			}
+			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values), timer); err != nil {
 				return err
 			}
+			r.Trace = timer.Stop()
 		}
 	}
 	if shard == 0 {
@@ -80,7 +87,7 @@ func (fn *shardFn) gather(sp state.Provider, in update) ([]update, error) {
 	return append(held, in), fn.Held.Clear(sp)
 }
 
-func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, sum []float32) (file runfolder.ShardFile, err error) {
+func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, sum []float32, timer *trace.Timer) (file runfolder.ShardFile, err error) {
 	s, err := loadSetup(ctx, fn.Folder)
 	if err != nil {
 		return file, err
@@ -90,6 +97,11 @@ func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, s
 		return file, err
 	}
 	sp := s.spansOf(from)[i]
+	timer.Lap(trace.Checkpoint)
 	s.exchange(from).apply(&shard, sp, slices.Clone(sum), from.Step)
+	timer.Lap(trace.Exchange)
+	timer.Count(trace.BytesRead, s.checkpointBytes(sp))
+	timer.Count(trace.BytesWritten, s.checkpointBytes(sp))
+	defer timer.Lap(trace.Checkpoint)
 	return s.writeShard(ctx, from, sp, shard)
 }

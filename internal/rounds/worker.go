@@ -16,6 +16,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/mix"
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 )
 
 func init() {
@@ -35,6 +36,7 @@ type report struct {
 	LossSum  float64
 	// Validation is nil if the worker scored no rows.
 	Validation *metrics.Tally
+	Trace      trace.Record
 }
 
 func (r *report) add(other report) {
@@ -56,6 +58,7 @@ func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, up
 		if t.Ticket.Idle {
 			return []update{{Groups: 1, Ticket: &t.Ticket}}, nil
 		}
+		timer := fn.Folder.Tracer().Start(trace.Train, t.Ticket.From.Round+1, t.Worker)
 		s, err := loadSetup(ctx, fn.Folder)
 		if err != nil {
 			return nil, err
@@ -65,7 +68,7 @@ func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, up
 			return nil, err
 		}
 		defer s.returnLearner(l)
-		w := worker{s, l, t, s.schedule(t.Ticket.From), s.folder.NewHeart(uint64(t.Worker))}
+		w := worker{s, l, t, s.schedule(t.Ticket.From), s.folder.NewHeart(uint64(t.Worker)), timer}
 		return w.run(ctx)
 	})
 }
@@ -84,6 +87,7 @@ type worker struct {
 	task
 	schedule Schedule
 	heart    *runfolder.Heart
+	timer    *trace.Timer
 }
 
 // run gives an update for each shard, even if the worker had no rows.
@@ -95,7 +99,9 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 		if err := w.restore(ctx, from, w.weights, w.state); err != nil {
 			return nil, err
 		}
+		w.timer.Count(trace.BytesRead, w.checkpointBytes(w.spansOf(from)...))
 	}
+	w.timer.Lap(trace.Checkpoint)
 	updates := make([]update, w.shardsUsed(w.Ticket))
 	for i := range updates {
 		updates[i] = update{Shard: i, Worker: w.Worker, Groups: groupOf(w.schedule.Workers-1) + 1}
@@ -109,6 +115,7 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 	if from.Unvalidated && w.Worker < w.validators() {
 		r.Validation = new(metrics.Tally)
 		err = w.validate(ctx, r.Validation)
+		w.timer.Lap(trace.Validate)
 	}
 	if err == nil && w.Ticket.Train {
 		err = w.trainRound(ctx, updates, r)
@@ -116,6 +123,7 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 	if errors.Is(err, blocks.ErrDamaged) {
 		err = w.folder.DiscardBlocks(ctx, err)
 	}
+	r.Trace = w.timer.Stop()
 	return updates, err
 }
 
@@ -138,7 +146,9 @@ func (w worker) trainRound(ctx context.Context, updates []update, r *report) err
 		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 		for i, sp := range w.spansOf(from) {
 			updates[i].Values = floatBytes(w.exchange(from).contribute(w.learner, sp, portion))
+			w.timer.Count(trace.BytesSent, int64(len(updates[i].Values)))
 		}
+		w.timer.Lap(trace.Exchange)
 	}
 	return nil
 }
@@ -159,6 +169,8 @@ func (w worker) store(ctx context.Context, updates []update) error {
 	if err == nil {
 		w.holds = files
 	}
+	w.timer.Count(trace.BytesWritten, w.checkpointBytes(spans...))
+	w.timer.Lap(trace.Checkpoint)
 	return err
 }
 
@@ -173,12 +185,15 @@ func (w worker) learn(ctx context.Context, sh share, r *report) error {
 		if err := reader.Read(ctx, &w.batch, at, min(at+int64(t.BatchSize), sh.to), sh.to); err != nil {
 			return err
 		}
+		w.timer.Lap(trace.Read)
+		examples := w.examples()
+		w.timer.Lap(trace.Decode)
 		var loss float64
 		var err error
 		if t.Sync == job.SyncStep {
-			loss, err = w.trainer.Gradient(w.examples(), w.gradient)
+			loss, err = w.trainer.Gradient(examples, w.gradient)
 		} else {
-			loss, err = w.trainer.Step(w.examples(), optimizer, w.state, int(step)+1, w.schedule.rate(step))
+			loss, err = w.trainer.Step(examples, optimizer, w.state, int(step)+1, w.schedule.rate(step))
 		}
 		if err != nil {
 			return err
@@ -191,7 +206,10 @@ func (w worker) learn(ctx context.Context, sh share, r *report) error {
 		if err := w.heart.Beat(ctx, pulse); err != nil {
 			return err
 		}
+		w.timer.Lap(trace.Compute)
 	}
+	w.timer.Count(trace.Rows, sh.to-sh.from)
+	w.timer.Count(trace.BytesRead, blocks.Bytes(sh.to-sh.from, w.start.Spec.RecordSize()))
 	return nil
 }
 

@@ -156,7 +156,7 @@ func (f Folder) Abandon(ctx context.Context) error {
 
 func (f Folder) clear(ctx context.Context, keepRejects bool) error {
 	return f.removeIf(ctx, func(name string) bool {
-		return resultFiles.MatchString(name) || checkpointFiles.MatchString(name) ||
+		return resultFiles.MatchString(name) || checkpointFiles.MatchString(name) || traceFiles.MatchString(name) ||
 			blockFiles.MatchString(name) && !f.isOwnStaged(name) || !keepRejects && rejectFiles.MatchString(name)
 	})
 }

@@ -71,7 +71,8 @@ func (f Folder) ClaimUnattended(ctx context.Context) error { return f.claim(ctx,
 
 // NextAttempt passes the claim to a new attempt, which shuts out whatever still runs of f's.
 func (f Folder) NextAttempt(ctx context.Context) (Folder, error) {
-	next := Folder{Dir: f.Dir, Attempt: NewID()}
+	next := f
+	next.Attempt = NewID()
 	return next, next.claim(ctx, f.Attempt, thisProcess())
 }
 

@@ -6,6 +6,7 @@
 //	checkpoints/    start.onnx (the untrained model), and a folder per kept round
 //	blocks/         the decoded data, while the run lasts
 //	_rejects/       rows that could not be used
+//	trace/          where the time went, in the format of package trace
 //	live/           the driver's claim and the workers' pulses, while a job runs
 //
 // Every file is committed atomically, and a file that refers to others is
@@ -22,6 +23,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -31,6 +33,8 @@ type Folder struct {
 	// Attempt identifies the job that is writing. Only the attempt that holds
 	// the claim may commit, since a cancelled job can live on.
 	Attempt string
+	// Untraced turns the recording of traces off.
+	Untraced bool
 }
 
 func (f Folder) path(elem ...string) string { return storage.Join(f.Dir, elem...) }
@@ -56,10 +60,11 @@ var (
 	spillFiles      = regexp.MustCompile(`^blocks/spill-[0-9a-f]{16}\.bin$`)
 	rejectFiles     = regexp.MustCompile(`^_rejects/part-[0-9a-f]{16}\.jsonl$`)
 	checkpointFiles = regexp.MustCompile(`^checkpoints/(start\.onnx|round-\d+/(manifest\.json|shard-\d+-[0-9a-f]{16}\.safetensors))$`)
+	traceFiles      = regexp.MustCompile(`^trace/(` + trace.Files + `)$`)
 	resultFiles     = regexp.MustCompile(`^(model\.onnx|metrics\.jsonl)$`)
 	liveFiles       = regexp.MustCompile(`^live/(claim-\d+|pulse-[0-9a-f]+)\.json$`)
 	pulseFiles      = regexp.MustCompile(`^live/pulse-[0-9a-f]+\.json$`)
-	ownFolders      = regexp.MustCompile(`^(\.|blocks|_rejects|live|checkpoints(/round-\d+)?)$`)
+	ownFolders      = regexp.MustCompile(`^(\.|blocks|_rejects|live|trace(/parts|/tensorboard)?|checkpoints(/round-\d+)?)$`)
 )
 
 // names lists the files below the folder's subfolder sub, relative to the folder.

@@ -33,7 +33,7 @@ func Fit(s beam.Scope, rows beam.PCollection, opts ...Option) infer.Model {
 	if err != nil {
 		callsite.Panicf("train.Fit: %v", err)
 	}
-	folder := runfolder.Folder{Dir: c.dir, Attempt: runfolder.NewID()}
+	folder := runfolder.Folder{Dir: c.dir, Attempt: runfolder.NewID(), Untraced: !c.job.Platform.Traced()}
 
 	encoded := prepare.Encode(s, folder, prepare.Profile(s, folder, begin(s, folder, c, rows)))
 	trained := rounds.Train(s, folder, encoded, c.rounds+1)
