@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -53,6 +54,9 @@ func (d *driver) runJob(title string, build func(beam.Scope, runfolder.Folder)) 
 		err := d.watched(title, p, r.timeout)
 		if err == nil {
 			return context.Cause(d.ctx)
+		}
+		if lost := d.folder.CheckClaim(d.ctx); errors.Is(lost, runfolder.ErrClaimLost) {
+			return lost
 		}
 		if d.watcher.round > before {
 			r.progressed()

@@ -47,11 +47,15 @@ func Bytes(examples int64, featureBytes int) int64 {
 	return examples * int64(rowHeader+featureBytes)
 }
 
-// Count is the number of blocks for a data set of this many bytes. Blocks grow
-// with the data, so that the pieces of the shuffle stay worth a read each.
-func Count(bytes int64) int {
-	const smallest, largest = 8 << 20, 128 << 20
+// Count is the number of blocks for a data set of this many bytes. Unless their
+// size is given, in MB, blocks grow with the data, so that the pieces of the
+// shuffle stay worth a read each.
+func Count(bytes int64, megabytes float64) int {
+	const smallest, largest, smallestAskedFor = 8 << 20, 128 << 20, 16 << 10
 	size := min(max(int64(math.Sqrt(float64(bytes)*(128<<10))), smallest), largest)
+	if megabytes > 0 {
+		size = max(int64(megabytes*(1<<20)), smallestAskedFor)
+	}
 	return int(max(1, (bytes+size-1)/size))
 }
 

@@ -73,6 +73,9 @@ func assignShorthand(v reflect.Value, node *yaml.Node, key string) (done bool, e
 		}
 		return true, err
 	}
+	if tune, ok := v.Addr().Interface().(*Tune); ok {
+		return true, tune.assign(node)
+	}
 	if node.Kind != yaml.ScalarNode {
 		return false, nil
 	}
@@ -202,7 +205,7 @@ func assignScalar(v reflect.Value, node *yaml.Node, key string) error {
 
 func mismatch(v reflect.Value, node *yaml.Node, key string) error {
 	if key == "" {
-		return errorAt(node, "a job file has the sections data, model, train, predict and platform")
+		return errorAt(node, "a job file has the sections data, model, train, predict, platform and tune")
 	}
 	if node.Kind == yaml.ScalarNode {
 		return errorAt(node, "%s: %q is not %s", key, node.Value, describeType(v.Type()))

@@ -31,6 +31,7 @@ func (d Data) check() error {
 		oneOf("data.task", d.Task, "classify", "regress"),
 		upTo("data.max_rejects", value(d.MaxRejects), 1<<53),
 		upTo("data.sample", d.Sample, 1<<53),
+		upTo("data.block_mb", d.BlockMB, 1024),
 		d.Validation.check(),
 	)
 }

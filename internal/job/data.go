@@ -40,6 +40,7 @@ type Data struct {
 	Text       Text              `json:"text,omitzero"`
 	Validation Validation        `json:"validation,omitzero"`
 	MaxRejects *float64          `json:"max_rejects,omitempty"`
+	BlockMB    float64           `json:"block_mb,omitempty"`
 }
 
 // Image says where a table's images are, and the size to which images are brought.

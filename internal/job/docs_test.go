@@ -9,17 +9,6 @@ import (
 	"testing"
 )
 
-// allKeys lists the keys below t: true for a setting, and false for a section.
-func allKeys(t reflect.Type, prefix string, keys map[string]bool) {
-	for i, name := range keysOf(t) {
-		field := t.Field(i).Type
-		section := field.Kind() == reflect.Struct && field != reflect.TypeFor[ClassWeights]()
-		if keys[prefix+name] = !section; section {
-			allKeys(field, prefix+name+".", keys)
-		}
-	}
-}
-
 func TestTheManualHasEveryKeyAndNoOther(t *testing.T) {
 	page, err := os.ReadFile("../../docs/job-file.md")
 	if err != nil {

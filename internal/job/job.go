@@ -12,6 +12,7 @@ type Job struct {
 	Train    Train    `json:"train"`
 	Predict  Predict  `json:"predict,omitzero"`
 	Platform Platform `json:"platform,omitzero"`
+	Tune     Tune     `json:"tune,omitzero"`
 }
 
 // Paths points at the settings of training that name files.

@@ -35,6 +35,9 @@ func Parse(name string, text []byte) (Job, error) {
 // Set changes one setting, such as train.epochs. A text setting takes value as
 // it is; a list may be comma-separated; anything else is read as YAML.
 func (j *Job) Set(key, value string) error {
+	if name, ok := strings.CutPrefix(key, "tune."); ok {
+		return j.setTune(name, value)
+	}
 	names, target := splitKey(key)
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 	if target != nil && target.Kind() != reflect.String && !isPlainText(target, value) {

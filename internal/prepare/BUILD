@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library")
 go_library(
     name = "prepare",
     srcs = [
+        "derive.go",
         "encode.go",
         "graph.go",
         "origin.go",

@@ -83,7 +83,7 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 	}
 	defer e.log.abort()
 	// Sized by the profile alone, so that the blocks are the same whenever they are made.
-	trainingBlocks := blocks.Count(blocks.Bytes(e.spec.Rows, e.spec.RecordSize()))
+	trainingBlocks := blocks.Count(blocks.Bytes(e.spec.Rows, e.spec.RecordSize()), run.Job.Data.BlockMB)
 	e.sets[trainingSet] = blocks.NewSpiller(folder.BlocksDir(), trainingBlocks)
 	e.sets[validationSet] = blocks.NewSpiller(folder.BlocksDir(), 1+trainingBlocks/4)
 

@@ -105,20 +105,25 @@ func (fn *resolveFn) ProcessElement(ctx context.Context, p profile) (string, err
 		}
 		return signal, err
 	}
-	if run.Job, err = run.Job.Resolve(spec, from.foreignNetwork()); err != nil {
-		return signal, err
+	run.Counts = runfolder.Counts{Training: spec.Rows, Validation: p.HeldOut}
+	return signal, from.settle(ctx, fn.Folder, run, spec)
+}
+
+// settle resolves the run's job, and stores it with the untrained model.
+func (o origin) settle(ctx context.Context, folder runfolder.Folder, run runfolder.Run, spec *features.Spec) (err error) {
+	if run.Job, err = run.Job.Resolve(spec, o.foreignNetwork()); err != nil {
+		return err
 	}
-	start, err := from.untrained(run.Job, spec)
+	start, err := o.untrained(run.Job, spec)
 	if err != nil {
-		return signal, err
+		return err
 	}
-	if err := fn.Folder.CheckClaim(ctx); err != nil {
-		return signal, err
+	if err := folder.CheckClaim(ctx); err != nil {
+		return err
 	}
-	if err := storage.WriteFile(ctx, fn.Folder.StartPath(), start); err != nil {
-		return signal, err
+	if err := storage.WriteFile(ctx, folder.StartPath(), start); err != nil {
+		return err
 	}
 	run.State, run.KernelTier = runfolder.Training, nn.KernelTier()
-	run.Counts = runfolder.Counts{Training: spec.Rows, Validation: p.HeldOut}
-	return signal, fn.Folder.WriteRun(ctx, run)
+	return folder.WriteRun(ctx, run)
 }

@@ -160,3 +160,23 @@ func (f Folder) clear(ctx context.Context, keepRejects bool) error {
 			blockFiles.MatchString(name) && !f.isOwnStaged(name) || !keepRejects && rejectFiles.MatchString(name)
 	})
 }
+
+// RemoveWeights removes the checkpoints, the blocks and, unless it is to be kept,
+// the model. What tells how the run went stays.
+func (f Folder) RemoveWeights(ctx context.Context, keepModel bool) error {
+	return f.removeIf(ctx, func(name string) bool {
+		return checkpointFiles.MatchString(name) || blockFiles.MatchString(name) || liveFiles.MatchString(name) ||
+			!keepModel && f.path(name) == f.ModelPath()
+	})
+}
+
+// Erase removes all that a run wrote. No job may be running.
+func (f Folder) Erase(ctx context.Context) error {
+	if err := errors.Join(f.Tidy(ctx), f.clear(ctx, false)); err != nil {
+		return err
+	}
+	if err := f.removeIf(ctx, func(name string) bool { return name == "run.json" || liveFiles.MatchString(name) }); err != nil {
+		return err
+	}
+	return storage.Remove(ctx, f.Dir)
+}

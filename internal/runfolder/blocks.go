@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
@@ -79,4 +81,16 @@ func (f Folder) RemoveRejects(ctx context.Context) error {
 // RemoveStaged removes the rows that f's attempt staged.
 func (f Folder) RemoveStaged(ctx context.Context) error {
 	return f.removeIf(ctx, f.isOwnStaged, "blocks")
+}
+
+// ShareBlocks has the run read the blocks of index where another folder keeps
+// them. from is the way to that folder, such as ../other.
+func (f Folder) ShareBlocks(ctx context.Context, index Index, from string) error {
+	for _, set := range []*blocks.Set{&index.Training, &index.Validation} {
+		*set = slices.Clone(*set)
+		for i, block := range *set {
+			(*set)[i].Name = path.Join("..", from, "blocks", block.Name)
+		}
+	}
+	return f.WriteIndex(ctx, index)
 }
