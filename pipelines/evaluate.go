@@ -75,7 +75,7 @@ func (s scoring) evaluate(ctx context.Context, label string) (report eval.Report
 	dir, remove := scratchDir(ctx, runner, near)
 	defer remove()
 	saved := storage.Join(dir, "report.json")
-	err = s.showing("Evaluating", func() error {
+	err = s.showing("Evaluating", nil, func() error {
 		return runRecovering(ctx, runner, s.settings.Platform, s.console, dir, func(scope beam.Scope) error {
 			eval.Evaluate(scope, infer.Load(scope, s.ref.Path), table.Read(scope, s.source), eval.Label(label), eval.Save(saved))
 			return nil

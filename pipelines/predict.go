@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -130,10 +131,26 @@ func (s scoring) predict(run *batchscore.Run) (err error) {
 	if err := run.Begin(); err != nil {
 		return err
 	}
-	return s.showing("Predicting", func() error {
+	return s.showing("Predicting", progressOf(run), func() error {
 		return runRecovering(ctx, runner, s.settings.Platform, s.console, run.Scratch(), func(scope beam.Scope) error {
 			run.Build(scope)
 			return nil
 		})
 	})
+}
+
+// progressOf asks a run how far it has come, but spends no more than a fiftieth of the time on that.
+func progressOf(run *batchscore.Run) func() float64 {
+	const restPerLook = 50
+	var done float64
+	var due time.Time
+	return func() float64 {
+		if began := time.Now(); began.After(due) {
+			if now, err := run.Progress(run.Context()); err == nil { // the job reports a store's faults
+				done = now
+			}
+			due = began.Add(restPerLook * time.Since(began))
+		}
+		return done
+	}
 }

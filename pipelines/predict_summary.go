@@ -80,12 +80,12 @@ func printChanges(c Console, run *batchscore.Run) {
 	if n := int64(changes.Outdated); n > 0 {
 		c.notice("The scores of %s came from another model or other settings, and stay; --rescore replaces them", count(n, "file"))
 	}
-	if gone := changes.Gone; len(gone) > 0 {
+	if gone := changes.Gone; gone.Count > 0 {
 		c.warn(fmt.Sprintf("the output keeps the scores of %s that the data no longer has, such as %s; --prune drops them",
-			count(int64(len(gone)), "file"), slices.Min(gone)))
+			count(int64(gone.Count), "file"), gone.First))
 	}
-	if lost := changes.Lost; len(lost) > 0 {
+	if lost := changes.Lost; lost.Count > 0 {
 		c.warn(fmt.Sprintf("parts were deleted from the output, and with them the scores of %s that --data does not name, such as %s",
-			count(int64(len(lost)), "file"), lost[0]))
+			count(int64(lost.Count), "file"), lost.First))
 	}
 }

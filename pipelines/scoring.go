@@ -67,7 +67,7 @@ func (s *scoring) describe(ctx context.Context, others []string) (err error) {
 	if s.data, err = table.Describe(ctx, s.source); err != nil {
 		return err
 	}
-	line := "Data: " + count(int64(len(s.data.Files)), s.data.Format+" file")
+	line := "Data: " + count(int64(s.data.Files.Len()), s.data.Format+" file")
 	if s.data.Format == "images" {
 		line = "Data: " + strings.Join(s.data.Notes, "; ")
 	} else if len(s.data.Notes) > 0 {
@@ -77,19 +77,23 @@ func (s *scoring) describe(ctx context.Context, others []string) (err error) {
 	return nil
 }
 
-// showing displays the time that work has taken so far.
-func (s scoring) showing(title string, work func() error) error {
+// showing displays the time that work has taken so far and, unless done is nil, the share of it that is done.
+func (s scoring) showing(title string, done func() float64, work func() error) error {
 	display := progress.New(orDiscard(s.console.Progress))
 	display.Stage(title)
 	defer display.Clear()
-	done := make(chan error)
-	go func() { done <- work() }()
+	ended := make(chan error)
+	go func() { ended <- work() }()
 	for ticks := time.Tick(time.Second); ; {
 		select {
-		case err := <-done:
+		case err := <-ended:
 			return err
 		case <-ticks:
-			display.Update(progress.Status{})
+			var status progress.Status
+			if done != nil {
+				status.Done = done()
+			}
+			display.Update(status)
 		}
 	}
 }

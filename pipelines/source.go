@@ -31,7 +31,7 @@ func describeTrainingData(ctx context.Context, settings job.Data) (d trainingDat
 	if d.training, err = table.Describe(ctx, settings.Source(settings.Path)); err != nil {
 		return d, err
 	}
-	d.files, d.bytes = len(d.training.Files), totalSize(d.training.Files)
+	d.files, d.bytes = d.training.Files.Len(), totalSize(d.training.Files)
 	d.settings, err = settings.Bind(d.training.Schema)
 	if errors.Is(err, features.ErrNoLabel) {
 		return d, usage(err)
@@ -46,7 +46,9 @@ func describeTrainingData(ctx context.Context, settings job.Data) (d trainingDat
 }
 
 // dropListings frees the lists of files, which can be long.
-func (d *trainingData) dropListings() { d.training.Files, d.validation.Files = nil, nil }
+func (d *trainingData) dropListings() {
+	d.training, d.validation = table.Description{Format: d.training.Format, Schema: d.training.Schema, Notes: d.training.Notes}, table.Description{}
+}
 
 func (d trainingData) checkApart(out string) error {
 	if path := d.settings.Validation.Path; path != "" {
@@ -71,10 +73,10 @@ func (d trainingData) list(s beam.Scope, folder runfolder.Folder) beam.PCollecti
 func (d trainingData) fingerprint(ctx context.Context) (string, error) {
 	const mostFiles, mostBytes = 2000, 256 << 20
 	digest := xxhash.New()
-	for _, files := range [][]storage.File{d.training.Files, d.validation.Files} {
-		byContent := len(files) <= mostFiles && totalSize(files) <= mostBytes
+	for _, files := range []storage.Listing{d.training.Files, d.validation.Files} {
+		byContent := files.Len() <= mostFiles && totalSize(files) <= mostBytes
 		root := commonFolder(files)
-		for _, file := range files {
+		for _, file := range files.All() {
 			// Names below the root matter: they hold classes and partitions.
 			folders := strings.TrimPrefix(storage.Dir(file.Path), root)
 			_, _ = fmt.Fprintf(digest, "%q %d\n", folders, file.Size)
@@ -100,22 +102,21 @@ func hashFile(ctx context.Context, digest io.Writer, path string) error {
 	return err
 }
 
-func totalSize(files []storage.File) (bytes int64) {
-	for _, file := range files {
+func totalSize(files storage.Listing) (bytes int64) {
+	for _, file := range files.All() {
 		bytes += file.Size
 	}
 	return bytes
 }
 
-func commonFolder(files []storage.File) string {
-	if len(files) == 0 {
+func commonFolder(files storage.Listing) string {
+	if files.Len() == 0 {
 		return ""
 	}
-	root := storage.Dir(files[0].Path)
-	for _, file := range files {
-		for !isWithin(file.Path, root) && storage.Dir(root) != root {
-			root = storage.Dir(root)
-		}
+	// In a sorted list, a folder that holds the first and the last holds all.
+	root, last := storage.Dir(files.At(0).Path), files.At(files.Len()-1).Path
+	for !isWithin(last, root) && storage.Dir(root) != root {
+		root = storage.Dir(root)
 	}
 	return root
 }
@@ -125,11 +126,9 @@ func isWithin(path, dir string) bool {
 }
 
 // checkApart refuses output that a later run would read as data, or that would replace the data.
-func checkApart(out, data string, files []storage.File) error {
-	for _, file := range files {
-		if file.Path == out {
-			return usage(fmt.Errorf("--out %s is one of the input files: choose another name", out))
-		}
+func checkApart(out, data string, files storage.Listing) error {
+	if _, found := files.Find(out); found {
+		return usage(fmt.Errorf("--out %s is one of the input files: choose another name", out))
 	}
 	if !isWithin(out, data) {
 		return nil

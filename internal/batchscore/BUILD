@@ -24,8 +24,6 @@ go_library(
         "//io/table",
         "//nn",
         "@com_github_apache_arrow_go_v18//arrow",
-        "@com_github_apache_arrow_go_v18//arrow/array",
-        "@com_github_apache_arrow_go_v18//arrow/memory",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam/register",
         "@org_golang_x_sync//errgroup",

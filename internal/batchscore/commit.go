@@ -61,7 +61,7 @@ func (r *Run) Commit() (result Result, err error) {
 		return result, err
 	}
 	result.LastRun = Scored{
-		Rows: summary.Rows, Rejects: summary.Rejects, Files: len(r.pending), UnchangedFiles: len(r.Changes.Current),
+		Rows: summary.Rows, Rejects: summary.Rejects, Files: len(r.pending), UnchangedFiles: r.Changes.Current,
 		ModelID: r.Model.ID, FirstRejects: summary.FirstRejects, Notices: remarks.Notices,
 	}
 	if r.model.Spec != nil && summary.Rows > 0 {
@@ -113,7 +113,7 @@ func (r *Run) checkUnchanged(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(storeRequests)
-	for _, f := range r.pending {
+	check := func(f storage.File) {
 		group.Go(func() error {
 			now, err := storage.Stat(ctx, f.Path)
 			if errors.Is(err, fs.ErrNotExist) {
@@ -125,6 +125,12 @@ func (r *Run) checkUnchanged(ctx context.Context) error {
 			return err
 		})
 	}
+	for _, f := range r.pending {
+		check(r.Data.Files.At(f.at))
+	}
+	for _, f := range r.Data.Beside {
+		check(f)
+	}
 	return group.Wait()
 }
 
@@ -133,11 +139,11 @@ func (r *Run) commitFolder(ctx context.Context, parts []table.Part, result *Resu
 		return err
 	}
 	for _, p := range parts {
-		if entry := r.describe(p); len(entry.Files) > 0 {
-			r.ledger.Parts = append(r.ledger.Parts, entry)
+		if len(p.Files) > 0 {
+			r.ledger.Parts = append(r.ledger.Parts, r.describe(p))
 		}
 	}
-	if r.HasWork() || len(r.Changes.Stale) > 0 {
+	if r.HasWork() || r.Changes.DropsAny() {
 		r.ledger.Record(r.entry)
 		if err := r.ledger.Write(ctx, r.Sink.Path, r.task.Claim.CheckClaim); err != nil {
 			return err
@@ -177,13 +183,13 @@ func (r *Run) assemble(ctx context.Context, parts []table.Part) (table.Summary, 
 }
 
 func (r *Run) describe(p table.Part) ledger.Part {
-	entry := ledger.Part{Name: p.Name, Run: r.entry.Number}
+	var files []ledger.File
 	for _, counts := range p.Files {
 		i, _ := slices.BinarySearchFunc(r.pending, counts.File, func(f pendingFile, rank int64) int { return cmp.Compare(f.rank, rank) })
-		f := r.pending[i]
-		entry.Files = append(entry.Files, ledger.File{
-			Path: ledger.Path(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Rank: f.rank, Rows: counts.Rows, Rejects: counts.Rejects,
+		f := r.Data.Files.At(r.pending[i].at)
+		files = append(files, ledger.File{
+			Path: ledger.Path(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Rank: counts.File, Rows: counts.Rows, Rejects: counts.Rejects,
 		})
 	}
-	return entry
+	return ledger.Part{Name: p.Name, Run: r.entry.Number, Files: ledger.Pack(files)}
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -26,12 +27,22 @@ func (t task) path(name string) string { return storage.Join(t.workDir(), t.ID+"
 // A unit is a piece of work. A group of small files stays in the plan, so that
 // the runner does not hold every name.
 type unit struct {
-	At, Size int64 // where its split is in the plan
-	Cut      int   // which piece it is of a large file
-	Split    *table.Split
+	At, Size  int64 // where its split is in the plan
+	Cut, Cuts int   // which piece it is of a large file, and of how many
+	Split     *table.Split
 }
 
-func (u unit) receiptName() string { return fmt.Sprintf("%012d-%08d", u.At, u.Cut) }
+func (u unit) receiptName() string { return fmt.Sprintf("%012d-%08d-of-%d", u.At, u.Cut, u.Cuts) }
+
+// finishedUnits visits the units that have a receipt, as far as its name tells of them.
+func (t task) finishedUnits(ctx context.Context, visit func(unit)) error {
+	return storage.Walk(ctx, t.workDir(), func(f storage.File) {
+		var u unit
+		if _, err := fmt.Sscanf(storage.Base(f.Path), t.ID+"-%d-%d-of-%d", &u.At, &u.Cut, &u.Cuts); err == nil {
+			visit(u)
+		}
+	})
+}
 
 func (u unit) emit(emit func([]byte)) error {
 	data, err := encode(u)
@@ -44,22 +55,28 @@ func (u unit) emit(emit func([]byte)) error {
 // A plan is a series of encoded splits, each after its length.
 const lengthBytes = 8
 
-func (t task) savePlan(ctx context.Context, splits []table.Split) error {
+// savePlan returns the bytes of each split's files, by its place in the plan.
+func (t task) savePlan(ctx context.Context, splits iter.Seq[table.Split]) (map[int64]int64, error) {
 	file, err := storage.Create(ctx, t.path(planName), storage.Scratch())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Abort()
-	for _, split := range splits {
+	sizes, end := map[int64]int64{}, int64(0)
+	for split := range splits {
 		data, err := encode(split)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if _, err := file.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(data))), data...)); err != nil {
-			return err
+			return nil, err
 		}
+		for _, piece := range split.Pieces {
+			sizes[end+lengthBytes] += piece.Size
+		}
+		end += lengthBytes + int64(len(data))
 	}
-	return file.Commit()
+	return sizes, file.Commit()
 }
 
 func (t task) readPlan(ctx context.Context, visit func(unit) error) error {

@@ -37,12 +37,13 @@ type Run struct {
 	format string          // as asked for; "" takes the folder's own
 	made   bool            // the output folder was not there before
 
-	task    task
-	model   *predictor.Predictor
-	empty   table.Batch // with the output's columns
-	entry   ledger.Run
-	ledger  *ledger.Ledger // empty for a single file
-	splits  []table.Split
+	task   task
+	model  *predictor.Predictor
+	empty  table.Batch // with the output's columns
+	entry  ledger.Run
+	ledger *ledger.Ledger // empty for a single file
+	// bytes has the size of each split in the plan, by its place there.
+	bytes   map[int64]int64
 	pending []pendingFile
 
 	begun, committed bool
@@ -57,7 +58,7 @@ func Open(ctx context.Context, p Params) (_ *Run, err error) {
 	if r.model, err = p.Model.Load(ctx); err != nil {
 		return nil, err
 	}
-	if r.empty, _, err = r.model.Predict(table.NewBatch(emptyRecord(p.Data.Schema)), p.Options); err != nil {
+	if r.empty, _, err = r.model.Predict(table.EmptyBatch(p.Data.Schema), p.Options); err != nil {
 		return nil, err
 	}
 	if err := r.claim(ctx); err != nil {
@@ -98,7 +99,7 @@ func (r *Run) claim(ctx context.Context) error {
 }
 
 // Begin withdraws _SUCCESS, and saves the plan.
-func (r *Run) Begin() error {
+func (r *Run) Begin() (err error) {
 	if r.Sink.IsFile() {
 		// Prepare removes the parts that a killed run's receipts stand for.
 		if err := storage.RemoveAll(r.ctx, r.task.workDir()); err != nil {
@@ -112,8 +113,18 @@ func (r *Run) Begin() error {
 	if !r.HasWork() {
 		return nil
 	}
-	defer func() { r.splits = nil }()
-	return r.task.savePlan(r.ctx, r.splits)
+	r.bytes, err = r.task.savePlan(r.ctx, r.splits())
+	return err
+}
+
+// Progress gives the share of the pending files' bytes that has been scored.
+func (r *Run) Progress(ctx context.Context) (float64, error) {
+	var done, total float64
+	for _, bytes := range r.bytes {
+		total += float64(bytes)
+	}
+	err := r.task.finishedUnits(ctx, func(u unit) { done += float64(r.bytes[u.At]) / float64(max(u.Cuts, 1)) })
+	return done / max(total, 1), err
 }
 
 // Close removes all that the run wrote and did not commit, and gives up the

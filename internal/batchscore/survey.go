@@ -5,13 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gradbeam/gradbeam/internal/ledger"
 	"github.com/gradbeam/gradbeam/internal/mix"
@@ -28,20 +27,16 @@ const (
 	uncut            = 1 << 50
 )
 
-// A pendingFile is one to score, as it was when it was listed.
+// A pendingFile is one to score: its rank, and its position in the data's listing.
 type pendingFile struct {
-	*storage.File
 	rank int64
-}
-
-func emptyRecord(schema *arrow.Schema) arrow.RecordBatch {
-	return array.NewRecordBuilder(memory.DefaultAllocator, schema).NewRecordBatch()
+	at   int
 }
 
 func (r *Run) survey(ctx context.Context) (err error) {
 	r.entry = ledger.Run{
 		Time: time.Now().UTC().Truncate(time.Second), Data: ledger.Path(r.Source.Path),
-		Model: ledger.Path(r.Model.Path), ModelID: r.Model.ID,
+		Model: ledger.Path(r.Model.Path), ModelID: r.Model.ID, Beside: hashFiles(r.Data.Beside),
 	}
 	if r.entry.Settings, err = r.hashSettings(); err != nil {
 		return err
@@ -55,15 +50,35 @@ func (r *Run) survey(ctx context.Context) (err error) {
 	if r.model.Costly() {
 		r.task.SplitBytes = costlySplitBytes
 	}
-	if err := r.listPending(ctx); err != nil {
-		return err
+	id := mix.Hash(uint64(r.entry.Number), mix.String(r.Model.ID), mix.String(r.entry.Settings), mix.String(r.entry.Beside),
+		mix.String(r.Sink.Format), mix.String(r.Schema().Fingerprint()))
+	r.pending = make([]pendingFile, 0, r.Data.Files.Len()-r.Changes.Current)
+	for split := range r.splits() {
+		for _, piece := range split.Pieces {
+			at, _ := r.Data.Files.Find(piece.Path)
+			r.pending = append(r.pending, pendingFile{piece.Rank, at})
+			id = mix.Hash(id, uint64(piece.Rank), hashFile(r.Data.Files.At(at)))
+		}
 	}
-	id := mix.Hash(uint64(r.entry.Number), mix.String(r.Model.ID), mix.String(r.entry.Settings), mix.String(r.Sink.Format), mix.String(r.Schema().Fingerprint()))
-	for _, f := range r.pending {
-		id = mix.Hash(id, mix.String(f.Path), uint64(f.rank), uint64(f.Size), uint64(f.ModTime.UnixNano()))
-	}
+	slices.SortFunc(r.pending, func(a, b pendingFile) int { return cmp.Compare(a.rank, b.rank) })
 	r.task.ID = fmt.Sprintf("%016x", id)
 	return nil
+}
+
+func hashFile(f storage.File) uint64 {
+	return mix.Hash(mix.String(f.Path), uint64(f.Size), uint64(f.ModTime.UnixNano()))
+}
+
+// hashFiles gives "" for none.
+func hashFiles(files []storage.File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	var hash uint64
+	for _, f := range files {
+		hash = mix.Hash(hash, hashFile(f))
+	}
+	return fmt.Sprintf("%016x", hash)
 }
 
 // hashSettings leaves out paths: the model's ID covers what its files hold.
@@ -137,14 +152,13 @@ func (r *Run) checkFit(columns []ledger.Column) error {
 }
 
 // rootOf returns the folder in which the data's files are looked for.
-func rootOf(data string, files []storage.File) string {
-	if len(files) == 0 || files[0].Path == data {
+func rootOf(data string, files storage.Listing) string {
+	if files.Len() == 0 || files.At(0).Path == data {
 		return ""
 	}
-	root := storage.Dir(files[0].Path)
-	holdsAll := func(dir string) bool {
-		prefix := strings.TrimSuffix(storage.Join(dir, "x"), "x")
-		return !slices.ContainsFunc(files, func(f storage.File) bool { return !strings.HasPrefix(f.Path, prefix) })
+	root := storage.Dir(files.At(0).Path)
+	holdsAll := func(dir string) bool { // the listing is sorted, and dir holds its first
+		return strings.HasPrefix(files.At(files.Len()-1).Path, strings.TrimSuffix(storage.Join(dir, "x"), "x"))
 	}
 	_, notStored := storage.Abs(data) // a table in a metastore, whose files tell where it is
 	for ; storage.Dir(root) != root; root = storage.Dir(root) {
@@ -155,32 +169,25 @@ func rootOf(data string, files []storage.File) string {
 	return root
 }
 
-// listPending makes the splits of the files that are not current.
-func (r *Run) listPending(ctx context.Context) error {
-	groups, err := table.ListSplits(ctx, r.Source, uncut)
-	if err != nil {
-		return err
+// splits gives the splits of the files that are not current.
+func (r *Run) splits() iter.Seq[table.Split] {
+	isCurrent := func(p table.Piece) bool {
+		at, _ := r.Data.Files.Find(p.Path)
+		return r.Changes.IsCurrent(at)
 	}
-	slices.SortFunc(r.Data.Files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
-	for _, group := range groups {
-		var pieces []table.Piece
-		for _, piece := range group.Pieces {
-			// A file that has come since the data was described waits for the next run.
-			if f := findFile(r.Data.Files, piece.Path); f != nil && !r.Changes.Current[ledger.Path(f.Path)] {
-				pieces, r.pending = append(pieces, piece), append(r.pending, pendingFile{f, piece.Rank})
+	return func(yield func(table.Split) bool) {
+		for group := range r.Data.Groups(uncut) {
+			for pieces := slices.DeleteFunc(group.Pieces, isCurrent); len(pieces) > 0; {
+				n, held := 1, pieces[0].Size
+				for n < len(pieces) && r.fits(n+1, held+pieces[n].Size) {
+					n, held = n+1, held+pieces[n].Size
+				}
+				if group.Pieces, pieces = pieces[:n], pieces[n:]; !yield(group) {
+					return
+				}
 			}
 		}
-		for len(pieces) > 0 {
-			n, held := 1, pieces[0].Size
-			for n < len(pieces) && r.fits(n+1, held+pieces[n].Size) {
-				n, held = n+1, held+pieces[n].Size
-			}
-			group.Pieces, pieces = pieces[:n], pieces[n:]
-			r.splits = append(r.splits, group)
-		}
 	}
-	slices.SortFunc(r.pending, func(a, b pendingFile) int { return cmp.Compare(a.rank, b.rank) })
-	return nil
 }
 
 // fits reports whether so many files of so many bytes make one split. An image
@@ -190,12 +197,4 @@ func (r *Run) fits(files int, bytes int64) bool {
 		return files <= costlySplitFiles
 	}
 	return bytes <= r.task.SplitBytes
-}
-
-func findFile(sorted []storage.File, path string) *storage.File {
-	i, found := slices.BinarySearchFunc(sorted, path, func(f storage.File, path string) int { return strings.Compare(f.Path, path) })
-	if !found {
-		return nil
-	}
-	return &sorted[i]
 }

@@ -5,11 +5,13 @@ go_library(
     srcs = [
         "compare.go",
         "file.go",
+        "files.go",
         "ledger.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/ledger",
     visibility = ["//:__subpackages__"],
     deps = [
+        "//internal/mix",
         "//io/storage",
         "//io/table",
     ],

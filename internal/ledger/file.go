@@ -102,9 +102,10 @@ var partName = regexp.MustCompile(`^part-[\d-]*[0-9a-f]{16}$`)
 const maxPartRows = 1 << 30
 
 func (l *Ledger) holds(p Part) bool {
-	return partName.MatchString(p.Name) && len(p.Files) > 0 &&
+	files := slices.Collect(p.Files.All())
+	return partName.MatchString(p.Name) && len(files) > 0 &&
 		slices.ContainsFunc(l.Runs, func(r Run) bool { return r.Number == p.Run }) &&
-		!slices.ContainsFunc(p.Files, func(f File) bool {
+		!slices.ContainsFunc(files, func(f File) bool {
 			return f.Path == "" || min(f.Rows, f.Rejects) < 0 || max(f.Rows, f.Rejects) > maxPartRows
 		})
 }

@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,13 +40,15 @@ type Run struct {
 	ModelID string    `json:"model_id"`
 	// Settings is a hash of all else that decides the scores, such as a threshold.
 	Settings string `json:"settings"`
+	// Beside is a hash of the versions of the files that were read along with each file, if any were.
+	Beside string `json:"beside,omitempty"`
 }
 
 // A Part names a file of rows and a file of rejects. Either is absent if empty.
 type Part struct {
 	Name  string `json:"part"`
 	Run   int    `json:"run"`
-	Files []File `json:"files"` // in the order of their rows
+	Files Files  `json:"files"` // in the order of their rows
 }
 
 // A File is one version of an input file, with what it gave to one part.
@@ -104,11 +107,10 @@ func (l *Ledger) Record(run Run) {
 	l.Runs = append(slices.DeleteFunc(slices.Clone(l.Runs), func(r Run) bool { return !remains[r.Number] }), run)
 }
 
-// Receipt describes p to the table package.
-func (p Part) Receipt() table.Part {
-	receipt := table.Part{Name: p.Name, Files: make([]table.FileRows, len(p.Files))}
-	for i, f := range p.Files {
-		receipt.Files[i] = table.FileRows{File: f.Rank, Rows: f.Rows, Rejects: f.Rejects}
+// receipt describes p to the table package, without its files.
+func (p Part) receipt() table.Part {
+	receipt := table.Part{Name: p.Name}
+	for f := range p.Files.All() {
 		receipt.Summary.Rows += f.Rows
 		receipt.Summary.Rejects += f.Rejects
 	}
@@ -119,21 +121,30 @@ func (p Part) Receipt() table.Part {
 func (l *Ledger) Receipts() []table.Part {
 	receipts := make([]table.Part, len(l.Parts))
 	for i, p := range l.Parts {
-		receipts[i] = p.Receipt()
+		receipts[i] = p.receipt()
 	}
 	return receipts
 }
 
+// files gives each input file once, with the number of the run that scored it.
+func (l *Ledger) files() iter.Seq2[int, File] {
+	return func(yield func(int, File) bool) {
+		var last Path
+		for _, p := range l.Parts {
+			for f := range p.Files.All() {
+				if f.Path != last && !yield(p.Run, f) { // a file's parts follow each other
+					return
+				}
+				last = f.Path
+			}
+		}
+	}
+}
+
 // CountFiles returns the number of input files whose scores the folder holds.
 func (l *Ledger) CountFiles() (files int) {
-	var last Path
-	for _, p := range l.Parts {
-		for _, f := range p.Files {
-			if f.Path != last { // a file's parts follow each other
-				files++
-			}
-			last = f.Path
-		}
+	for range l.files() {
+		files++
 	}
 	return files
 }

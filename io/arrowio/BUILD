@@ -15,6 +15,7 @@ go_library(
         "//io/internal/gather",
         "//io/internal/ipccheck",
         "//io/internal/mapped",
+        "//io/internal/seq",
         "//io/storage",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",

@@ -3,6 +3,7 @@ package arrowio
 import (
 	"context"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -11,14 +12,15 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/columnar"
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	// Hugging Face's save_to_disk describes its shards in files beside them.
-	files = slices.DeleteFunc(slices.Clone(files), func(f table.Piece) bool {
-		return slices.Contains([]string{"dataset_info.json", "state.json"}, storage.Base(f.Path))
+	files = seq.Filter(files, func(f table.Piece) bool {
+		return !slices.Contains([]string{"dataset_info.json", "state.json"}, storage.Base(f.Path))
 	})
 	files, err := gather.NonEmpty(src, files)
 	if err != nil {

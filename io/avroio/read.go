@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"path"
 	"slices"
 
@@ -12,11 +13,12 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/columnar"
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.Plan, err error) {
-	files = slices.DeleteFunc(slices.Clone(files), func(f table.Piece) bool { return path.Ext(f.Path) == ".avsc" })
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (p table.Plan, err error) {
+	files = seq.Filter(files, func(f table.Piece) bool { return path.Ext(f.Path) != ".avsc" })
 	if p.Files, err = gather.NonEmpty(src, files); err != nil {
 		return p, err
 	}
@@ -27,7 +29,7 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.P
 		}
 		fields, _ := columnsOf(c.top)
 		fields = slices.DeleteFunc(fields, func(f arrow.Field) bool {
-			if f.Type == nil && piece.Rank == p.Files[0].Rank {
+			if f.Type == nil && piece.Rank == seq.First(p.Files).Rank {
 				p.Notes = append(p.Notes, fmt.Sprintf("column %q is left out: its type is recursive, or is nested too deeply", f.Name))
 			}
 			return f.Type == nil

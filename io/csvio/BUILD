@@ -21,6 +21,7 @@ go_library(
     deps = [
         "//io/internal/cell",
         "//io/internal/gather",
+        "//io/internal/seq",
         "//io/internal/stream",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",

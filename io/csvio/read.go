@@ -4,19 +4,21 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // plan takes the columns from the first file that has any.
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	set, err := parseSettings(src.Options)
 	if err != nil {
 		return table.Plan{}, err
 	}
-	for i, piece := range files {
+	for piece := range files {
 		f, err := open(ctx, piece.Path, set, nil)
 		if err != nil {
 			return table.Plan{}, err
@@ -25,8 +27,9 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Pla
 			return table.Plan{}, err
 		}
 		if len(f.Names) > 0 {
+			rest := seq.Filter(files, func(p table.Piece) bool { return p.Rank >= piece.Rank })
 			detail, err := json.Marshal(f.layout)
-			return table.Plan{Schema: f.schema(), Files: files[i:], Notes: f.notes(f.charset, f.stored.Compression), Detail: detail}, err
+			return table.Plan{Schema: f.schema(), Files: rest, Notes: f.notes(f.charset, f.stored.Compression), Detail: detail}, err
 		}
 	}
 	return table.Plan{}, fmt.Errorf("%s is empty", src.Path)

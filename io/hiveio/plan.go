@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 
 const listsAtOnce = 16
 
-func plan(ctx context.Context, src table.Source, _ []table.Piece) (p table.Plan, err error) {
+func plan(ctx context.Context, src table.Source, _ iter.Seq[table.Piece]) (p table.Plan, err error) {
 	a, err := parseAddress(src.Path)
 	if err != nil {
 		return p, err
@@ -30,13 +31,15 @@ func plan(ctx context.Context, src table.Source, _ []table.Piece) (p table.Plan,
 	if err != nil {
 		return p, err
 	}
-	if err := a.listFiles(ctx, t, partitions, &p); err != nil {
+	files, listed, err := a.listFiles(ctx, t, partitions)
+	if err != nil {
 		return p, err
 	}
-	if len(p.Files) == 0 {
+	p.Files, p.Listed = slices.Values(files), listed
+	if len(files) == 0 {
 		return p, fmt.Errorf("%s holds no rows: there are no files in %s", src.Path, partitions[0].stored.location)
 	}
-	if p.Schema, err = t.schema(ctx, p.Files[len(p.Files)-1]); err != nil {
+	if p.Schema, err = t.schema(ctx, files[len(files)-1]); err != nil {
 		return p, err
 	}
 	var names []string // by which text is read, whichever columns are needed
@@ -44,7 +47,7 @@ func plan(ctx context.Context, src table.Source, _ []table.Piece) (p table.Plan,
 		names = append(names, c.name)
 	}
 	if len(t.keys) > 0 {
-		p.Notes = []string{fmt.Sprintf("%d files in %d partitions of %s.%s", len(p.Files), len(partitions), a.database, a.table)}
+		p.Notes = []string{fmt.Sprintf("%d files in %d partitions of %s.%s", len(files), len(partitions), a.database, a.table)}
 	}
 	p.Detail, err = json.Marshal(names)
 	return p, err
@@ -106,12 +109,12 @@ func (a address) passes(keys []column, partitionName string) bool {
 	return true
 }
 
-func (a address) listFiles(ctx context.Context, t definition, partitions []partition, p *table.Plan) error {
-	details, found := make([][]byte, len(partitions)), make([][]storage.File, len(partitions))
+func (a address) listFiles(ctx context.Context, t definition, partitions []partition) (files []table.Piece, listed []storage.File, _ error) {
+	details, found := make([][]byte, len(partitions)), make([]storage.Listing, len(partitions))
 	for i, part := range partitions {
 		l, why := part.stored.layout()
 		if why != "" {
-			return a.refuse(why)
+			return nil, nil, a.refuse(why)
 		}
 		details[i], _ = json.Marshal(l) // plain data
 	}
@@ -127,21 +130,21 @@ func (a address) listFiles(ctx context.Context, t definition, partitions []parti
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, nil, err
 	}
 	for i, part := range partitions {
 		var folders []string // a partition may lie anywhere, so its path says nothing
 		for k, value := range part.values[:min(len(part.values), len(t.keys))] {
 			folders = append(folders, t.keys[k].name+"="+url.PathEscape(value))
 		}
-		for _, f := range found[i] {
+		for _, f := range found[i].All() {
 			if f.Size > 0 {
-				p.Files = append(p.Files, table.Piece{Path: f.Path, Rank: int64(len(p.Files)), Size: f.Size, Folders: folders, Detail: string(details[i])})
-				p.Beside = append(p.Beside, f)
+				files = append(files, table.Piece{Path: f.Path, Rank: int64(len(files)), Size: f.Size, Folders: folders, Detail: string(details[i])})
+				listed = append(listed, f)
 			}
 		}
 	}
-	return nil
+	return files, listed, nil
 }
 
 // storagePath mends Hadoop's file:/PATH.
@@ -161,7 +164,7 @@ func (t definition) schema(ctx context.Context, last table.Piece) (*arrow.Schema
 	}
 	stored := arrow.NewSchema(nil, nil)
 	if l.Format != textFormat {
-		p, err := format.Plan(ctx, table.Source{Path: storage.Dir(last.Path)}, []table.Piece{last})
+		p, err := format.Plan(ctx, table.Source{Path: storage.Dir(last.Path)}, slices.Values([]table.Piece{last}))
 		if err != nil || len(t.stored.columns) == 0 {
 			return p.Schema, err
 		}

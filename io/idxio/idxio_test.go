@@ -31,7 +31,7 @@ func TestImagesFindTheirLabels(t *testing.T) {
 		}
 		d, err := table.Describe(t.Context(), src)
 		tt.Check(t, err)
-		tt.Equal(t, len(d.Files), 2)
+		tt.Equal(t, d.Files.Len(), 2)
 		h, w, c, _ := table.PixelShape(d.Schema.Field(2))
 		tt.Equal(t, [3]int{h, w, c}, [3]int{1, 2, 1})
 	}

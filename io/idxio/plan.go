@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // plan finds the images and their labels, whose path is the plan's detail.
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	piece, err := onlyImages(ctx, src, files)
 	if err != nil {
 		return table.Plan{}, err
@@ -30,7 +31,7 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Pla
 		return table.Plan{}, err
 	}
 	defer set.close()
-	p := table.Plan{Schema: set.schema, Files: []table.Piece{piece}, Detail: []byte(labels.Path)}
+	p := table.Plan{Schema: set.schema, Files: slices.Values([]table.Piece{piece}), Detail: []byte(labels.Path)}
 	h, w, _, _ := table.PixelShape(set.schema.Field(set.schema.NumFields() - 1))
 	note := fmt.Sprintf("%d images of %d×%d, ", set.images.count, w, h)
 	if set.labels == nil {
@@ -38,16 +39,14 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Pla
 		return p, nil
 	}
 	p.Notes = []string{note + "labelled by " + storage.Base(labels.Path)}
-	if !slices.ContainsFunc(files, func(f table.Piece) bool { return f.Path == labels.Path }) {
-		p.Beside = []storage.File{labels}
-	}
+	p.Beside = []storage.File{labels}
 	return p, nil
 }
 
-func onlyImages(ctx context.Context, src table.Source, files []table.Piece) (table.Piece, error) {
+func onlyImages(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Piece, error) {
 	var images table.Piece
 	var names []string
-	for _, f := range files {
+	for f := range files {
 		head, err := stream.Head(ctx, f.Path, 8)
 		if err != nil {
 			return images, err

@@ -11,6 +11,7 @@ go_library(
     visibility = ["//visibility:public"],
     deps = [
         "//io/internal/imagefile",
+        "//io/internal/seq",
         "//io/storage",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",

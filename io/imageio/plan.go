@@ -1,8 +1,10 @@
 package imageio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -29,46 +32,51 @@ func isCompanion(f table.Piece) bool {
 	return slices.Contains(companions, path.Ext(name)) || name == "readme" || name == "license"
 }
 
-func plan(_ context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
-	images := files
-	if len(files) > 1 && slices.ContainsFunc(files, isCompanion) {
-		images = slices.DeleteFunc(slices.Clone(files), isCompanion)
+func plan(_ context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
+	images, skipped, example := files, 0, ""
+	if len(seq.Take(files, 2)) > 1 {
+		for f := range seq.Filter(files, isCompanion) {
+			skipped, example = skipped+1, cmp.Or(example, f.Path)
+		}
 	}
-	if len(images) == 0 {
-		return table.Plan{}, fmt.Errorf("%s holds no images", src.Path)
+	if skipped > 0 {
+		images = seq.Filter(files, func(f table.Piece) bool { return !isCompanion(f) })
 	}
-	classes, err := countClasses(src, images)
+	count, classes, err := countClasses(src, images)
 	if err != nil {
 		return table.Plan{}, err
 	}
-	p := table.Plan{Schema: schema(classes > 0), Files: images, Notes: []string{fmt.Sprintf("%d images, with no class folders", len(images))}}
+	p := table.Plan{Schema: schema(classes > 0), Files: images, Notes: []string{fmt.Sprintf("%d images, with no class folders", count)}}
 	if classes > 0 {
-		p.Detail, p.Notes[0] = []byte(labelled), fmt.Sprintf("%d images in %d class folders", len(images), classes)
+		p.Detail, p.Notes[0] = []byte(labelled), fmt.Sprintf("%d images in %d class folders", count, classes)
 	}
-	if len(images) < len(files) {
-		example := files[slices.IndexFunc(files, isCompanion)].Path
-		p.Notes = append(p.Notes, fmt.Sprintf("skipped %d that are not images, such as %s", len(files)-len(images), example))
+	if skipped > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("skipped %d that are not images, such as %s", skipped, example))
 	}
 	return p, nil
 }
 
-// countClasses refuses folders such as train/cat and test/cat, whose labels
+// countClasses counts the images too. It refuses folders such as train/cat and test/cat, whose labels
 // would be "train" and "test".
-func countClasses(src table.Source, images []table.Piece) (int, error) {
+func countClasses(src table.Source, images iter.Seq[table.Piece]) (count, _ int, _ error) {
 	classes := map[string]bool{}
 	nested := false
-	for _, f := range images {
+	for f := range images {
+		count++
 		if len(f.Folders) > 0 {
 			classes[f.Folders[0]] = true
 			nested = nested || len(f.Folders) > 1
 		}
 	}
+	if count == 0 {
+		return 0, 0, fmt.Errorf("%s holds no images", src.Path)
+	}
 	names := slices.Sorted(maps.Keys(classes))
 	isClass := func(name string) bool { return !slices.Contains(subsets, strings.ToLower(name)) }
 	if nested && !slices.ContainsFunc(names, isClass) {
-		return 0, fmt.Errorf("%s holds subsets (%s), not classes; name one of those folders", src.Path, strings.Join(names, ", "))
+		return 0, 0, fmt.Errorf("%s holds subsets (%s), not classes; name one of those folders", src.Path, strings.Join(names, ", "))
 	}
-	return len(names), nil
+	return count, len(names), nil
 }
 
 func schema(labels bool) *arrow.Schema {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"regexp"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/internal/lines"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/internal/stream"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -24,17 +26,17 @@ var (
 
 func isJSON(head []byte) bool { return anyJSON.Match(lines.Decode(head)) }
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	files, err := gather.NonEmpty(src, files)
 	if err != nil {
 		return table.Plan{}, err
 	}
-	head, err := stream.Head(ctx, files[0].Path, 4096)
+	head, err := stream.Head(ctx, seq.First(files).Path, 4096)
 	if err != nil {
 		return table.Plan{}, err
 	}
 	if oneDocument.Match(lines.Decode(head)) {
-		return table.Plan{}, fmt.Errorf("%s is JSON, but not an object on each line; convert it with jq -c '.[]', or with pandas' to_json(orient=\"records\", lines=True)", files[0].Path)
+		return table.Plan{}, fmt.Errorf("%s is JSON, but not an object on each line; convert it with jq -c '.[]', or with pandas' to_json(orient=\"records\", lines=True)", seq.First(files).Path)
 	}
 	windows, err := gather.Sample(src, files, true)
 	if err != nil {

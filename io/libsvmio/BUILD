@@ -12,6 +12,7 @@ go_library(
     deps = [
         "//io/internal/gather",
         "//io/internal/lines",
+        "//io/internal/seq",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",
         "@com_github_apache_arrow_go_v18//arrow/array",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"iter"
 	"regexp"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/internal/lines"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -50,7 +52,7 @@ func columns(queries bool) *arrow.Schema {
 	return arrow.NewSchema(append(fields, arrow.Field{Name: "features", Type: gather.SparkVector, Nullable: true}), nil)
 }
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	p, err := newParser(src.Options)
 	if err != nil {
 		return table.Plan{}, err
@@ -59,14 +61,14 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Pla
 		return table.Plan{}, err
 	}
 	queries, zero := false, false
-	err = lines.Sample(ctx, gather.Window{File: files[0], Bytes: 64 << 10}, isComment, func(line []byte) {
+	err = lines.Sample(ctx, gather.Window{File: seq.First(files), Bytes: 64 << 10}, isComment, func(line []byte) {
 		var open parser
 		if open.parse(line) == "" {
 			queries, zero = queries || open.isQuery, zero || len(open.indices) > 0 && open.indices[0] == 0
 		}
 	})
 	if zero && p.first == 1 {
-		return table.Plan{}, fmt.Errorf("%s counts its indices from 0; set data.first_index to 0", files[0].Path)
+		return table.Plan{}, fmt.Errorf("%s counts its indices from 0; set data.first_index to 0", seq.First(files).Path)
 	}
 	plan := table.Plan{Schema: columns(queries), Files: files}
 	if queries {

@@ -20,6 +20,7 @@ go_library(
         "//io/internal/columnar",
         "//io/internal/gather",
         "//io/internal/mapped",
+        "//io/internal/seq",
         "//io/internal/stream",
         "//io/storage",
         "//io/table",

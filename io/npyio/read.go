@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 
 	"github.com/gradbeam/gradbeam/io/internal/columnar"
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/internal/stream"
+	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -21,11 +24,11 @@ const (
 	pathSeparator  = "\x00" // in the detail of a piece, which lists the files that lie side by side
 )
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.Plan, err error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (p table.Plan, err error) {
 	if p.Files, err = gather.NonEmpty(src, files); err != nil {
 		return p, err
 	}
-	head, err := stream.Head(ctx, p.Files[0].Path, 2)
+	head, err := stream.Head(ctx, seq.First(p.Files).Path, 2)
 	if err != nil {
 		return p, err
 	}
@@ -33,12 +36,12 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.P
 	if zipped {
 		p.Detail = []byte(zippedName)
 	}
-	if !zipped && len(p.Files) > 1 && len(p.Files) <= mostSideBySide {
-		if err := pairUp(ctx, src, &p); err != nil {
+	if few := seq.Take(p.Files, mostSideBySide+1); !zipped && len(few) > 1 && len(few) <= mostSideBySide {
+		if err := pairUp(ctx, src, few, &p); err != nil {
 			return p, err
 		}
 	}
-	s, err := openPiece(ctx, table.Split{Source: src, Detail: p.Detail}, p.Files[0])
+	s, err := openPiece(ctx, table.Split{Source: src, Detail: p.Detail}, seq.First(p.Files))
 	if err != nil {
 		return p, err
 	}
@@ -48,10 +51,10 @@ func plan(ctx context.Context, src table.Source, files []table.Piece) (p table.P
 }
 
 // pairUp makes one piece of files whose rows differ in shape.
-func pairUp(ctx context.Context, src table.Source, p *table.Plan) error {
+func pairUp(ctx context.Context, src table.Source, files []table.Piece, p *table.Plan) error {
 	var paths []string
 	shapes := map[string]bool{}
-	for _, file := range p.Files {
+	for _, file := range files {
 		s, err := openSet(ctx, src, false, file.Path)
 		if err != nil {
 			return err
@@ -59,10 +62,21 @@ func pairUp(ctx context.Context, src table.Source, p *table.Plan) error {
 		s.close()
 		paths, shapes[fmt.Sprint(s.arrays[0].fields[0].shape)] = append(paths, file.Path), true
 	}
-	if len(shapes) > 1 {
-		largest := slices.MaxFunc(p.Files, func(a, b table.Piece) int { return cmp.Compare(a.Size, b.Size) })
-		largest.Rank, largest.Detail = 0, strings.Join(paths, pathSeparator)
-		p.Files, p.Notes = []table.Piece{largest}, []string{fmt.Sprintf("the %d arrays are columns side by side", len(paths))}
+	if len(shapes) == 1 {
+		return nil
+	}
+	largest := slices.MaxFunc(files, func(a, b table.Piece) int { return cmp.Compare(a.Size, b.Size) })
+	largest.Rank, largest.Detail = 0, strings.Join(paths, pathSeparator)
+	p.Files, p.Notes = slices.Values([]table.Piece{largest}), []string{fmt.Sprintf("the %d arrays are columns side by side", len(paths))}
+	for _, path := range paths {
+		if path == largest.Path {
+			continue
+		}
+		file, err := storage.Stat(ctx, path)
+		if err != nil {
+			return err
+		}
+		p.Beside = append(p.Beside, file)
 	}
 	return nil
 }

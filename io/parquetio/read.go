@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
@@ -15,7 +16,7 @@ import (
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	for log, kind := range map[string]string{"_delta_log": "Delta Lake", ".hoodie": "Hudi"} {
 		if _, err := storage.Stat(ctx, storage.Join(src.Path, log)); errors.Is(err, storage.ErrFolder) {
 			return table.Plan{}, fmt.Errorf("%s is a %s table, whose files include deleted rows; write a copy as plain Parquet", src.Path, kind)

@@ -198,7 +198,7 @@ func testCommit(t *testing.T, dir string) {
 			t.Errorf("IsTemporary(%s) is wrong", f.Path)
 		}
 	}
-	if files, err := storage.Match(t.Context(), dir); err != nil || len(files) != 1 {
+	if files, err := storage.Match(t.Context(), dir); err != nil || files.Len() != 1 {
 		t.Errorf("Match during a write = %v, %v", files, err)
 	}
 
@@ -300,7 +300,7 @@ func testListAndMatch(t *testing.T, dir string) {
 		"_rejects/*.csv": "_rejects/r.csv",
 		"_rej*":          "_rejects/r.csv",
 	} {
-		files, err := storage.Match(t.Context(), dir+"/"+pattern)
+		files, err := match(t, dir+"/"+pattern)
 		names := namesBelow(dir, files)
 		if got := strings.Join(names, " "); got != want {
 			t.Errorf("Match(%q) = %q, %v; want %q", pattern, got, err, want)
@@ -332,4 +332,12 @@ func testRemove(t *testing.T, dir string) {
 	check(t, storage.Remove(t.Context(), storage.Join(dir, "a2")))
 	_, err := storage.Stat(t.Context(), storage.Join(dir, "a2"))
 	wantError(t, err, fs.ErrNotExist)
+}
+
+func match(t *testing.T, pattern string) (files []storage.File, err error) {
+	l, err := storage.Match(t.Context(), pattern)
+	for _, f := range l.All() {
+		files = append(files, f)
+	}
+	return files, err
 }

@@ -101,26 +101,29 @@ func (o object) attrs(ctx context.Context) (attrs *gcs.ObjectAttrs, err error) {
 }
 
 // below lists the objects below o, page by page so that a failure repeats only one page.
-func (o object) below(ctx context.Context, delimiter string) ([]*gcs.ObjectAttrs, error) {
+func (o object) below(ctx context.Context, delimiter string, visit func(*gcs.ObjectAttrs) error) error {
 	query := &gcs.Query{Prefix: o.prefix(), Delimiter: delimiter}
 	if err := query.SetAttrSelection([]string{"Name", "Size", "Updated"}); err != nil {
-		return nil, err
+		return err
 	}
-	var all []*gcs.ObjectAttrs
 	for token, more := "", true; more; more = token != "" {
+		var page []*gcs.ObjectAttrs
 		err := gcsCall(ctx, func() error {
-			var page []*gcs.ObjectAttrs
+			page = nil
 			next, err := iterator.NewPager(o.bucket.Objects(ctx, query), 1000, token).NextPage(&page)
 			if err == nil {
-				all, token = append(all, page...), next
+				token = next
 			}
 			return err
 		})
+		for i := 0; err == nil && i < len(page); i++ {
+			err = visit(page[i])
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return all, nil
+	return nil
 }
 
 func (o object) remove(ctx context.Context) error {
@@ -146,36 +149,32 @@ func (gcsStore) stat(ctx context.Context, path string) (entry, error) {
 	return entry{File: File{path, attrs.Size, attrs.Updated}}, nil
 }
 
-func (s gcsStore) children(ctx context.Context, dir string) ([]entry, error) {
-	return s.list(ctx, dir, "/", func(string) bool { return false })
+func (s gcsStore) children(ctx context.Context, dir string, visit func(entry) error) error {
+	return s.list(ctx, dir, "/", func(string) bool { return false }, visit)
 }
 
-func (s gcsStore) walk(ctx context.Context, dir string, skip func(string) bool) ([]File, error) {
-	entries, err := s.list(ctx, dir, "", skip)
-	var files []File
-	for _, e := range entries {
+func (s gcsStore) walk(ctx context.Context, dir string, skip func(string) bool, visit func(File)) error {
+	return s.list(ctx, dir, "", skip, func(e entry) error {
 		if !e.folder {
-			files = append(files, e.File)
+			visit(e.File)
 		}
-	}
-	return files, err
+		return nil
+	})
 }
 
-func (gcsStore) list(ctx context.Context, dir, delimiter string, skip func(string) bool) ([]entry, error) {
+func (gcsStore) list(ctx context.Context, dir, delimiter string, skip func(string) bool, visit func(entry) error) error {
 	o, err := objectAt(dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	objects, err := o.below(ctx, delimiter)
-	var entries []entry
-	for _, attrs := range objects {
+	return o.below(ctx, delimiter, func(attrs *gcs.ObjectAttrs) error {
 		// One of Name and Prefix is set. Consoles mark a folder with an object named NAME/.
 		name := strings.TrimPrefix(attrs.Name+attrs.Prefix, o.prefix())
-		if name != "" && !slices.ContainsFunc(strings.Split(name, "/"), skip) {
-			entries = append(entries, entry{File{Join(dir, name), attrs.Size, attrs.Updated}, strings.HasSuffix(name, "/")})
+		if name == "" || slices.ContainsFunc(strings.Split(name, "/"), skip) {
+			return nil
 		}
-	}
-	return entries, err
+		return visit(entry{File{Join(dir, name), attrs.Size, attrs.Updated}, strings.HasSuffix(name, "/")})
+	})
 }
 
 func (gcsStore) open(ctx context.Context, path string) (Reader, error) {
@@ -214,7 +213,11 @@ func (gcsStore) removeAll(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	objects, err := o.below(ctx, "")
+	var objects []*gcs.ObjectAttrs
+	err = o.below(ctx, "", func(attrs *gcs.ObjectAttrs) error {
+		objects = append(objects, attrs)
+		return nil
+	})
 	if err != nil {
 		return err
 	}

@@ -109,8 +109,11 @@ func (hdfsStore) stat(ctx context.Context, path string) (entry, error) {
 	return entryOf(path, info), nil
 }
 
-func (hdfsStore) children(ctx context.Context, dir string) (children []entry, err error) {
-	err = hdfsCall(ctx, dir, func(c *hdfsClient, name string) error {
+// children reads the whole folder first, since the call may be repeated.
+func (hdfsStore) children(ctx context.Context, dir string, visit func(entry) error) error {
+	var children []entry
+	err := hdfsCall(ctx, dir, func(c *hdfsClient, name string) error {
+		children = nil
 		folder, err := c.Open(name)
 		if err != nil || !folder.Stat().IsDir() {
 			return err
@@ -121,11 +124,14 @@ func (hdfsStore) children(ctx context.Context, dir string) (children []entry, er
 		}
 		return err
 	})
-	return children, err
+	for i := 0; err == nil && i < len(children); i++ {
+		err = visit(children[i])
+	}
+	return err
 }
 
-func (s hdfsStore) walk(ctx context.Context, dir string, skip func(string) bool) ([]File, error) {
-	return walkChildren(ctx, s, dir, skip, func(folder string) ([]File, error) { return s.walk(ctx, folder, skip) })
+func (s hdfsStore) walk(ctx context.Context, dir string, skip func(string) bool, visit func(File)) error {
+	return walkChildren(ctx, s, dir, skip, visit, func(folder string) error { return s.walk(ctx, folder, skip, visit) })
 }
 
 func (hdfsStore) open(ctx context.Context, path string) (Reader, error) {

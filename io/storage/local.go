@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,72 +41,81 @@ func (localStore) stat(_ context.Context, path string) (entry, error) {
 
 func isSpecial(info fs.FileInfo) bool { return !info.IsDir() && !info.Mode().IsRegular() }
 
-func (localStore) children(_ context.Context, dir string) ([]entry, error) {
-	found, err := os.ReadDir(localName(dir))
+func (localStore) children(_ context.Context, dir string, visit func(entry) error) error {
+	const atOnce = 1024
+	// With the last "/." a pipe is refused, where opening it would block.
+	folder, err := os.Open(localName(dir) + string(filepath.Separator) + ".")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	children := make([]entry, 0, len(found))
-	for _, child := range found {
-		path := Join(dir, child.Name())
-		info, err := os.Stat(localName(path))
-		if err != nil {
-			// List a broken link, so that reading it fails. Skipping it would lose data silently.
-			info, err = child.Info()
-		} else if isSpecial(info) {
-			continue
+	defer folder.Close()
+	for {
+		names, err := folder.Readdirnames(atOnce)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
-		if err == nil {
-			children = append(children, entryOf(path, info))
-		} else if !isAbsent(err) { // it may have been removed meanwhile
-			return nil, failed("read", path, err)
+		for _, name := range names {
+			if err := visitLocal(Join(dir, name), visit); err != nil {
+				return err
+			}
 		}
 	}
-	return children, nil
 }
 
-func (s localStore) walk(ctx context.Context, dir string, skip func(string) bool) ([]File, error) {
-	return s.walkBelow(ctx, dir, skip, nil)
+func visitLocal(path string, visit func(entry) error) error {
+	info, err := os.Stat(localName(path))
+	if err != nil {
+		// List a broken link, so that reading it fails. Skipping it would lose data silently.
+		info, err = os.Lstat(localName(path))
+	} else if isSpecial(info) {
+		return nil
+	}
+	switch {
+	case err == nil:
+		return visit(entryOf(path, info))
+	case isAbsent(err): // it may have been removed meanwhile
+		return nil
+	}
+	return failed("read", path, err)
+}
+
+func (s localStore) walk(ctx context.Context, dir string, skip func(string) bool, visit func(File)) error {
+	return s.walkBelow(ctx, dir, skip, visit, nil)
 }
 
 // walkBelow follows links, except those that lead back to a folder in above.
-func (s localStore) walkBelow(ctx context.Context, dir string, skip func(string) bool, above []fs.FileInfo) ([]File, error) {
+func (s localStore) walkBelow(ctx context.Context, dir string, skip func(string) bool, visit func(File), above []fs.FileInfo) error {
 	info, err := os.Stat(localName(dir))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
-		return nil, nil
+		return nil
 	}
-	return walkChildren(ctx, s, dir, skip, func(folder string) ([]File, error) {
-		return s.walkBelow(ctx, folder, skip, append(above, info))
+	return walkChildren(ctx, s, dir, skip, visit, func(folder string) error {
+		return s.walkBelow(ctx, folder, skip, visit, append(above, info))
 	})
 }
 
 // walkChildren is one level of a walk, for stores that have real folders.
-func walkChildren(ctx context.Context, s store, dir string, skip func(string) bool, descend func(string) ([]File, error)) ([]File, error) {
+func walkChildren(ctx context.Context, s store, dir string, skip func(string) bool, visit func(File), descend func(string) error) error {
 	if err := context.Cause(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	children, err := s.children(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	var files []File
-	for _, child := range children {
+	return s.children(ctx, dir, func(child entry) error {
 		switch {
 		case skip(Base(child.Path)):
 		case child.folder:
-			below, err := descend(child.Path)
-			if err != nil && !isAbsent(err) { // it may have been removed meanwhile
-				return nil, failed("list", child.Path, err)
+			if err := descend(child.Path); !isAbsent(err) { // it may have been removed meanwhile
+				return failed("list", child.Path, err)
 			}
-			files = append(files, below...)
 		default:
-			files = append(files, child.File)
+			visit(child.File)
 		}
-	}
-	return files, nil
+		return nil
+	})
 }
 
 type localReader struct {

@@ -21,7 +21,7 @@ func TestMatchFollowsLinksButNotLoops(t *testing.T) {
 	check(t, os.Symlink(dir, filepath.Join(dir, "a", "loop")))
 	check(t, os.Symlink("gone", filepath.Join(dir, "broken")))
 	for _, pattern := range []string{dir, dir + "/**"} {
-		files, err := storage.Match(t.Context(), pattern)
+		files, err := match(t, pattern)
 		check(t, err)
 		if got := namesBelow(dir, files); !slices.Equal(got, []string{"a/1", "b/2", "broken"}) {
 			t.Errorf("Match(%s) = %q", pattern, got)
@@ -37,7 +37,7 @@ func TestRelativePatterns(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"*.csv": "a.csv", "./*/*.csv": "d/b.csv", "**/*.csv": "a.csv d/b.csv", ".": "a.csv d/b.csv", "d/../*.csv": "a.csv",
 	} {
-		files, err := storage.Match(t.Context(), pattern)
+		files, err := match(t, pattern)
 		if got := strings.Join(namesBelow(".", files), " "); got != want {
 			t.Errorf("Match(%q) = %q, %v; want %q", pattern, got, err, want)
 		}

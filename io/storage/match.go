@@ -16,41 +16,34 @@ import (
 // Hidden files and folders, such as _SUCCESS, .DS_Store and Thumbs.db, are
 // skipped unless the pattern spells out how their name starts. Finding
 // nothing is an error that wraps [fs.ErrNotExist].
-func Match(ctx context.Context, pattern string) ([]File, error) {
-	files, err := match(ctx, pattern)
-	if err != nil {
-		return nil, failed("read", pattern, err)
+func Match(ctx context.Context, pattern string) (Listing, error) {
+	var l Listing
+	if err := l.match(ctx, pattern); err != nil {
+		return Listing{}, failed("read", pattern, err)
 	}
-	return sorted(files), nil
+	l.sort()
+	return l, nil
 }
 
-func match(ctx context.Context, pattern string) ([]File, error) {
+func (l *Listing) match(ctx context.Context, pattern string) error {
 	s, err := storeOf(pattern)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	lack := "the folder holds no files (names that start with . or _ are skipped)"
 	e, err := s.stat(ctx, pattern)
 	if isAbsent(err) && isGlob(parse(pattern).path) {
-		return glob(ctx, s, pattern)
+		err, lack = glob(ctx, s, pattern, l.add), "no file matches the pattern"
+	} else if err == nil {
+		err = expand(ctx, s, e, nil, l.add)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && l.Len() == 0 {
+		return explain(fs.ErrNotExist, lack)
 	}
-	files, err := filesOf(ctx, s, e)
-	if err == nil && len(files) == 0 {
-		err = explain(fs.ErrNotExist, "the folder holds no files (names that start with . or _ are skipped)")
-	}
-	return files, err
+	return err
 }
 
-func filesOf(ctx context.Context, s store, e entry) ([]File, error) {
-	if e.folder {
-		return s.walk(ctx, e.Path, isHidden)
-	}
-	return []File{e.File}, nil
-}
-
-func glob(ctx context.Context, s store, pattern string) ([]File, error) {
+func glob(ctx context.Context, s store, pattern string, visit func(File)) error {
 	dir, parts := pattern, []string(nil)
 	for isGlob(parse(dir).path) {
 		// A folder may have brackets in its name: keep the longest prefix that exists.
@@ -58,63 +51,55 @@ func glob(ctx context.Context, s store, pattern string) ([]File, error) {
 			break
 		}
 		if _, err := pathpkg.Match(Base(dir), ""); err != nil {
-			return nil, fmt.Errorf("no such file, and %q is not a valid pattern", Base(dir))
+			return fmt.Errorf("no such file, and %q is not a valid pattern", Base(dir))
 		}
 		dir, parts = Dir(dir), append([]string{Base(dir)}, parts...)
 	}
-	files, err := expand(ctx, s, entry{File{Path: dir}, true}, parts)
-	if err == nil && len(files) == 0 {
-		err = explain(fs.ErrNotExist, "no file matches the pattern")
-	}
-	return files, err
+	return expand(ctx, s, entry{File{Path: dir}, true}, parts, visit)
 }
 
-// expand returns the files that parts, one for each level, name below at.
-func expand(ctx context.Context, s store, at entry, parts []string) ([]File, error) {
+// expand visits the files that parts, one for each level, name below at.
+func expand(ctx context.Context, s store, at entry, parts []string, visit func(File)) error {
 	switch {
+	case len(parts) == 0 && at.folder:
+		return s.walk(ctx, at.Path, isHidden, visit)
 	case len(parts) == 0:
-		return filesOf(ctx, s, at)
+		visit(at.File)
+		return nil
 	case !at.folder:
-		return nil, nil
+		return nil
 	case parts[0] == "**":
-		return expandAnyDepth(ctx, s, at.Path, parts[1:])
+		return expandAnyDepth(ctx, s, at.Path, parts, visit)
 	}
-	children, err := s.children(ctx, at.Path)
-	if err != nil && !isAbsent(err) {
-		return nil, failed("list", at.Path, err)
-	}
-	var files []File
-	for _, child := range children {
-		if !nameMatches(parts[0], Base(child.Path)) {
-			continue
+	var below error
+	err := s.children(ctx, at.Path, func(child entry) error {
+		if nameMatches(parts[0], Base(child.Path)) {
+			below = expand(ctx, s, child, parts[1:], visit)
 		}
-		more, err := expand(ctx, s, child, parts[1:])
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, more...)
+		return below
+	})
+	if below != nil || isAbsent(err) {
+		return below
 	}
-	return files, nil
+	return failed("list", at.Path, err)
 }
 
 // expandAnyDepth filters one walk, which is safe from loops of links and is
 // one request on an object store.
-func expandAnyDepth(ctx context.Context, s store, dir string, parts []string) ([]File, error) {
-	all, err := s.walk(ctx, dir, isHidden)
-	if err != nil && !isAbsent(err) {
-		return nil, err
-	}
-	var files []File
-	for _, f := range all {
+func expandAnyDepth(ctx context.Context, s store, dir string, parts []string, visit func(File)) error {
+	err := s.walk(ctx, dir, isHidden, func(f File) {
 		var names []string
 		for p := f.Path; p != Join(dir); p = Dir(p) {
 			names = append([]string{Base(p)}, names...)
 		}
-		if namesMatch(append([]string{"**"}, parts...), names) {
-			files = append(files, f)
+		if namesMatch(parts, names) {
+			visit(f)
 		}
+	})
+	if isAbsent(err) {
+		return nil
 	}
-	return files, nil
+	return err
 }
 
 // namesMatch reports whether parts match a file's names or those of a folder above it.

@@ -31,11 +31,11 @@ var stores = map[string]store{
 // included, and returns bare causes: the exported functions add the path.
 type store interface {
 	stat(ctx context.Context, path string) (entry, error)
-	// children returns what lies directly in dir, in any order.
-	children(ctx context.Context, dir string) ([]entry, error)
-	// walk returns the files below dir, in any order. It leaves out files and
+	// children visits what lies directly in dir, in any order, until visit fails.
+	children(ctx context.Context, dir string, visit func(entry) error) error
+	// walk visits the files below dir, in any order. It leaves out files and
 	// folders whose names skip accepts.
-	walk(ctx context.Context, dir string, skip func(name string) bool) ([]File, error)
+	walk(ctx context.Context, dir string, skip func(name string) bool, visit func(File)) error
 	open(ctx context.Context, path string) (Reader, error)
 	create(ctx context.Context, path string, mode createMode) (Writer, error)
 	// remove deletes a file or an empty folder, and leaves a full folder alone.
@@ -91,21 +91,24 @@ func Stat(ctx context.Context, path string) (File, error) {
 // List returns every file below dir, hidden and temporary ones too, sorted by
 // path. A missing folder is empty.
 func List(ctx context.Context, dir string) ([]File, error) {
-	s, err := storeOf(dir)
-	if err != nil {
-		return nil, failed("list", dir, err)
+	var files []File
+	if err := Walk(ctx, dir, func(f File) { files = append(files, f) }); err != nil {
+		return nil, err
 	}
-	files, err := s.walk(ctx, dir, func(string) bool { return false })
-	if err != nil && !isAbsent(err) {
-		return nil, failed("list", dir, err)
-	}
-	return sorted(files), nil
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), nil
 }
 
-// sorted orders files by path and drops repeats.
-func sorted(files []File) []File {
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+// Walk visits the files that [List] returns, in any order, without holding them all.
+func Walk(ctx context.Context, dir string, visit func(File)) error {
+	s, err := storeOf(dir)
+	if err == nil {
+		err = s.walk(ctx, dir, func(string) bool { return false }, visit)
+	}
+	if isAbsent(err) {
+		return nil
+	}
+	return failed("list", dir, err)
 }
 
 // Remove deletes a file or an empty folder. It is no error if nothing is

@@ -7,7 +7,6 @@ go_library(
         "chunks.go",
         "coder.go",
         "columns.go",
-        "cut.go",
         "describe.go",
         "detect.go",
         "doc.go",
@@ -37,6 +36,7 @@ go_library(
         "//internal/suggest",
         "//io/internal/cell",
         "//io/internal/imagefile",
+        "//io/internal/seq",
         "//io/internal/stream",
         "//io/storage",
         "@com_github_apache_arrow_go_v18//arrow",
@@ -47,6 +47,7 @@ go_library(
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam/register",
         "@com_github_cespare_xxhash_v2//:xxhash",
+        "@com_github_klauspost_compress//s2",
     ],
 )
 

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/klauspost/compress/s2"
 )
 
 func init() {
@@ -31,8 +32,34 @@ func decodeBatch(data []byte) (b Batch, err error) {
 	return b, err
 }
 
-func encodeSplit(s Split) ([]byte, error)        { return encodeGob(s) }
-func decodeSplit(data []byte) (Split, error)     { return decodeGob[Split](data) }
+func encodeSplit(s Split) ([]byte, error) { return s.MarshalBinary() }
+
+func decodeSplit(data []byte) (s Split, err error) {
+	err = s.UnmarshalBinary(data)
+	return s, err
+}
+
+// plainSplit lacks the methods that gob would call.
+type plainSplit Split
+
+// MarshalBinary encodes s for the same version of this package. It compresses,
+// since a runner holds all splits at once and their paths are much alike.
+func (s Split) MarshalBinary() ([]byte, error) {
+	data, err := encodeGob(plainSplit(s))
+	return slices.Clone(s2.Encode(nil, data)), err
+}
+
+// UnmarshalBinary decodes what [Split.MarshalBinary] returned.
+func (s *Split) UnmarshalBinary(data []byte) error {
+	data, err := s2.Decode(nil, data)
+	if err != nil {
+		return err
+	}
+	plain, err := decodeGob[plainSplit](data)
+	*s = Split(plain)
+	return err
+}
+
 func encodePart(p Part) ([]byte, error)          { return encodeGob(p) }
 func decodePart(data []byte) (Part, error)       { return decodeGob[Part](data) }
 func encodeSummary(s Summary) ([]byte, error)    { return encodeGob(s) }

@@ -29,7 +29,7 @@ func unescape(s string) string {
 // addPartitions adds a column for each key that the files do not hold
 // themselves.
 func (l *listing) addPartitions() {
-	for _, f := range l.plan.Files {
+	for f := range l.plan.Files {
 		for _, folder := range f.Folders {
 			key, _, ok := partitionOf(folder)
 			if !ok {

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +16,12 @@ import (
 // A Description says what a source holds.
 type Description struct {
 	Format string
-	Files  []storage.File // all on which the rows depend
+	Files  storage.Listing // all that the source names, and Beside
+	Beside []storage.File  // as in [Plan]
 	Schema *arrow.Schema
 	Notes  []string // what was detected, for people
+
+	listing *listing
 }
 
 // Describe lists a source and reads just enough to know its columns. Call it
@@ -27,7 +31,7 @@ func Describe(ctx context.Context, src Source) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	d := Description{Format: l.source.Format, Files: l.files, Schema: l.stored, Notes: l.notes}
+	d := Description{Format: l.source.Format, Files: l.files, Beside: l.plan.Beside, Schema: l.stored, Notes: l.notes, listing: l}
 	if images := l.source.Images; images.Column != "" {
 		d.Schema = images.schema(l.stored)
 	}
@@ -38,9 +42,10 @@ func Describe(ctx context.Context, src Source) (Description, error) {
 type listing struct {
 	source Source // with Format and Images settled
 	plan   Plan
-	files  []storage.File
+	files  storage.Listing
 	stored *arrow.Schema // the needed columns of the files and their folders
 	notes  []string
+	blank  Split // with no pieces
 }
 
 func survey(ctx context.Context, src Source) (l *listing, err error) {
@@ -50,15 +55,7 @@ func survey(ctx context.Context, src Source) (l *listing, err error) {
 			return nil, err
 		}
 	}
-	pieces := make([]Piece, len(l.files))
-	var folders []string
-	for i, f := range l.files {
-		// Neighbours share their list, which would otherwise be most of a listing's memory.
-		if i == 0 || parentOf(f.Path) != parentOf(l.files[i-1].Path) {
-			folders = slices.Clip(foldersBelow(src.Path, f.Path))
-		}
-		pieces[i] = Piece{Path: f.Path, Rank: int64(i), Size: f.Size, Folders: folders}
-	}
+	pieces := piecesOf(src.Path, l.files)
 	format, err := formatOf(ctx, src, pieces)
 	if err != nil {
 		return nil, err
@@ -69,13 +66,29 @@ func survey(ctx context.Context, src Source) (l *listing, err error) {
 	if n := l.plan.Schema.NumFields(); n == 0 || n > MaxColumns {
 		return nil, fmt.Errorf("%s has %d columns; a table has from 1 to %d", src.Path, n, MaxColumns)
 	}
-	l.source.Format, l.files, l.stored, l.notes = format.Name, append(l.files, l.plan.Beside...), l.plan.Schema, l.plan.Notes
+	l.source.Format, l.files, l.stored, l.notes = format.Name, l.files.With(l.plan.Listed...).With(l.plan.Beside...), l.plan.Schema, l.plan.Notes
 	l.addPartitions()
 	if err := l.findImages(ctx); err != nil {
 		return nil, err
 	}
 	l.source, l.stored = l.source.narrow(l.stored)
-	return l, nil
+	l.blank, err = l.split(l.stored)
+	return l, err
+}
+
+func piecesOf(pattern string, files storage.Listing) iter.Seq[Piece] {
+	return func(yield func(Piece) bool) {
+		var parent string
+		var folders []string // which neighbours share
+		for i, f := range files.All() {
+			if i == 0 || parentOf(f.Path) != parent {
+				parent, folders = parentOf(f.Path), slices.Clip(foldersBelow(pattern, f.Path))
+			}
+			if !yield(Piece{Path: f.Path, Rank: int64(i), Size: f.Size, Folders: folders}) {
+				return
+			}
+		}
+	}
 }
 
 // narrow returns the stored columns that s needs, and s without its images if it

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/suggest"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/internal/stream"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
@@ -19,7 +21,7 @@ const (
 	detectFiles = 8    // unrecognised files after which detection gives up
 )
 
-func formatOf(ctx context.Context, src Source, files []Piece) (format Format, err error) {
+func formatOf(ctx context.Context, src Source, files iter.Seq[Piece]) (format Format, err error) {
 	if catalogue, ok := catalogueOf(src.Path); ok {
 		format = catalogue
 	} else if src.Format == "" {
@@ -40,10 +42,10 @@ func formatOf(ctx context.Context, src Source, files []Piece) (format Format, er
 
 // detect asks the formats about the first few files of the commonest kind, so
 // that neither a README nor a broken file decides for a whole folder.
-func detect(ctx context.Context, src Source, files []Piece) (Format, error) {
+func detect(ctx context.Context, src Source, files iter.Seq[Piece]) (Format, error) {
 	var unknown error
 	tried := 0
-	for _, f := range commonestKind(files) {
+	for f := range commonestKind(files) {
 		head, err := stream.Head(ctx, f.Path, detectBytes)
 		if err != nil {
 			return Format{}, err
@@ -69,11 +71,11 @@ func detect(ctx context.Context, src Source, files []Piece) (Format, error) {
 
 // commonestKind returns the files with the commonest extension, or if two are
 // as common, with the one that holds more bytes.
-func commonestKind(files []Piece) []Piece {
+func commonestKind(files iter.Seq[Piece]) iter.Seq[Piece] {
 	kind := func(f Piece) string { return strings.ToLower(path.Ext(storage.Base(f.Path))) }
 	count, size := map[string]int{}, map[string]int64{}
 	best := ""
-	for _, f := range files {
+	for f := range files {
 		if f.Size == 0 {
 			continue
 		}
@@ -84,7 +86,7 @@ func commonestKind(files []Piece) []Piece {
 			best = k
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(files), func(f Piece) bool { return kind(f) != best })
+	return seq.Filter(files, func(f Piece) bool { return kind(f) == best })
 }
 
 func recognise(head []byte) (Format, bool) {

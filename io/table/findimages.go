@@ -11,6 +11,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/suggest"
 	"github.com/gradbeam/gradbeam/io/internal/cell"
 	"github.com/gradbeam/gradbeam/io/internal/imagefile"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 )
 
 // imageProbeRows are looked at, so that a few bad ones do not decide.
@@ -19,7 +20,7 @@ const imageProbeRows = 16
 // findImages marks the columns that hold image files, and settles which column,
 // if any, refers to images.
 func (l *listing) findImages(ctx context.Context) error {
-	asked := l.source.Images.withFolder(l.plan.Files[0])
+	asked := l.source.Images.withFolder(seq.First(l.plan.Files))
 	l.source.Images = Images{}
 	if asked.Column == noImages || slices.ContainsFunc(l.stored.Fields(), IsImage) {
 		return nil
@@ -65,7 +66,7 @@ func (l *listing) firstRows(ctx context.Context, wanted func(arrow.Field) bool) 
 		return nil, err
 	}
 	split.Source.Columns = nil
-	split.Pieces = l.plan.Files[:min(len(l.plan.Files), splitFiles)]
+	split.Pieces = seq.Take(l.plan.Files, splitFiles)
 	_ = ReadSplit(ctx, split, func(b Batch) error {
 		rows = b.Record
 		return errors.New("enough")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ type Format struct {
 
 	// Scheme, if set, makes the format a catalogue: it takes every path that
 	// starts with SCHEME://. Its Plan is given no files, and lists those that
-	// it finds in both Files and Beside.
+	// it finds in both Files and Listed.
 	Scheme string
 	// Detect reports whether a file that begins with head, once decompressed,
 	// has this format.
@@ -33,7 +34,8 @@ type Format struct {
 	// Fallback marks a format that is tried only when no other is detected.
 	Fallback bool
 	// Plan looks at as few of the files as it can, and says how to read them.
-	Plan func(ctx context.Context, src Source, files []Piece) (Plan, error)
+	// It may range over them many times, and should not collect them: there can be millions.
+	Plan func(ctx context.Context, src Source, files iter.Seq[Piece]) (Plan, error)
 	// Cut, if set, divides a split of one large file into pieces of about
 	// size bytes.
 	Cut func(ctx context.Context, split Split, size int64) ([]Piece, error)
@@ -61,11 +63,13 @@ func EachPiece(read func(context.Context, Split, Piece, func(Batch) error) error
 // A Plan is what a format has found out about a source.
 type Plan struct {
 	Schema *arrow.Schema
-	Files  []Piece  // those that hold rows
-	Notes  []string // what was detected, for people
-	Detail []byte   // passed on as [Split.Detail]
-	// Beside lists files that will be read but that the source does not name.
+	Files  iter.Seq[Piece] // those that hold rows: at least one, and the same each time
+	Notes  []string        // what was detected, for people
+	Detail []byte          // passed on as [Split.Detail]
+	// Beside lists the files, such as one of labels, that are read along with Files.
 	Beside []storage.File
+	// Listed is for a catalogue: what its store says of each of Files.
+	Listed []storage.File
 }
 
 // An Encoder writes one file.

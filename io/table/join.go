@@ -75,7 +75,7 @@ func (t target) joinRows(ctx context.Context, file io.Writer, schema *arrow.Sche
 		neutralised += n
 		return err
 	}
-	err = encode(Batch{Record: emptyRecord(schema)})
+	err = encode(EmptyBatch(schema))
 	for _, p := range parts {
 		switch {
 		case err != nil || p.Summary.Rows == 0:

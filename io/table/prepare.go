@@ -142,7 +142,7 @@ func (t target) removeScratch(ctx context.Context) error {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		for _, f := range files {
+		for _, f := range files.All() {
 			if !storage.IsTemporary(f.Path) {
 				continue
 			}

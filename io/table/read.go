@@ -32,15 +32,18 @@ func Read(s beam.Scope, src Source) beam.PCollection {
 type listFn struct{ Source Source }
 
 func (fn *listFn) ProcessElement(ctx context.Context, _ []byte, emit func(Split)) error {
-	groups, err := groupFiles(ctx, fn.Source, splitBytes)
-	for _, group := range groups {
+	d, err := Describe(ctx, fn.Source)
+	if err != nil {
+		return err
+	}
+	for group := range d.Groups(splitBytes) {
 		emit(group)
 	}
-	return err
+	return nil
 }
 
 func cutFn(ctx context.Context, group Split, emit func(Split)) error {
-	splits, err := cutSplit(ctx, group, splitBytes)
+	splits, err := group.Cut(ctx, splitBytes)
 	for _, split := range splits {
 		emit(split)
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,13 +24,13 @@ func ListSplits(ctx context.Context, src Source, size int64) ([]Split, error) {
 	if size <= 0 {
 		size = splitBytes
 	}
-	groups, err := groupFiles(ctx, src, size)
+	d, err := Describe(ctx, src)
 	if err != nil {
 		return nil, err
 	}
 	var splits []Split
-	for _, group := range groups {
-		cuts, err := cutSplit(ctx, group, size)
+	for group := range d.Groups(size) {
+		cuts, err := group.Cut(ctx, size)
 		if err != nil {
 			return nil, err
 		}
@@ -38,54 +39,49 @@ func ListSplits(ctx context.Context, src Source, size int64) ([]Split, error) {
 	return splits, nil
 }
 
-// groupFiles gathers small files into splits. A large file gets its own.
-func groupFiles(ctx context.Context, src Source, size int64) ([]Split, error) {
-	l, err := survey(ctx, src)
-	if err != nil {
-		return nil, err
-	}
-	split, err := l.split(l.stored)
-	if err != nil {
-		return nil, err
-	}
-	var splits []Split
-	for files := l.plan.Files; len(files) > 0; {
-		n, held := 1, files[0].Size
-		for n < min(len(files), splitFiles) && held+files[n].Size <= size {
-			held += files[n].Size
-			n++
+// Groups gives the files that [Describe] found as splits of whole files, in input
+// order. Small files share one, up to size bytes. A large file has its own, for [Split.Cut].
+func (d Description) Groups(size int64) iter.Seq[Split] {
+	return func(yield func(Split) bool) {
+		group, held := d.listing.blank, int64(0)
+		for file := range d.listing.plan.Files {
+			if n := len(group.Pieces); n == splitFiles || n > 0 && held+file.Size > size {
+				if !yield(group) {
+					return
+				}
+				group.Pieces, held = nil, 0
+			}
+			group.Pieces, held = append(group.Pieces, file), held+file.Size
 		}
-		split.Pieces = files[:n:n]
-		splits = append(splits, split)
-		files = files[n:]
+		yield(group)
 	}
-	return splits, nil
 }
 
-// cutSplit divides a large file, if its format can.
-func cutSplit(ctx context.Context, split Split, size int64) ([]Split, error) {
-	format, err := lookup(split.Source.Format, canRead)
+// Cut divides a split of one large file into splits of about size bytes, if its
+// format can. Any other split comes back as it is.
+func (s Split) Cut(ctx context.Context, size int64) ([]Split, error) {
+	format, err := lookup(s.Source.Format, canRead)
 	if err != nil {
 		return nil, err
 	}
-	if split.namesImages() {
+	if s.namesImages() {
 		size = max(size/imageGrowth, 1)
 	}
-	if format.Cut == nil || !slices.ContainsFunc(split.Pieces, func(p Piece) bool { return p.Size > size }) {
-		return []Split{split}, nil
+	if format.Cut == nil || !slices.ContainsFunc(s.Pieces, func(p Piece) bool { return p.Size > size }) {
+		return []Split{s}, nil
 	}
 	var splits []Split
-	for _, file := range split.Pieces {
-		split.Pieces = []Piece{file}
-		pieces := split.Pieces
+	for _, file := range s.Pieces {
+		s.Pieces = []Piece{file}
+		pieces := s.Pieces
 		if file.Size > size {
-			if pieces, err = format.Cut(ctx, split, size); err != nil {
+			if pieces, err = format.Cut(ctx, s, size); err != nil {
 				return nil, err
 			}
 		}
 		for _, piece := range pieces {
-			split.Pieces = []Piece{piece}
-			splits = append(splits, split)
+			s.Pieces = []Piece{piece}
+			splits = append(splits, s)
 		}
 	}
 	return splits, nil

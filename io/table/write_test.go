@@ -161,7 +161,7 @@ func TestEqualBundlesOfOwnRowsAreAllKept(t *testing.T) {
 		files, err := storage.Match(t.Context(), sink.RejectsPath())
 		tt.Check(t, err)
 		rejects := 0
-		for _, f := range files {
+		for _, f := range files.All() {
 			rejects += strings.Count(text(t, f.Path), "why")
 		}
 		tt.Equal(t, rejects, 4)

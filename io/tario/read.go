@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -36,16 +38,18 @@ func (s sample) folder() string {
 	return ""
 }
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	// Tools that write shards put an index or statistics beside each.
-	files = slices.DeleteFunc(slices.Clone(files), func(f table.Piece) bool {
-		return slices.Contains([]string{".json", ".idx", ".parquet", ".md", ".txt"}, path.Ext(f.Path)) && len(files) > 1
-	})
+	if len(seq.Take(files, 2)) > 1 {
+		files = seq.Filter(files, func(f table.Piece) bool {
+			return !slices.Contains([]string{".json", ".idx", ".parquet", ".md", ".txt"}, path.Ext(f.Path))
+		})
+	}
 	files, err := gather.NonEmpty(src, files)
 	if err != nil {
 		return table.Plan{}, err
 	}
-	for _, file := range files {
+	for file := range files {
 		first, err := firstSample(ctx, file)
 		if err != nil {
 			return table.Plan{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -53,7 +54,7 @@ func (s *shape) dataType() (t arrow.DataType) {
 	return t
 }
 
-func plan(ctx context.Context, src table.Source, files []table.Piece) (table.Plan, error) {
+func plan(ctx context.Context, src table.Source, files iter.Seq[table.Piece]) (table.Plan, error) {
 	files, err := gather.NonEmpty(src, files)
 	if err != nil {
 		return table.Plan{}, err

@@ -99,7 +99,7 @@ func (s site) read(pattern string) string {
 	files, err := storage.Match(s.t.Context(), storage.Join(s.dir, pattern))
 	check(s.t, err)
 	var contents []string
-	for _, file := range files {
+	for _, file := range files.All() {
 		data, err := storage.ReadFile(s.t.Context(), file.Path)
 		check(s.t, err)
 		contents = append(contents, string(data))

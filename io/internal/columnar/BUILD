@@ -10,6 +10,7 @@ go_library(
     visibility = ["//io:__subpackages__"],
     deps = [
         "//io/internal/cell",
+        "//io/internal/seq",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",
         "@com_github_apache_arrow_go_v18//arrow/array",

@@ -4,11 +4,13 @@ package columnar
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -49,15 +51,16 @@ func Guard[T any](path, format string, call func() (T, error)) (result T, err er
 
 // Schema returns the columns of the first file. A column that is null throughout
 // it, and so has no type there, takes its type from one of the next few.
-func Schema(files []table.Piece, schemaOf func(table.Piece) (*arrow.Schema, error)) (*arrow.Schema, error) {
+func Schema(all iter.Seq[table.Piece], schemaOf func(table.Piece) (*arrow.Schema, error)) (*arrow.Schema, error) {
 	const mostFiles = 32
+	files := seq.Take(all, mostFiles)
 	untyped := func(f arrow.Field) bool { return kindOf(f.Type) == nothing }
 	first, err := schemaOf(files[0])
 	if err != nil {
 		return nil, err
 	}
 	fields := first.Fields()
-	for _, file := range files[1:min(len(files), mostFiles)] {
+	for _, file := range files[1:] {
 		if !slices.ContainsFunc(fields, untyped) {
 			break
 		}

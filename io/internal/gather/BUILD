@@ -11,6 +11,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/io/internal/gather",
     visibility = ["//io:__subpackages__"],
     deps = [
+        "//io/internal/seq",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",
         "@com_github_apache_arrow_go_v18//arrow/array",

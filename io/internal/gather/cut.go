@@ -2,7 +2,9 @@ package gather
 
 import (
 	"fmt"
+	"iter"
 
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -44,14 +46,9 @@ func CheckUnchanged(piece table.Piece, size int64) error {
 
 // NonEmpty leaves out the files of no bytes, which Spark and Hive write for
 // tasks that had no rows.
-func NonEmpty(src table.Source, files []table.Piece) ([]table.Piece, error) {
-	var kept []table.Piece
-	for _, f := range files {
-		if f.Size > 0 {
-			kept = append(kept, f)
-		}
-	}
-	if len(kept) == 0 {
+func NonEmpty(src table.Source, files iter.Seq[table.Piece]) (iter.Seq[table.Piece], error) {
+	kept := seq.Filter(files, func(f table.Piece) bool { return f.Size > 0 })
+	if seq.First(kept).Size == 0 {
 		return nil, fmt.Errorf("%s is empty", src.Path)
 	}
 	return kept, nil

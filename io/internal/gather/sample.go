@@ -2,8 +2,10 @@ package gather
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
+	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -26,9 +28,9 @@ type Window struct {
 
 // Sample returns windows that cover small data whole, and are spread evenly
 // through large data. Only if anywhere is set do they start inside files.
-func Sample(src table.Source, files []table.Piece, anywhere bool) ([]Window, error) {
+func Sample(src table.Source, files iter.Seq[table.Piece], anywhere bool) ([]Window, error) {
 	var total int64
-	for _, f := range files {
+	for f := range files {
 		total += f.Size
 	}
 	var windows []Window
@@ -36,19 +38,19 @@ func Sample(src table.Source, files []table.Piece, anywhere bool) ([]Window, err
 	case scan != "" && scan != "sample" && scan != "all":
 		return nil, fmt.Errorf("data.%s is %q; it must be sample or all", ScanKey, scan)
 	case scan == "all":
-		for _, f := range files {
+		for f := range files {
 			windows = append(windows, Window{File: f, Bytes: math.MaxInt64})
 		}
 		return windows, nil
-	case total <= sampleBytes && len(files) <= samplePlaces:
-		for _, f := range files {
+	case total <= sampleBytes && len(seq.Take(files, samplePlaces+1)) <= samplePlaces:
+		for f := range files {
 			windows = append(windows, Window{File: f, Bytes: sampleBytes}) // it may be compressed
 		}
 		return windows, nil
 	}
 	var before int64
 	place := int64(0)
-	for _, f := range files {
+	for f := range files {
 		for first := len(windows); place < samplePlaces && place*total/samplePlaces < before+f.Size; place++ {
 			switch {
 			case len(windows) == first:

@@ -71,6 +71,8 @@ type Status struct {
 	Epoch      float64
 	Epochs     int
 	Rows, Loss float64
+	// Done is the share that is finished of a stage other than training, or 0 if that is not known.
+	Done float64
 }
 
 // Update redraws the bar or, in a log that has been quiet for long, adds a line.
@@ -82,8 +84,11 @@ func (d *Display) Update(s Status) {
 		}
 		return
 	}
-	if cells := min(30, d.width-len(line)-4); s.Epoch > 0 && cells >= 5 {
-		filled := min(cells, int(float64(cells)*s.Epoch/float64(s.Epochs)))
+	if s.Epoch > 0 {
+		s.Done = s.Epoch / float64(s.Epochs)
+	}
+	if cells := min(30, d.width-len(line)-4); s.Done > 0 && cells >= 5 {
+		filled := min(cells, int(float64(cells)*s.Done))
 		bar = "[" + strings.Repeat("=", filled) + strings.Repeat(" ", cells-filled) + "] "
 	}
 	_, _ = fmt.Fprintf(d.out, "\r%.*s\x1b[K", d.width-1, bar+line)
@@ -91,7 +96,13 @@ func (d *Display) Update(s Status) {
 
 func (d *Display) describe(s Status) string {
 	if s.Epoch == 0 {
-		return fmt.Sprintf("%s... %s", d.stage, d.now().Sub(d.staged).Round(time.Second))
+		elapsed := d.now().Sub(d.staged)
+		line := fmt.Sprintf("%s... %s", d.stage, elapsed.Round(time.Second))
+		if s.Done == 0 {
+			return line
+		}
+		left := time.Duration(float64(elapsed) * max(0, 1/s.Done-1))
+		return fmt.Sprintf("%s  %d%%  %s left", line, int(100*s.Done), left.Round(time.Second))
 	}
 	line := fmt.Sprintf("epoch %.2f/%d  loss %.4f", s.Epoch, s.Epochs, s.Loss)
 	if d.firstAt.IsZero() || s.Epoch <= d.firstEpoch {
