@@ -38,6 +38,14 @@ func (c Console) result(format string, args ...any) {
 	_, _ = fmt.Fprintf(orDiscard(c.Results), format+"\n", args...)
 }
 
+// section prints results under a title in the margin.
+func (c Console) section(title string, lines ...string) {
+	for _, line := range lines {
+		c.result("%-10s%s", title, line)
+		title = ""
+	}
+}
+
 func (c Console) notice(format string, args ...any) {
 	_, _ = fmt.Fprintf(orDiscard(c.Progress), format+"\n", args...)
 }

@@ -22,12 +22,7 @@ import (
 
 // printPlan tells what was decided for a run.
 func (t *training) printPlan(schedule rounds.Schedule) {
-	section := func(title string, lines ...string) {
-		for _, line := range lines {
-			t.console.result("%-10s%s", title, line)
-			title = ""
-		}
-	}
+	section := t.console.section
 	spec, parameters, trainable := t.start.Spec, 0, 0
 	for _, p := range t.start.Network.Params() {
 		if parameters += p.Size(); p.Kind != nn.Frozen {

@@ -11,7 +11,7 @@ go_library(
         "memory.go",
         "predict.go",
         "train.go",
-        "zz_prof.go",
+        "tune.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/cmd/gradbeam",
     visibility = ["//visibility:private"],

@@ -25,17 +25,7 @@ Flags override the job file. The same command again resumes an interrupted run.`
 	}
 	var params pipelines.TrainParams
 	f := newJobFlags(command)
-	f.text("label", "data.label", "the `COLUMN` to predict")
-	command.Flags().StringVar(&params.Out, "out", "", "the run's folder, `DIR`")
-	f.text("model", "model", "the `MODEL`: a run's folder or an ONNX file to fine-tune, or a preset: linear, mlp, cnn, lenet5, resnet, textcnn, lstm, gru, recommender")
-	f.text("trainable", "model.trainable", "the `LAYERS` to fine-tune: all, head, or how many before the head too (default all)")
-	f.text("task", "data.task", "the `TASK`: classify or regress")
-	f.list("ignore", "data.ignore", "leave out these `COLUMNS`, separated by commas")
-	f.text("weight", "data.weight", "the `COLUMN` of sample weights")
-	f.count("epochs", "train.epochs", "go through the data `N` times")
-	f.count("workers", "train.workers", "train with `N` logical workers (default 1, or a cluster's slots)")
-	f.text("seed", "train.seed", "the seed, `N`, of every random choice (default 0)")
-	f.text("sample", "data.sample", "try the job on `N` rows from all over the data, or on a share such as 0.01")
+	f.addTraining(&params.Out, "the run's folder, `DIR`")
 	command.Flags().BoolVar(&params.DryRun, "dry-run", false, "print the plan and the storage that it needs, without training")
 	command.Flags().BoolVar(&params.Overwrite, "overwrite", false, "replace the run that DIR holds")
 	command.Flags().StringVar(&params.Publish, "publish", "", "replace the model at `PATH` with the finished one")
@@ -59,4 +49,19 @@ Flags override the job file. The same command again resumes an interrupted run.`
 		return err
 	}
 	return command
+}
+
+// addTraining adds the flags that say what is learned, and where it goes.
+func (f *jobFlags) addTraining(out *string, outHelp string) {
+	f.text("label", "data.label", "the `COLUMN` to predict")
+	f.command.Flags().StringVar(out, "out", "", outHelp)
+	f.text("model", "model", "the `MODEL`: a run's folder or an ONNX file to fine-tune, or a preset: linear, mlp, cnn, lenet5, resnet, textcnn, lstm, gru, recommender")
+	f.text("trainable", "model.trainable", "the `LAYERS` to fine-tune: all, head, or how many before the head too (default all)")
+	f.text("task", "data.task", "the `TASK`: classify or regress")
+	f.list("ignore", "data.ignore", "leave out these `COLUMNS`, separated by commas")
+	f.text("weight", "data.weight", "the `COLUMN` of sample weights")
+	f.count("epochs", "train.epochs", "go through the data `N` times")
+	f.count("workers", "train.workers", "train with `N` logical workers (default 1, or a cluster's slots)")
+	f.text("seed", "train.seed", "the seed, `N`, of every random choice (default 0)")
+	f.text("sample", "data.sample", "try the job on `N` rows from all over the data, or on a share such as 0.01")
 }

@@ -27,6 +27,27 @@ func (j Job) essence() Job {
 	return j
 }
 
+// SearchDifference is Difference for a search, whose trials would no longer compare
+// after any change but of its budget, its paths, or the way to its cluster.
+func (j Job) SearchDifference(earlier Job) string {
+	was := reflect.ValueOf(earlier.searchEssence())
+	if !reflect.DeepEqual(j.Tune.Space, earlier.Tune.Space) {
+		return "the keys or values under tune have changed"
+	}
+	return difference("", was, was, reflect.ValueOf(j.searchEssence()))
+}
+
+func (j Job) searchEssence() Job {
+	e := j.essence()
+	e.Train, e.Tune = j.Train, j.Tune
+	e.Tune.Trials, e.Tune.Time, e.Tune.EarlyStopping = 0, "", nil
+	e.Platform = Platform{Runner: j.Platform.Runner, Parallelism: j.Platform.Parallelism, Threads: j.Platform.Threads, Engine: j.Platform.Engine}
+	if e.Platform.Runner == "local" {
+		e.Platform.Runner = ""
+	}
+	return e
+}
+
 func difference(key string, was, resolved, now reflect.Value) string {
 	if was.Kind() == reflect.Struct {
 		for i, name := range keysOf(was.Type()) {

@@ -1,0 +1,241 @@
+package tune
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
+// Format is the version of the folder's layout.
+const Format = 1
+
+// The files of a search's folder.
+const (
+	RecordFile = "tune.json"
+	TableFile  = "trials.csv"
+	BestFile   = "best.yaml"
+	ModelFile  = "model.onnx"
+	ReportFile = "report.html"
+)
+
+var (
+	resultFiles = []string{TableFile, BestFile, ModelFile, ReportFile}
+	// runFolders matches the start of a name that lies in a trial's run folder, or in one of decoded data.
+	runFolders = regexp.MustCompile(`^(trials/\d{4,}|decoded/[0-9a-f]{16})/`)
+)
+
+// Folder is a search's folder, as the attempt that has claimed it sees it.
+// A trial is recorded before its files are tidied, so it is valid whenever its writer dies.
+type Folder struct{ claim runfolder.Folder }
+
+// FolderOf gives the search's view of a claimed folder. Reading needs no claim.
+func FolderOf(claim runfolder.Folder) Folder { return Folder{claim} }
+
+// Path locates a file of the folder.
+func (f Folder) Path(name string) string { return storage.Join(f.claim.Dir, name) }
+
+// TrialName names a trial's run folder.
+func TrialName(number int) string { return fmt.Sprintf("trials/%04d", number) }
+
+// DecodedName names the run folder with the blocks of j, and of all jobs that would make the same.
+func DecodedName(j job.Job) string {
+	text, _ := json.Marshal([]any{j.Data, j.Train.Seed, j.Model.From}) // a job holds nothing that JSON lacks
+	return fmt.Sprintf("decoded/%016x", mix.Bytes(text))
+}
+
+// FromTrial gives the way from any trial's folder to another of the search's.
+func FromTrial(name string) string { return path.Join("../..", name) }
+
+// Run gives one of the run folders, to read.
+func (f Folder) Run(name string) runfolder.Folder { return runfolder.Folder{Dir: f.Path(name)} }
+
+var errDamaged = errors.New("is damaged")
+
+// Read reads the record. The error matches fs.ErrNotExist if the folder holds no search.
+func (f Folder) Read(ctx context.Context) (*Record, error) {
+	path := f.Path(RecordFile)
+	text, err := storage.ReadFile(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	var version struct{ Format int }
+	r := new(Record)
+	if err = json.Unmarshal(text, &version); err == nil && version.Format < 1 {
+		return nil, fmt.Errorf("%s was not written by gradbeam: choose another folder for the search", path)
+	}
+	if version.Format > Format {
+		return nil, fmt.Errorf("%s has format %d and this gradbeam reads up to %d: use a newer gradbeam", path, version.Format, Format)
+	}
+	if err = json.Unmarshal(text, r); err == nil {
+		err = r.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: %w", path, errDamaged, err)
+	}
+	return r, nil
+}
+
+// check refuses a record that the search could not go on from.
+func (r *Record) check() (err error) {
+	if r.Job.Tune, err = r.Job.Tune.Resolve(r.Job.Train.Seed); err != nil {
+		return err
+	}
+	points := []Point{r.Start}
+	for i, t := range r.Trials {
+		if t.Number != i+1 || len(r.Space) == 0 || !slices.Contains([]State{Finished, Stopped, Failed}, t.State) && (t.State != Running || t.Number < len(r.Trials)) {
+			return fmt.Errorf("trial %d is out of place", i+1)
+		}
+		points = append(points, t.Values)
+	}
+	axes := axesOf(r.Space)
+	for _, p := range points {
+		for i, place := range placesOf(axes, p, r.Start) {
+			if !(place >= 0 && place <= 1) {
+				return fmt.Errorf("a value of %s lies outside the space", axes[i].Key)
+			}
+		}
+	}
+	return nil
+}
+
+// Begin starts the search that asked describes, or takes up the folder's if that
+// differs only in its budget. Another is replaced on overwrite, or if no trial of it has finished.
+func (f Folder) Begin(ctx context.Context, asked Record, overwrite bool) (*Record, error) {
+	asked.Format = Format
+	r, err := f.Read(ctx)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if err := f.checkUnused(ctx); err != nil {
+			return nil, err
+		}
+	case errors.Is(err, errDamaged) && !overwrite:
+		return nil, fmt.Errorf("%w\nRestore it, or start again with --overwrite", err)
+	case err != nil && !errors.Is(err, errDamaged):
+		return nil, err
+	case overwrite:
+	case r.conflict(asked) == "" && len(r.Trials) > 0:
+		r.Job = asked.Job
+		return r, nil
+	case len(r.In(Finished)) > 0:
+		return nil, fmt.Errorf("%s holds another search: %s.\nChoose another folder, or replace that search with --overwrite", f.claim.Dir, r.conflict(asked))
+	}
+	// The record goes first: what is left of an earlier search is then never taken for this one's.
+	if err := f.Write(ctx, &asked); err != nil {
+		return nil, err
+	}
+	return &asked, f.clear(ctx)
+}
+
+func (r *Record) conflict(asked Record) string {
+	switch {
+	case asked.Fingerprint != r.Fingerprint:
+		return "it was run on other data"
+	case asked.BaseFingerprint != r.BaseFingerprint:
+		return "it started from another model"
+	}
+	return asked.Job.SearchDifference(r.Job)
+}
+
+// names lists the folder's files, relative to it.
+func (f Folder) names(ctx context.Context) ([]string, error) {
+	files, err := storage.List(ctx, f.claim.Dir)
+	names, prefix := make([]string, len(files)), strings.TrimSuffix(f.Path("x"), "x")
+	for i, file := range files {
+		names[i] = strings.ReplaceAll(strings.TrimPrefix(file.Path, prefix), `\`, "/")
+	}
+	return names, err
+}
+
+// Runs lists the run folders whose names begin with prefix.
+func (f Folder) Runs(ctx context.Context, prefix string) (runs []string, err error) {
+	names, err := f.names(ctx)
+	for _, name := range names {
+		if found := runFolders.FindStringSubmatch(name); found != nil && strings.HasPrefix(name, prefix) {
+			runs = append(runs, found[1])
+		}
+	}
+	return slices.Compact(runs), err
+}
+
+// checkUnused refuses a folder in which a search would replace somebody else's files.
+func (f Folder) checkUnused(ctx context.Context) error {
+	names, err := f.names(ctx)
+	if slices.Contains(names, "run.json") {
+		return fmt.Errorf("%s holds a training run: choose another folder for the search", f.claim.Dir)
+	}
+	for _, name := range names {
+		if slices.Contains(resultFiles, name) || runFolders.MatchString(name) {
+			return fmt.Errorf("%s exists and belongs to no search: move it, or choose another folder", f.Path(name))
+		}
+	}
+	return err
+}
+
+// clear removes all that a search wrote but its record.
+func (f Folder) clear(ctx context.Context) error {
+	runs, err := f.Runs(ctx, "")
+	for _, name := range runs {
+		err = errors.Join(err, storage.Remove(ctx, storage.Join(f.Path(name), ReportFile)), f.Run(name).Erase(ctx))
+	}
+	for _, name := range slices.Concat(resultFiles, []string{"trials", "decoded"}) {
+		err = errors.Join(err, storage.Remove(ctx, f.Path(name)))
+	}
+	return err
+}
+
+// Abandon removes a search that failed before its first trial. Its rejects stay, since they may explain the failure.
+func (f Folder) Abandon(ctx context.Context) error {
+	if err := f.claim.CheckClaim(ctx); err != nil {
+		return err
+	}
+	runs, err := f.Runs(ctx, "")
+	for _, name := range runs {
+		if rejects, _ := storage.List(ctx, f.Run(name).RejectsDir()); len(rejects) > 0 {
+			return f.RemoveBlocks(ctx, nil)
+		}
+	}
+	return errors.Join(err, f.clear(ctx), storage.Remove(ctx, f.Path(RecordFile)))
+}
+
+// Write stores the record.
+func (f Folder) Write(ctx context.Context, r *Record) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", f.Path(RecordFile), err)
+	}
+	if err := f.claim.CheckClaim(ctx); err != nil {
+		return err
+	}
+	return storage.WriteFile(ctx, f.Path(RecordFile), append(text, '\n'))
+}
+
+// RemoveBlocks removes the blocks of all decoded data but that in the folders named.
+func (f Folder) RemoveBlocks(ctx context.Context, kept []string) error {
+	runs, err := f.Runs(ctx, "decoded/")
+	for _, name := range runs {
+		if !slices.Contains(kept, name) {
+			err = errors.Join(err, f.Run(name).RemoveBlocks(ctx))
+		}
+	}
+	return err
+}
+
+// replace writes a file unless it has that content already, so that whoever watches it sees only real changes.
+func (f Folder) replace(ctx context.Context, name string, content []byte) error {
+	if current, err := storage.ReadFile(ctx, f.Path(name)); err == nil && bytes.Equal(current, content) {
+		return nil
+	}
+	return storage.WriteFile(ctx, f.Path(name), content)
+}

@@ -1,0 +1,96 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gradbeam/gradbeam/internal/tune/gp"
+)
+
+// mostObservations bounds the cost of a fit, which is cubic in them.
+const mostObservations = 150
+
+// A surrogate predicts what a trial would come to.
+type surrogate struct {
+	*gp.Model
+	// least is the lowest value that was observed.
+	least float64
+}
+
+// observed lists the trials that a model learns from: the best, and then the latest.
+func (r *Record) observed() []Trial {
+	ended, ranked := r.Ended(), r.Ranked()
+	if len(ended) <= mostObservations {
+		return ended
+	}
+	kept := ranked[:min(len(ranked), mostObservations/3)]
+	ended = slices.DeleteFunc(ended, func(t Trial) bool {
+		return slices.ContainsFunc(kept, func(k Trial) bool { return k.Number == t.Number })
+	})
+	return append(kept, ended[len(ended)+len(kept)-mostObservations:]...)
+}
+
+func (r *Record) fit(trials []Trial, y []float64) surrogate {
+	axes := axesOf(r.Space)
+	x, nominal := make([][]float64, len(trials)), make([]bool, len(axes))
+	for i, t := range trials {
+		x[i] = placesOf(axes, t.Values, r.Start)
+	}
+	for i, a := range axes {
+		nominal[i] = a.nominal
+	}
+	return surrogate{gp.Fit(x, y, nominal), slices.Min(y)}
+}
+
+// qualityModel models warp(badness). The warp is a logarithm far from the best,
+// so that a few terrible trials do not hide the differences between good ones.
+func (r *Record) qualityModel() (model surrogate, warp func(float64) float64) {
+	trials := slices.DeleteFunc(r.observed(), func(t Trial) bool { return t.State == Stopped && len(t.Curve) == 0 })
+	y := make([]float64, len(trials))
+	var known []float64
+	for i, t := range trials {
+		if y[i] = r.badnessOf(t); t.State == Failed {
+			y[i] = math.Inf(1)
+		} else if t.State == Stopped {
+			y[i] -= median(r.gainsFrom(t.Curve[len(t.Curve)-1].Progress))
+		}
+		if !math.IsInf(y[i], 0) {
+			known = append(known, y[i])
+		}
+	}
+	if len(known) == 0 {
+		known = []float64{0}
+	}
+	least, worst := slices.Min(known), slices.Max(known)
+	scale := max(median(known)-least, (worst-least)/1000, 1e-12)
+	warp = func(badness float64) float64 { return math.Asinh((badness - least) / scale) }
+	for i := range y {
+		// A failure counts as a little worse than the worst.
+		y[i] = min(warp(y[i]), warp(worst)+0.5)
+	}
+	return r.fit(trials, y), warp
+}
+
+// costModel models the logarithm of what trials cost if they run to their end. Some trial must have finished.
+func (r *Record) costModel(cost func(Trial) float64) surrogate {
+	const leastProgress = 0.1
+	trials := r.observed()
+	y, worst := make([]float64, len(trials)), math.Inf(-1)
+	for i, t := range trials {
+		if t.State != Failed {
+			y[i] = logCost(cost(t) / max(t.Progress, leastProgress))
+			worst = max(worst, y[i])
+		}
+	}
+	for i, t := range trials {
+		// Or the search would take a quick failure for a quick run.
+		if t.State == Failed {
+			y[i] = worst
+		}
+	}
+	return r.fit(trials, y)
+}
+
+func logCost(cost float64) float64 { return math.Log(max(cost, 1e-3)) }
+
+func seconds(t Trial) float64 { return t.Seconds }

@@ -1,0 +1,116 @@
+package pipelines
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/internal/rounds"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/tune"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// mostDecoded is how many copies of the data a search keeps, where its trials differ in their data settings.
+const mostDecoded = 3
+
+// decodedData is a run that was profiled and encoded, and never trains. Trials take its profile and read its blocks.
+type decodedData struct {
+	name   string
+	folder runfolder.Folder
+	order  *trainOrder
+	run    runfolder.Run
+	index  runfolder.Index
+	start  *predictor.Predictor
+}
+
+// profiles reports whether j would come to the same profile as d did.
+func (d *decodedData) profiles(j job.Job) bool {
+	j.Data.BlockMB = d.order.request.Job.Data.BlockMB
+	return tune.DecodedName(j) == d.name
+}
+
+func (d *decodedData) baseline(engine *tuneEngine) tune.Baseline {
+	b := tune.Baseline{
+		Run: d.run, Rounds: rounds.NewSchedule(d.run, runfolder.Checkpoint{}, d.start.Network.FLOPs()).Rounds,
+		Bytes: blocks.Bytes(d.run.Counts.Training, d.start.Spec.RecordSize()), Blocks: len(d.index.Training),
+		Runner: engine.runner.Name(), Slots: engine.runner.Slots(),
+	}
+	if worksInProcess(engine.opened) {
+		b.Threads = nn.Threads()
+	}
+	return b
+}
+
+// decode gives the data of j, and reads the source only if no earlier trial or command has left it.
+func (s *search) decode(j job.Job) (d *decodedData, err error) {
+	name := tune.DecodedName(j)
+	if i := slices.IndexFunc(s.decoded, func(d *decodedData) bool { return d.name == name }); i >= 0 {
+		if d = s.decoded[i]; i > 0 {
+			s.decoded = append(slices.Delete(s.decoded, i, i+1), d)
+		}
+		return d, s.load(d, j)
+	}
+	d = &decodedData{name: name, folder: s.folder.Run(name), order: s.order}
+	if len(s.decoded) > 0 {
+		if d.order, err = checkTraining(s.ctx, TrainParams{Job: Job{j}, Out: s.order.Out, Date: s.order.Date}); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.decoded) == mostDecoded {
+		s.decoded = slices.Delete(s.decoded, 1, 2)
+	}
+	if len(s.decoded) > 0 {
+		kept := []string{name}
+		for _, other := range s.decoded {
+			kept = append(kept, other.name)
+		}
+		if err := s.folder.RemoveBlocks(s.ctx, kept); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.load(d, j); err != nil {
+		return nil, err
+	}
+	s.decoded = append(s.decoded, d)
+	return d, nil
+}
+
+// load reads what d's folder holds, after making whatever it lacks.
+func (s *search) load(d *decodedData, j job.Job) error {
+	if d.read(s) {
+		return nil
+	}
+	err := s.inRun(s.ctx, d.name, d.order, j, Console{Progress: s.console.Progress}, func(t *training) error {
+		if len(s.decoded) > 0 && s.decoded[0] != d && s.decoded[0].profiles(j) {
+			if err := prepare.Derive(t.ctx, t.folder, s.decoded[0].folder); err != nil {
+				return err
+			}
+		}
+		// Each pass is skipped if the folder has its result.
+		err := t.runJob("Decoding the data", func(scope beam.Scope, folder runfolder.Folder) {
+			prepare.Encode(scope, folder, prepare.Profile(scope, folder, d.order.data.list(scope, folder)))
+		})
+		s.engine.warm = err == nil
+		return err
+	})
+	if err == nil && !d.read(s) {
+		err = fmt.Errorf("the decoded data in %s cannot be read", d.folder.Dir)
+	}
+	return err
+}
+
+// read reports whether d's folder is complete. Whatever is wrong with it shows when it is made again.
+func (d *decodedData) read(s *search) (ok bool) {
+	var errs [3]error
+	d.run, errs[0] = d.folder.ReadRun(s.ctx)
+	d.index, ok, errs[1] = d.folder.ReadIndex(s.ctx)
+	d.start, errs[2] = predictor.Shared(s.ctx, d.folder.StartPath())
+	return ok && errors.Join(errs[:]...) == nil && d.run.Fingerprint == d.order.request.Fingerprint
+}

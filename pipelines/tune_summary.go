@@ -1,0 +1,72 @@
+package pipelines
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/tune"
+)
+
+func (s *search) printPlan(data *decodedData, unused []string) {
+	r, c := s.record, s.console
+	var space []string
+	for _, d := range r.Space {
+		space = append(space, fmt.Sprintf("%-*s  %s", s.longestKey(), d.Key, tune.Describe(d)))
+	}
+	c.section("Data", s.order.data.describe())
+	c.section("Rows", describeRows(data.run)...)
+	c.section("Search", fmt.Sprintf("for %s; %s", r.Aim(), r.Method()))
+	c.section("Varies", space...)
+	if len(unused) > 0 {
+		c.warn(fmt.Sprintf("the strategy %s leaves out %s", r.Job.Tune.Strategy, strings.Join(unused, ", ")))
+	}
+	if t := r.Job.Tune; t.Objective != job.ObjectiveQuality && t.Floor == "" && t.Strategy != job.StrategyPlatform {
+		c.warn("with no --floor, the cheapest trial wins however poor its model is")
+	}
+	_, warnings := data.start.Spec.Describe()
+	c.warn(warnings...)
+	if n := data.run.Counts.Rejected; n > 0 {
+		c.warn(fmt.Sprintf("%s could not be used; see %s", count(n, "row"), data.folder.RejectsDir()))
+	}
+	if len(r.Trials) > 0 {
+		c.notice("Resuming after %s.", count(len(r.Ended()), "trial"))
+	}
+}
+
+func (s *search) longestKey() (n int) {
+	for _, d := range s.record.Space {
+		n = max(n, len(d.Key))
+	}
+	return n
+}
+
+func (s *search) printTrial(t tune.Trial) {
+	r := s.record
+	outcome := r.Outcome(t)
+	switch best, _ := r.Best(); {
+	case t.State == tune.Failed:
+		outcome = "failed: " + strings.TrimSuffix(t.Error, ".")
+	case t.State == tune.Stopped:
+		outcome += fmt.Sprintf(", stopped at %.0f%%", 100*t.Progress)
+	case t.Number == best.Number:
+		outcome += ", the best so far"
+	}
+	s.console.notice("trial %d  %s  (%s)", t.Number, outcome, r.Settings(t))
+}
+
+func (s *search) printBest(best tune.Trial) {
+	r, c := s.record, s.console
+	var values []string
+	for _, d := range r.Space {
+		if value, ok := best.Values[d.Key]; ok {
+			values = append(values, fmt.Sprintf("%-*s  %s", s.longestKey(), d.Key, value))
+		}
+	}
+	c.section("Trials", r.Tally())
+	if first := r.Trials[0]; first.Number != best.Number && first.State == tune.Finished {
+		c.section("First", r.Outcome(first))
+	}
+	c.section("Best", append([]string{fmt.Sprintf("%s (trial %d, on %s)", r.Outcome(best), best.Number, count(r.HeldOut, "held-out row"))}, values...)...)
+	c.section("Saved", s.folder.Path(tune.ModelFile), s.folder.Path(tune.BestFile), s.folder.Path(tune.TableFile), s.folder.Path(tune.ReportFile))
+}

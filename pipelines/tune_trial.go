@@ -1,0 +1,180 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/prepare"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/tune"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
+)
+
+// inRun begins or resumes the run of j in one of the search's run folders, on j's engine. checked is the order for j's data.
+func (s *search) inRun(ctx context.Context, name string, checked *trainOrder, j job.Job, console Console, work func(*training) error) error {
+	if err := s.engine.use(ctx, j.Platform, s.console); err != nil {
+		return err
+	}
+	order := *checked
+	j.Data, j.Model.From = checked.request.Job.Data, checked.request.Job.Model.From
+	order.request.Job, order.request.Slots, order.Console = j, s.engine.runner.Slots(), console
+	d, err := newDriver(ctx, s.engine.runner, s.folder.Path(name), j.Platform, console)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	t := &training{driver: d, order: &order}
+	if t.state, err = t.folder.Begin(t.ctx, order.request); err != nil {
+		return err
+	}
+	return work(t)
+}
+
+// try takes a trial to its end. An error is the search's, and leaves the trial to be resumed.
+func (s *search) try(trial tune.Trial) (tune.Trial, error) {
+	err := s.train(&trial)
+	if err != nil && s.ctx.Err() == nil && strings.Contains(err.Error(), blocks.ErrDamaged.Error()) {
+		// The trial is not at fault.
+		if err = s.folder.RemoveBlocks(s.ctx, nil); err == nil {
+			err = s.train(&trial)
+		}
+	}
+	switch {
+	case err != nil && s.ctx.Err() != nil:
+		return trial, err
+	case err != nil:
+		// The remedy on a second line is for a train command.
+		trial.State = tune.Failed
+		trial.Error, _, _ = strings.Cut(err.Error(), "\n")
+	}
+	return trial, nil
+}
+
+func (s *search) train(trial *tune.Trial) error {
+	j, err := s.record.JobAt(trial.Values)
+	if err != nil {
+		return err
+	}
+	data, err := s.decode(j)
+	if err != nil {
+		return err
+	}
+	if held := data.run.Counts.Validation; held != s.record.HeldOut {
+		return fmt.Errorf("its data settings leave %s held out, and the other trials are judged on %s", count(held, "row"), number(s.record.HeldOut))
+	}
+	var console Console
+	if s.console.Verbose {
+		console = Console{Results: s.console.Progress, Progress: s.console.Progress}
+	}
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	return s.inRun(ctx, tune.TrialName(trial.Number), data.order, j, console, func(t *training) (err error) {
+		if err := prepare.Derive(t.ctx, t.folder, data.folder); err != nil {
+			return err
+		}
+		if err := t.folder.ShareBlocks(t.ctx, data.index, tune.FromTrial(data.name)); err != nil {
+			return err
+		}
+		if t.state, err = t.folder.ReadRun(t.ctx); err != nil {
+			return err
+		}
+		if err := s.engine.warmUp(t.driver); err != nil {
+			return err
+		}
+		return s.learn(t, trial, cancel)
+	})
+}
+
+// learn trains a trial whose folder is ready, unless it is stopped on the way.
+func (s *search) learn(t *training, trial *tune.Trial, cancel func()) error {
+	trial.Workers = t.state.Job.Train.Workers
+	trial.Cores = s.engine.cores(trial.Workers)
+	r := referee{search: s, trial: trial, folder: t.folder, run: t.state, began: time.Now()}
+	earlier, err := t.folder.Metrics(t.ctx, 1)
+	if err != nil {
+		return err
+	}
+	for _, round := range earlier {
+		r.began = r.began.Add(-time.Duration(round.Seconds * float64(time.Second)))
+	}
+
+	following, ended := context.WithCancel(s.ctx)
+	var follower sync.WaitGroup
+	stopped, lease, local := false, t.lease, isLocal(t.runner)
+	follower.Go(func() {
+		// Cancelling a job takes its JVM along. One that has lost its claim fails by itself when its round ends.
+		if stopped = r.follow(following); stopped && (local || lease.NextAttempt() != nil) {
+			cancel()
+		}
+	})
+	err = t.learn()
+	ended()
+	follower.Wait()
+	r.observe(s.ctx)
+
+	switch run, unread := r.folder.ReadRun(s.ctx); {
+	case unread == nil && run.State == runfolder.Finished:
+		trial.State, trial.Progress, trial.Validation = tune.Finished, 1, run.Outcome.Validation
+		if _, ok := s.record.Quality(*trial); !ok {
+			return fmt.Errorf("the held-out rows give no %s", s.record.Metric)
+		}
+		return nil
+	case stopped:
+		trial.State = tune.Stopped
+		return nil
+	default:
+		return cmp.Or(err, unread, errors.New("its run did not finish"))
+	}
+}
+
+// referee follows a trial through its run folder.
+type referee struct {
+	*search
+	trial  *tune.Trial
+	folder runfolder.Folder
+	run    runfolder.Run
+	began  time.Time
+}
+
+// follow shows the trial's progress until ctx ends, or reports that it should be stopped.
+func (r referee) follow(ctx context.Context) (stop bool) {
+	every := 100 * time.Millisecond
+	if !storage.IsLocal(r.folder.Dir) {
+		every = 2 * time.Second
+	}
+	display, epochs := progress.New(orDiscard(r.console.Progress)), r.run.Job.Train.Epochs
+	display.Stage(fmt.Sprintf("Trial %d", r.trial.Number))
+	defer display.Clear()
+	for ticks := time.Tick(every); ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-ticks:
+		}
+		loss := r.observe(ctx)
+		if r.record.Hopeless(*r.trial) || r.isOverdue() && len(r.record.In(tune.Finished)) > 0 {
+			return true
+		}
+		display.Update(progress.Status{Epoch: r.trial.Progress * float64(epochs), Epochs: epochs, Rows: float64(r.run.Counts.Training), Loss: loss})
+	}
+}
+
+// observe updates the trial, and gives the last round's loss. It passes over a file that it cannot read just now.
+func (r referee) observe(ctx context.Context) (loss float64) {
+	r.trial.Seconds = math.Round(time.Since(r.began).Seconds()*1000) / 1000
+	rounds, err := r.folder.Metrics(ctx, 1)
+	if err != nil || len(rounds) == 0 {
+		return 0
+	}
+	r.record.Observe(r.trial, rounds, r.run.Job.Train.Epochs)
+	return rounds[len(rounds)-1].Loss
+}
