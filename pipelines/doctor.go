@@ -11,13 +11,14 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // DoctorParams says what [Doctor] looks at, beside this machine.
 type DoctorParams struct {
 	// Job gives the platform and, if it has any, the data. If it names a runner, a job examines the workers.
 	Job Job
-	// Paths are files, folders or globs that should be there.
+	// Paths are files, folders, globs or Hive tables that should be there.
 	Paths []string
 	// Out is a run folder, new or not, that driver and workers should be able to write to.
 	Out     string
@@ -135,7 +136,9 @@ func findPath(ctx context.Context, path string) error {
 	ctx, stop := withStorePatience(ctx)
 	defer stop()
 	_, err := storage.Stat(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, notStored := storage.Abs(path); notStored != nil { // a table in a metastore
+		_, err = table.Describe(ctx, table.Source{Path: path})
+	} else if errors.Is(err, fs.ErrNotExist) {
 		_, err = storage.Match(ctx, path)
 	}
 	switch {

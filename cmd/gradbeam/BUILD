@@ -33,6 +33,7 @@ go_test(
     srcs = [
         "doctor_test.go",
         "evaluate_test.go",
+        "ledger_test.go",
         "main_test.go",
         "predict_test.go",
         "schedule_test.go",

@@ -37,6 +37,7 @@ func TestDoctorNamesWhatFails(t *testing.T) {
 	for args, want := range map[string]string{
 		"nothing.csv":                       "nothing.csv: ",
 		"hdfs://" + closed + "/sales":       "connection refused",
+		"hive://" + closed + "/shop/sales":  "metastore",
 		"--endpoint " + closed:              "no Beam job server answers",
 		"--runner flink --master " + closed: "no Flink cluster answers",
 		// The workers' answer then comes back as the job's error.

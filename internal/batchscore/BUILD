@@ -19,6 +19,7 @@ go_library(
         "//internal/mix",
         "//internal/parallel",
         "//internal/predictor",
+        "//internal/recordfile",
         "//internal/runfolder",
         "//io/storage",
         "//io/table",

@@ -74,7 +74,7 @@ func (fn *cutFn) ProcessElement(ctx context.Context, encoded []byte, emit func([
 		return err
 	}
 	for i := 0; err == nil && i < len(splits); i++ {
-		err = unit{At: u.At, Cut: i, Cuts: len(splits), Split: &splits[i]}.emit(emit)
+		err = unit{Place: u.Place, Cut: i, Cuts: len(splits), Split: &splits[i]}.emit(emit)
 	}
 	return err
 }

@@ -1,15 +1,14 @@
 package batchscore
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"fmt"
-	"io"
-	"iter"
+	"io/fs"
 
+	"github.com/gradbeam/gradbeam/internal/recordfile"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -27,9 +26,9 @@ func (t task) path(name string) string { return storage.Join(t.workDir(), t.ID+"
 // A unit is a piece of work. A group of small files stays in the plan, so that
 // the runner does not hold every name.
 type unit struct {
-	At, Size  int64 // where its split is in the plan
-	Cut, Cuts int   // which piece it is of a large file, and of how many
-	Split     *table.Split
+	recordfile.Place     // of its split in the plan
+	Cut, Cuts        int // which piece it is of a large file, and of how many
+	Split            *table.Split
 }
 
 func (u unit) receiptName() string { return fmt.Sprintf("%012d-%08d-of-%d", u.At, u.Cut, u.Cuts) }
@@ -52,70 +51,24 @@ func (u unit) emit(emit func([]byte)) error {
 	return err
 }
 
-// A plan is a series of encoded splits, each after its length.
-const lengthBytes = 8
-
-// savePlan returns the bytes of each split's files, by its place in the plan.
-func (t task) savePlan(ctx context.Context, splits iter.Seq[table.Split]) (map[int64]int64, error) {
-	file, err := storage.Create(ctx, t.path(planName), storage.Scratch())
-	if err != nil {
-		return nil, err
-	}
-	defer file.Abort()
-	sizes, end := map[int64]int64{}, int64(0)
-	for split := range splits {
-		data, err := encode(split)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := file.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(data))), data...)); err != nil {
-			return nil, err
-		}
-		for _, piece := range split.Pieces {
-			sizes[end+lengthBytes] += piece.Size
-		}
-		end += lengthBytes + int64(len(data))
-	}
-	return sizes, file.Commit()
-}
-
 func (t task) readPlan(ctx context.Context, visit func(unit) error) error {
-	file, err := storage.Open(ctx, t.path(planName))
-	if err != nil {
+	err := recordfile.Scan(ctx, t.path(planName), func(p recordfile.Place, split table.Split) error {
+		if len(split.Pieces) == 1 {
+			return visit(unit{Place: p, Split: &split})
+		}
+		return visit(unit{Place: p})
+	})
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w\nall workers must see the same output folder", err)
 	}
-	defer file.Close()
-	r := bufio.NewReader(file)
-	for u := (unit{}); u.At+u.Size < file.Size(); {
-		u = unit{At: u.At + u.Size + lengthBytes}
-		if err := binary.Read(r, binary.LittleEndian, &u.Size); err != nil {
-			return err
-		}
-		var split table.Split
-		if err := gob.NewDecoder(io.LimitReader(r, u.Size)).Decode(&split); err != nil {
-			return err
-		}
-		if len(split.Pieces) == 1 {
-			u.Split = &split
-		}
-		if err := visit(u); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-func (t task) splitOf(ctx context.Context, u unit) (split table.Split, err error) {
+func (t task) splitOf(ctx context.Context, u unit) (table.Split, error) {
 	if u.Split != nil {
 		return *u.Split, nil
 	}
-	file, err := storage.Open(ctx, t.path(planName))
-	if err != nil {
-		return split, err
-	}
-	defer file.Close()
-	err = gob.NewDecoder(io.NewSectionReader(file, u.At, u.Size)).Decode(&split)
-	return split, err
+	return recordfile.Load[table.Split](ctx, t.path(planName), u.Place)
 }
 
 // save writes one of the run's files, unless the run has been given up.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/ledger"
 	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/recordfile"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -99,7 +100,7 @@ func (r *Run) claim(ctx context.Context) error {
 }
 
 // Begin withdraws _SUCCESS, and saves the plan.
-func (r *Run) Begin() (err error) {
+func (r *Run) Begin() error {
 	if r.Sink.IsFile() {
 		// Prepare removes the parts that a killed run's receipts stand for.
 		if err := storage.RemoveAll(r.ctx, r.task.workDir()); err != nil {
@@ -113,12 +114,25 @@ func (r *Run) Begin() (err error) {
 	if !r.HasWork() {
 		return nil
 	}
-	r.bytes, err = r.task.savePlan(r.ctx, r.splits())
-	return err
+	return recordfile.Write(r.ctx, r.task.path(planName), r.splits(), r.task.Claim.CheckClaim)
 }
 
 // Progress gives the share of the pending files' bytes that has been scored.
+// It is for one goroutine at a time.
 func (r *Run) Progress(ctx context.Context) (float64, error) {
+	if r.bytes == nil {
+		bytes := map[int64]int64{}
+		err := recordfile.Scan(ctx, r.task.path(planName), func(p recordfile.Place, split table.Split) error {
+			for _, piece := range split.Pieces {
+				bytes[p.At] += piece.Size
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+		r.bytes = bytes
+	}
 	var done, total float64
 	for _, bytes := range r.bytes {
 		total += float64(bytes)

@@ -67,6 +67,7 @@ go_test(
         "label_test.go",
         "options_test.go",
         "profile_test.go",
+        "spec_test.go",
         "spelling_test.go",
         "text_test.go",
     ],

@@ -22,6 +22,7 @@ type Data struct {
 	Encoding   string            `json:"encoding,omitempty"`
 	Skip       string            `json:"skip,omitempty"`
 	Quotes     string            `json:"quotes,omitempty"`
+	AllRows    string            `json:"all_rows,omitempty"`
 	Scan       string            `json:"scan,omitempty"`
 	Width      string            `json:"width,omitempty"`
 	FirstIndex string            `json:"first_index,omitempty"`
@@ -78,7 +79,7 @@ type Validation struct {
 // Source describes the rows at path, read with d's format settings.
 func (d Data) Source(path string) table.Source {
 	options := map[string]string{
-		"separator": d.Separator, "header": d.Header, "encoding": d.Encoding, "skip": d.Skip, "quotes": d.Quotes,
+		"separator": d.Separator, "header": d.Header, "encoding": d.Encoding, "skip": d.Skip, "quotes": d.Quotes, "all_rows": d.AllRows,
 		"scan": d.Scan, "width": d.Width, "first_index": d.FirstIndex, "subset": d.Subset,
 	}
 	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,6 +74,9 @@ func decode(r io.Reader) (*Ledger, error) {
 		}
 		if len(line) == 0 {
 			break
+		}
+		if len(bytes.TrimSpace(line)) == 0 { // an editor's
+			continue
 		}
 		var p Part
 		if json.Unmarshal(line, &p) != nil || !h.holds(p) {

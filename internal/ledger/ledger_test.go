@@ -42,6 +42,13 @@ func TestVersion1IsReadAndWritten(t *testing.T) {
 	}
 }
 
+func TestBlankLinesAndCRLFAreNoDamage(t *testing.T) {
+	l, err := decode(bytes.NewReader(bytes.ReplaceAll(fixture(t), []byte("\n"), []byte("\r\n \n"))))
+	if err != nil || l.CountFiles() != 3 {
+		t.Errorf("read as %+v: %v", l, err)
+	}
+}
+
 func TestNoCutIsTakenForALedger(t *testing.T) {
 	data := fixture(t)
 	for size := range len(data) - 1 { // all but the last newline

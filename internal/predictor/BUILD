@@ -52,6 +52,7 @@ go_test(
         "foreign_raw_test.go",
         "foreign_test.go",
         "helpers_test.go",
+        "labels_fuzz_test.go",
         "open_test.go",
         "predict_test.go",
     ],

@@ -134,7 +134,11 @@ const readingPulse = 1 << 32
 // read streams an input, showing signs of life.
 func read(ctx context.Context, folder runfolder.Folder, in input, use func(table.Batch) error) error {
 	heart := folder.NewHeart(readingPulse)
-	return table.ReadSplit(ctx, in.Split, func(b table.Batch) error {
+	split, err := folder.WholeSplit(ctx, in)
+	if err != nil {
+		return err
+	}
+	return table.ReadSplit(ctx, split, func(b table.Batch) error {
 		if err := heart.Beat(ctx, runfolder.Pulse{}); err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ go_library(
         "//internal/holdout",
         "//internal/job",
         "//internal/mix",
+        "//internal/recordfile",
         "//internal/trace",
         "//io/storage",
         "//io/table",

@@ -1,15 +1,10 @@
 package runfolder
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
-	"errors"
-	"fmt"
-	"io"
 	"iter"
 
-	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/internal/recordfile"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -17,6 +12,8 @@ import (
 type Input struct {
 	Split      table.Split
 	Validation bool
+	// Whole, if set, says that Split has only its first file. [Folder.WholeSplit] has the rest.
+	Whole recordfile.Place
 }
 
 // The list is no stored format: each command that reads the data writes it anew.
@@ -24,42 +21,27 @@ func (f Folder) inputsPath() string { return f.path("blocks", "inputs.gob") }
 
 // WriteInputs lists the splits for the passes over the data.
 func (f Folder) WriteInputs(ctx context.Context, inputs iter.Seq[Input]) error {
-	file, err := storage.Create(ctx, f.inputsPath(), storage.Scratch())
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	buffer := bufio.NewWriter(file)
-	encoder := gob.NewEncoder(buffer)
-	for in := range inputs {
-		if err := encoder.Encode(in); err != nil {
-			return err
-		}
-	}
-	if err := buffer.Flush(); err != nil {
-		return err
-	}
-	if err := f.CheckClaim(ctx); err != nil {
-		return err
-	}
-	return file.Commit()
+	return recordfile.Write(ctx, f.inputsPath(), inputs, f.CheckClaim)
 }
 
-// ReadInputs hands each listed split to use.
+// ReadInputs hands each listed split to use. A group of small files stays in the
+// folder, so that the runner does not hold every name.
 func (f Folder) ReadInputs(ctx context.Context, use func(Input)) error {
-	file, err := storage.Open(ctx, f.inputsPath())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	for decoder := gob.NewDecoder(file); ; {
-		var in Input
-		switch err := decoder.Decode(&in); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return fmt.Errorf("reading %s: %w", f.inputsPath(), err)
+	return recordfile.Scan(ctx, f.inputsPath(), func(p recordfile.Place, in Input) error {
+		if len(in.Split.Pieces) > 1 {
+			in.Split.Pieces, in.Whole = in.Split.Pieces[:1], p
 		}
 		use(in)
+		return nil
+	})
+}
+
+// WholeSplit gives an input's split with all its files.
+func (f Folder) WholeSplit(ctx context.Context, in Input) (table.Split, error) {
+	if in.Whole == (recordfile.Place{}) {
+		return in.Split, nil
 	}
+	listed, err := recordfile.Load[Input](ctx, f.inputsPath(), in.Whole)
+	in.Split.Pieces = listed.Split.Pieces
+	return in.Split, err
 }

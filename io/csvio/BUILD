@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "csvio",
     srcs = [
+        "annotations.go",
         "builder.go",
         "csvio.go",
         "encoding.go",
@@ -40,6 +41,7 @@ go_library(
 go_test(
     name = "csvio_test",
     srcs = [
+        "annotations_test.go",
         "read_test.go",
         "split_test.go",
         "write_test.go",

@@ -19,7 +19,7 @@ const formatName = "csv"
 func init() {
 	table.Register(table.Format{
 		Name:       formatName,
-		Options:    []string{separatorKey, headerKey, encodingKey, skipKey, quotesKey},
+		Options:    optionKeys,
 		Detect:     isText,
 		Fallback:   true,
 		Plan:       plan,
@@ -52,6 +52,9 @@ func Skip(lines int) ReadOption { return option(skipKey, strconv.Itoa(lines)) }
 
 // NoQuotes makes quotation marks ordinary text.
 func NoQuotes() ReadOption { return option(quotesKey, "false") }
+
+// AllRows takes as data a first row that looks like units, and a last that looks like totals.
+func AllRows() ReadOption { return option(allRowsKey, "true") }
 
 // Read returns the rows of a file, folder or glob as a
 // PCollection<table.Batch>. A malformed row becomes a reject in its batch.

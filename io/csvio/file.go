@@ -24,6 +24,7 @@ const (
 type file struct {
 	layout
 	path    string
+	allRows bool
 	stored  *stream.Reader
 	charset charset
 	head    head
@@ -48,7 +49,7 @@ func open(ctx context.Context, path string, set settings, first *layout) (*file,
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, stored: stored, rest: stored}
+	f := &file{path: path, allRows: set.allRows, stored: stored, rest: stored}
 	if err = f.readHead(set); err == nil {
 		f.layout, err = findLayout(f.head, set, first)
 	}

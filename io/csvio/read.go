@@ -89,12 +89,26 @@ func read(ctx context.Context, split table.Split, piece table.Piece, emit func(t
 		return err
 	}
 	b := newBuilder(f.schema())
-	for row := piece.Row; s.next() && (piece.End == 0 || s.start < piece.End); row++ {
+	for row, more := piece.Row, s.next(); more && (piece.End == 0 || s.start < piece.End); row++ {
+		record, reason := s, f.check(s)
+		switch {
+		case reason != "" || f.allRows:
+		case row == 0 && f.units:
+			reason = unitsReason
+		case f.mayBeTotals(s):
+			record = s.snapshot()
+			if more = s.next(); !more {
+				reason = totalsReason
+			}
+		}
 		origin := table.Origin{File: piece.Rank, Row: row}
-		if reason := f.check(s); reason == "" {
-			b.add(s, origin)
+		if reason == "" {
+			b.add(record, origin)
 		} else {
-			b.rejects = append(b.rejects, table.Reject{Origin: origin, Path: piece.Path, Line: s.line, Reason: reason})
+			b.rejects = append(b.rejects, table.Reject{Origin: origin, Path: piece.Path, Line: record.line, Reason: reason})
+		}
+		if record == s {
+			more = s.next()
 		}
 		if b.full() {
 			if err := emit(b.batch()); err != nil {

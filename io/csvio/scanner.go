@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -180,6 +181,11 @@ func (s *scanner) split() {
 	}
 	cut(len(text))
 	s.cells = cells
+}
+
+// snapshot returns the current record in a scanner that outlasts next, and cannot go on.
+func (s *scanner) snapshot() *scanner {
+	return &scanner{line: s.line, text: bytes.Clone(s.text), cells: slices.Clone(s.cells)}
 }
 
 func (s *scanner) cell(i int) []byte { return s.text[s.cells[i].from:s.cells[i].to] }

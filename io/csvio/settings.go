@@ -17,7 +17,10 @@ const (
 	encodingKey  = "encoding"
 	skipKey      = "skip"
 	quotesKey    = "quotes"
+	allRowsKey   = "all_rows"
 )
+
+var optionKeys = []string{separatorKey, headerKey, encodingKey, skipKey, quotesKey, allRowsKey}
 
 // hiveSeparator divides the cells of Hive's text tables.
 const hiveSeparator = 0x01
@@ -42,11 +45,12 @@ type settings struct {
 	charset   *charset
 	skip      int // lines, or -1
 	quotes    bool
+	allRows   bool
 }
 
 func parseSettings(options map[string]string) (settings, error) {
 	set := settings{skip: -1, quotes: true}
-	for _, key := range []string{separatorKey, headerKey, encodingKey, skipKey, quotesKey} {
+	for _, key := range optionKeys {
 		value := options[key]
 		if value == "" || value == "auto" {
 			continue
@@ -85,6 +89,8 @@ func (set *settings) parse(key, value string) (wanted string) {
 			return "true or false"
 		case key == headerKey:
 			set.header = &yes
+		case key == allRowsKey:
+			set.allRows = yes
 		default:
 			set.quotes = yes
 		}

@@ -37,6 +37,7 @@ func predictions(t *testing.T, command, model, data string, flags ...string) []s
 func TestAdultGivesTheSamePredictions(t *testing.T) {
 	python, shared, dir := variable(t, "GRADBEAM_PYTHON"), variable(t, "GRADBEAM_SHARED"), t.TempDir()
 	run(t, python, "testdata/save_adult.py", filepath.Join(shared, "data", "adult-test.csv.gz"), dir)
+	const rows = 16_281
 	command := buildCommand(t)
 	train := func(t *testing.T, data, label string) string {
 		model := filepath.Join(t.TempDir(), "model")
@@ -45,7 +46,7 @@ func TestAdultGivesTheSamePredictions(t *testing.T) {
 	}
 	same := func(t *testing.T, got, want []string) {
 		t.Helper()
-		if len(got) != 2000 || len(slices.Compact(slices.Clone(want))) < 1000 {
+		if len(got) != rows || len(slices.Compact(slices.Clone(want))) < rows/2 {
 			t.Fatalf("got %d rows, starting with %q", len(got), got[:min(len(got), 3)])
 		}
 		for i := range want {

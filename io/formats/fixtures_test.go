@@ -162,6 +162,12 @@ func TestSubsetOfArrays(t *testing.T) {
 	Equal(t, show(c), "x|y / [0,1]|0 / [2,3]|1 / [4,5]|0")
 }
 
+func TestParquetTextThatIsNotUTF8IsMended(t *testing.T) {
+	// The first is plain text, and the second a dictionary's.
+	latin1 := strings.NewReplacer("a/é", "a/\xe9!", "\x00\x00x", "\x00\x00\xe9").Replace(content(t, "pandas.parquet"))
+	Equal(t, show(Read(t, File(t, latin1))), "n|kind|text / 1|\ufffd|a/\ufffd! / |y| / 3||")
+}
+
 func TestOnlyNeededColumnsAreRead(t *testing.T) {
 	// The first column's pages follow the magic. Ruined, they matter only if they are read.
 	data := content(t, "pyarrow.parquet")

@@ -78,6 +78,7 @@ func TestHiveOverHDFS(t *testing.T) {
 	}
 	data := hive.CreateTable(hivetest.Table{Name: "steps", Columns: []string{"x double", "high boolean"}, Storage: store("steps", hivetest.Text, rows.String())})
 	command, model, out := buildCommand(t), filepath.Join(t.TempDir(), "model"), storage.Join(root, "scores")
+	run(t, command, "doctor", data)
 	run(t, command, "train", "--data", data, "--label", "high", "--out", model, "--epochs", "2")
 	printed := run(t, command, "predict", "--model", model, "--data", data, "--out", out, "--format", "parquet")
 	if !strings.Contains(printed, "CREATE EXTERNAL TABLE") || !strings.Contains(printed, "LOCATION '"+out+"'") {

@@ -10,6 +10,7 @@ go_library(
         "int96.go",
         "parquetio.go",
         "read.go",
+        "text.go",
         "write.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/io/parquetio",

@@ -7,6 +7,8 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
+// The library has one table of codecs for the process, so these serve its other
+// users too. They differ from its own only on pages that those fail on.
 func init() {
 	snappy, _ := compress.GetCodec(compress.Codecs.Snappy) // the library has registered it
 	compress.RegisterCodec(compress.Codecs.Snappy, lenientSnappy{snappy})

@@ -89,7 +89,7 @@ func (f *file) readGroup(ctx context.Context, group int, leaves []int, send func
 		var record arrow.RecordBatch
 		record, err = guard(f, func() (arrow.RecordBatch, error) {
 			if records.Next() && records.RecordBatch().NumRows() <= left {
-				return f.decodeTimes(records.RecordBatch()), nil
+				return mendText(f.decodeTimes(records.RecordBatch())), nil
 			}
 			return nil, cmp.Or(records.Err(), fmt.Errorf("row group %d does not hold the rows that the footer counts", group+1))
 		})

@@ -1,4 +1,4 @@
-"""save_adult.py ADULT.csv.gz FOLDER: saves a part of Adult in each format, and in each way that people save it."""
+"""save_adult.py ADULT.csv.gz FOLDER: saves Adult in each format, and in each way that people save it."""
 
 import bz2
 import csv
@@ -15,10 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import feather
 
-ROWS = 2000
 out = Path(sys.argv[2])
 with gzip.open(sys.argv[1], "rt") as source:
-    header, *rows = list(csv.reader(source, skipinitialspace=True))[: ROWS + 1]
+    header, *rows = csv.reader(source, skipinitialspace=True)
 numeric = {name for name, cell in zip(header, rows[0], strict=True) if cell.isdigit()}
 header, rows = ["row", *header], [[f"{i:05}", *row] for i, row in enumerate(rows)]
 records = [
@@ -106,7 +105,7 @@ def example(record: dict) -> bytes:
 def typed() -> None:
     save("adult.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     save("adult.tfrecord.gz", gzip.compress(b"".join(map(example, records))))
-    pq.write_table(table, out / "adult.parquet", row_group_size=300)
+    pq.write_table(table, out / "adult.parquet", row_group_size=3000)
     pq.write_to_dataset(table, out / "partitioned", partition_cols=["workclass", "sex"])
     save("partitioned/_SUCCESS", "")
     save("partitioned/part-empty.parquet", "")

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "progress",
@@ -6,4 +6,10 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/pipelines/internal/progress",
     visibility = ["//pipelines:__subpackages__"],
     deps = ["@org_golang_x_term//:term"],
+)
+
+go_test(
+    name = "progress_test",
+    srcs = ["progress_test.go"],
+    embed = [":progress"],
 )

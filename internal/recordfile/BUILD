@@ -1,0 +1,15 @@
+load("@rules_go//go:def.bzl", "go_library", "go_test")
+
+go_library(
+    name = "recordfile",
+    srcs = ["recordfile.go"],
+    importpath = "github.com/gradbeam/gradbeam/internal/recordfile",
+    visibility = ["//:__subpackages__"],
+    deps = ["//io/storage"],
+)
+
+go_test(
+    name = "recordfile_test",
+    srcs = ["recordfile_test.go"],
+    embed = [":recordfile"],
+)
