@@ -34,6 +34,11 @@ func (f *jobFlags) addPlatform() {
 	f.count("parallelism", "platform.parallelism", "use `N` of the engine's slots")
 	f.count("threads", "platform.threads", "use `N` threads in each worker process (default: its cores)")
 	f.addDataflow()
+	f.addSet()
+	f.command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show Beam's own logging")
+}
+
+func (f *jobFlags) addSet() {
 	f.command.Flags().Func("set", "set a key of the job file, as `KEY=VALUE`; may be repeated", func(text string) error {
 		key, value, ok := strings.Cut(text, "=")
 		if !ok || key == "" {
@@ -42,7 +47,6 @@ func (f *jobFlags) addPlatform() {
 		f.settings = append(f.settings, [2]string{strings.TrimSpace(key), value})
 		return nil
 	})
-	f.command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show Beam's own logging")
 }
 
 func (f *jobFlags) text(name, key, help string) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +37,7 @@ scores only the files that are new or changed.`,
 	flags.StringVar(&params.Out, "out", "", "the `PATH` of the output file or folder")
 	flags.StringSliceVar(&params.Keep, "keep", nil, "write only these input `COLUMNS`, separated by commas")
 	flags.StringVar(&params.Format, "format", "", "the `FORMAT` of part files: csv, jsonl, parquet or npy (default csv, or the folder's own)")
-	flags.BoolVar(&params.Probabilities, "probabilities", false, "add every class's probability")
-	flags.IntVar(&params.Top, "top", 0, "add the `K` likeliest classes and their probabilities")
-	threshold := flags.Float64("threshold", 0.5, "with two classes, predict the positive one from probability `P` up")
-	f.list("output", "predict.output", "write these `TENSORS` of the model instead; embedding is the layer before its head")
+	f.addAnswer(&params.Probabilities, &params.Top, &params.Threshold)
 	flags.BoolVar(&params.Verbatim, "verbatim", false, "leave text that a spreadsheet would run as a formula as it is")
 	asJSON := flags.Bool("json", false, "print the counts and the drift as one JSON object")
 
@@ -47,21 +46,12 @@ scores only the files that are new or changed.`,
 	flags.BoolVar(&params.Prune, "prune", false, "drop the scores of files that have gone from the data's folder")
 	flags.StringVar(&params.Table, "table", "", "print the statement that makes the folder the Hive table `NAME`")
 
-	f.text("preprocess", "predict.preprocess", "the `RECIPE` for a foreign model's images: imagenet, timm, vit, inception, unit or raw")
-	f.text("labels", "predict.labels", "the `FILE` that names a foreign model's classes, one a line or as JSON")
-	f.text("tokenizer", "predict.text.tokenizer", "a foreign text model's tokenizer.json `FILE` (default: the one beside it)")
-	f.text("text", "predict.text.column", "the `COLUMN` that a foreign text model reads")
-	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native or onnxruntime (default native)")
-	f.text("device", "predict.device", "ONNX Runtime's `DEVICE`: cpu, cuda or cuda:N (default cpu)")
-	f.text("memory-share", "predict.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")
+	f.addForeign()
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if params.Job, err = f.job(args); err != nil {
 			return err
-		}
-		if flags.Changed("threshold") {
-			params.Threshold = threshold
 		}
 		if params.Console = f.console(); *asJSON {
 			params.Console.Results = params.Console.Progress
@@ -73,6 +63,32 @@ scores only the files that are new or changed.`,
 		return printJSON(command, result)
 	}
 	return command
+}
+
+// addAnswer adds the flags that choose the model's columns.
+func (f *jobFlags) addAnswer(probabilities *bool, top *int, threshold **float64) {
+	flags := f.command.Flags()
+	flags.BoolVar(probabilities, "probabilities", false, "add every class's probability")
+	flags.IntVar(top, "top", 0, "add the `K` likeliest classes and their probabilities")
+	flags.Func("threshold", "with two classes, predict the positive one from probability `P` up (default 0.5)", func(text string) error {
+		p, err := strconv.ParseFloat(text, 64)
+		if *threshold = &p; err != nil {
+			return errors.New("it takes a probability, such as 0.8")
+		}
+		return nil
+	})
+	f.list("output", "predict.output", "give these `TENSORS` of the model instead; embedding is the layer before its head")
+}
+
+// addForeign adds the flags that say how another program's model is fed and run.
+func (f *jobFlags) addForeign() {
+	f.text("preprocess", "predict.preprocess", "the `RECIPE` for a foreign model's images: imagenet, timm, vit, inception, unit or raw")
+	f.text("labels", "predict.labels", "the `FILE` that names a foreign model's classes, one a line or as JSON")
+	f.text("tokenizer", "predict.text.tokenizer", "a foreign text model's tokenizer.json `FILE` (default: the one beside it)")
+	f.text("text", "predict.text.column", "the `COLUMN` that a foreign text model reads")
+	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native or onnxruntime (default native)")
+	f.text("device", "predict.device", "ONNX Runtime's `DEVICE`: cpu, cuda or cuda:N (default cpu)")
+	f.text("memory-share", "predict.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")
 }
 
 func printJSON(command *cobra.Command, value any) error {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gradbeam/gradbeam/internal/features/cell"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -50,7 +52,7 @@ func (r *columnFeed) load(first, end int) []loaded {
 }
 
 func (r *columnFeed) lengthOf(in foreignInput, column arrow.Array, row int) (int, error) {
-	vector, present, err := r.cells.Vector(r.vector, column, row)
+	vector, present, err := r.list(column, row)
 	switch r.vector = vector; {
 	case err != nil:
 		return 0, err
@@ -60,6 +62,17 @@ func (r *columnFeed) lengthOf(in foreignInput, column arrow.Array, row int) (int
 		return 0, fmt.Errorf("the list has %d numbers and the model takes a multiple of %d, from %[2]d to %d", len(vector), in.width, maxRowValues)
 	}
 	return len(vector) / in.width, nil
+}
+
+// list takes a list of float32 at any length, since it may be a whole image.
+func (r *columnFeed) list(column arrow.Array, row int) (vector []float32, present bool, err error) {
+	if lists, ok := column.(array.ListLike); ok && column.IsValid(row) {
+		if floats, ok := lists.ListValues().(*array.Float32); ok && floats.NullN() == 0 {
+			start, end := lists.ValueOffsets(row)
+			return append(r.vector[:0], floats.Float32Values()[start:end]...), true, nil
+		}
+	}
+	return r.cells.Vector(r.vector, column, row)
 }
 
 func (r *columnFeed) fill(tensors []nn.Tensor, slot, row, length int) error {
@@ -91,6 +104,8 @@ func (r *columnFeed) readScalar(t nn.Tensor, at int, column arrow.Array, row int
 	switch {
 	case v.Kind == cell.Missing:
 		return errMissing
+	case strings.HasPrefix(v.Text, "["):
+		return r.readList(t, at, 1, column, row)
 	case !v.IsNumber():
 		return fmt.Errorf("%q is not a number", v)
 	case v.Marks.Has(cell.EitherComma) && !r.decimalComma:
@@ -106,7 +121,7 @@ func (r *columnFeed) readScalar(t nn.Tensor, at int, column arrow.Array, row int
 }
 
 func (r *columnFeed) readList(t nn.Tensor, at, width int, column arrow.Array, row int) error {
-	vector, present, err := r.cells.Vector(r.vector, column, row)
+	vector, present, err := r.list(column, row)
 	if errors.Is(err, cell.ErrOpenVector) { // a sparse vector with no size ends in zeros
 		vector, present, err = append(vector, make([]float32, max(width-len(vector), 0))...), true, nil
 	}

@@ -34,8 +34,8 @@ type Ref struct {
 // read again if it was replaced. The result must not be changed.
 func (r Ref) Load(ctx context.Context) (*Predictor, error) { return processPool.get(ctx, r) }
 
-// locate finds the file that a user's path stands for.
-func locate(ctx context.Context, path string) (storage.File, error) {
+// Locate finds the file that a user's path stands for.
+func Locate(ctx context.Context, path string) (storage.File, error) {
 	file, err := storage.Stat(ctx, path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -94,7 +94,7 @@ func (p *pool) slotFor(key string) *slot {
 
 // refresh makes the slot hold what the file holds now.
 func (s *slot) refresh(ctx context.Context, ref Ref) error {
-	file, err := locate(ctx, ref.Path)
+	file, err := Locate(ctx, ref.Path)
 	if err != nil || s.settled && file.Size == s.file.Size && file.ModTime.Equal(s.file.ModTime) {
 		return err
 	}
