@@ -23,6 +23,7 @@ go_library(
         "predict.go",
         "predictor.go",
         "setup.go",
+        "signature.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/predictor",
     visibility = ["//:__subpackages__"],
