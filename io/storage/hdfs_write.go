@@ -15,9 +15,9 @@ import (
 // send it again: the library does not carry a write over the loss of a datanode.
 type hdfsWriter struct {
 	spool
-	ctx       context.Context
-	path      string
-	exclusive bool
+	ctx  context.Context
+	path string
+	mode createMode
 
 	claimed    bool // the exclusive target is ours, and still empty
 	lostWrites int
@@ -34,7 +34,7 @@ func (hdfsStore) create(ctx context.Context, path string, mode createMode) (Writ
 	if err != nil {
 		return nil, err
 	}
-	return &hdfsWriter{ctx: ctx, path: path, exclusive: mode.exclusive}, nil
+	return &hdfsWriter{ctx: ctx, path: path, mode: mode}, nil
 }
 
 func (c *hdfsClient) makeParent(name string) error {
@@ -96,7 +96,7 @@ func (w *hdfsWriter) layout(defaults hdfs.ServerDefaults) (replicas int, blockSi
 
 func (w *hdfsWriter) upload(c *hdfsClient, name string) error {
 	replicas, blockSize := w.layout(c.defaults)
-	f, err := c.CreateFile(name, replicas, blockSize, 0o666&^c.umask)
+	f, err := c.CreateFile(name, replicas, blockSize, w.mode.permissions()&^c.umask)
 	if err != nil {
 		return err
 	}
@@ -123,8 +123,8 @@ func (w *hdfsWriter) complete(f *hdfs.FileWriter) error {
 
 func (w *hdfsWriter) publish(c *hdfsClient, temporary, name string) error {
 	// Rename always overwrites. Only creating a file picks one winner.
-	if w.exclusive && !w.claimed {
-		f, err := c.CreateFile(name, c.defaults.Replication, c.defaults.BlockSize, 0o666&^c.umask)
+	if w.mode.exclusive && !w.claimed {
+		f, err := c.CreateFile(name, c.defaults.Replication, c.defaults.BlockSize, w.mode.permissions()&^c.umask)
 		if err != nil {
 			return err
 		}

@@ -26,15 +26,15 @@ func (s localStore) create(ctx context.Context, path string, mode createMode) (W
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return nil, err
 	}
-	f, err := createNew(temporaryBeside(target))
+	f, err := createNew(temporaryBeside(target), mode.permissions())
 	if err != nil {
 		return nil, err
 	}
 	return &localWriter{f, target, mode}, nil
 }
 
-func createNew(name string) (*os.File, error) {
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func createNew(name string, permissions fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 }
 
 func (w *localWriter) Commit() error {
@@ -49,7 +49,7 @@ func (w *localWriter) Commit() error {
 	}
 	publish := os.Rename
 	if w.mode.exclusive {
-		publish = linkOrCopy
+		publish = w.linkOrCopy
 	}
 	if err := publish(w.Name(), w.target); err != nil {
 		return err
@@ -67,7 +67,7 @@ func (w *localWriter) Abort() {
 
 // linkOrCopy gives the file from a second name, which must be free. It copies
 // on file systems that have no hard links, such as exFAT and many FUSE mounts.
-func linkOrCopy(from, to string) error {
+func (w *localWriter) linkOrCopy(from, to string) error {
 	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -76,7 +76,7 @@ func linkOrCopy(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	target, err := createNew(to)
+	target, err := createNew(to, w.mode.permissions())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"slices"
 )
 
 // A Writer writes one file, which stays invisible until it is committed. It
@@ -19,6 +21,7 @@ type Writer interface {
 }
 
 type createMode struct {
+	private   bool
 	scratch   bool // need not survive a crash of the machine
 	exclusive bool // must not replace a file
 }
@@ -29,6 +32,17 @@ type CreateOption func(*createMode)
 // Scratch marks a file as a cache that can be made again, so Commit does not
 // wait for it to reach the disk.
 func Scratch() CreateOption { return func(m *createMode) { m.scratch = true } }
+
+// Private lets only its owner read the file, on a local disk and on HDFS. On
+// GCS the bucket's policy decides.
+func Private() CreateOption { return func(m *createMode) { m.private = true } }
+
+func (m createMode) permissions() fs.FileMode {
+	if m.private {
+		return 0o600
+	}
+	return 0o666
+}
 
 // Create starts writing the file at path, making the folders above it.
 // The caller must call Commit or Abort.
@@ -66,8 +80,8 @@ func WriteFile(ctx context.Context, path string, data []byte, opts ...CreateOpti
 //
 // On HDFS the winner's file is empty for a moment, and on a local file system
 // without hard links it may be seen before it is complete.
-func WriteNew(ctx context.Context, path string, data []byte) error {
-	return WriteFile(ctx, path, data, func(m *createMode) { m.exclusive = true })
+func WriteNew(ctx context.Context, path string, data []byte, opts ...CreateOption) error {
+	return WriteFile(ctx, path, data, append(slices.Clip(opts), func(m *createMode) { m.exclusive = true })...)
 }
 
 var errFinished = errors.New("the file was already committed or aborted")
