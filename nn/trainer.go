@@ -28,6 +28,11 @@ type Trainer struct {
 
 	grad  []float32 // Step's; between steps, its embeddings are all zero
 	spans []span
+
+	sharing Sharing
+	// sharedPlans are those in which BatchNorm sees other workers' examples.
+	sharedPlans *plan.Cache
+	starts      []int
 }
 
 // NewTrainer returns a trainer that minimises loss on m's first output.
@@ -41,7 +46,7 @@ func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 		return nil, errors.New("a squared loss has no classes to weigh")
 	}
 	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph)...)}
-	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows}
+	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows, Fetch: t.fetch, Ready: t.ready, Sum: t.sum}
 	return t, nil
 }
 
@@ -78,7 +83,7 @@ func (t *Trainer) Gradient(ex Examples, grad []float32) (lossSum float64, err er
 		return 0, fmt.Errorf("the model has %d weights, but the gradient has %d", len(t.model.weights), len(grad))
 	}
 	for _, p := range t.model.params {
-		if p.Kind != Dense {
+		if p.Kind != Dense && t.sharing.Row == nil {
 			clear(grad[p.Offset:][:p.Size()])
 		}
 	}
@@ -103,8 +108,8 @@ func (t *Trainer) run(ex Examples, grad []float32) error {
 		t.seeds = append(t.seeds, int64(seed))
 	}
 	t.env.Inputs = append(inputs, tensor.Tensor{Shape: t.count[:], Ints: t.seeds})
-	t.env.Gradient, t.examples, t.touched = grad, ex, t.touched[:0]
-	_, err = t.plans.Run(t.env)
+	t.env.Gradient, t.env.Examples, t.examples, t.touched = grad, n, ex, t.touched[:0]
+	_, err = t.currentPlans().Run(t.env)
 	return err
 }
 
@@ -117,6 +122,10 @@ func (t *Trainer) applyLoss(output tensor.Tensor, grad []float32) {
 
 func (t *Trainer) addRows(g plan.RowGradient) {
 	for start, row := range g.Each {
+		if t.sharing.Row != nil {
+			t.sharing.Row(start, row)
+			continue
+		}
 		kernels.Axpy(t.env.Gradient[start:][:len(row)], row, 1)
 		t.touched = append(t.touched, start)
 	}

@@ -4,6 +4,7 @@ go_library(
     name = "ops",
     srcs = [
         "batchnorm.go",
+        "batchnorm_shared.go",
         "binary.go",
         "binary_kernel.go",
         "broadcast.go",

@@ -31,7 +31,11 @@ func (op BatchNorm) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 		if slices.ContainsFunc(in[1:], func(v *plan.Var) bool { return !slices.Equal(v.Shape, []int{channels}) }) {
 			plan.Failf("scale, bias, mean and variance need one element for each of %d channels", channels)
 		}
-		if x.Size() <= channels || mean.Role() != plan.Statistic || variance.Role() != plan.Statistic {
+		running := mean.Role() == plan.Statistic && variance.Role() == plan.Statistic
+		if running && b.SharesBatch() {
+			return op.lowerShared(b, x, scale, shift, mean, variance)
+		}
+		if x.Size() <= channels || !running {
 			return emitCore(b, batchNorm{Epsilon: op.Epsilon}, x.Type, x, scale, shift, mean, variance)
 		}
 		batch := b.EmitAll(moments{}, []plan.Type{mean.Type, variance.Type}, x)
@@ -48,14 +52,18 @@ func (moments) Bind(in, out []*plan.Buffer) func() {
 }
 
 // runningMoments (running mean, running variance, mean, variance) updates its
-// first two inputs with moments of Count values.
+// first two inputs with moments of Count values. With a Count of 0, the
+// variance is unbiased already.
 type runningMoments struct {
 	Momentum float32
 	Count    int
 }
 
 func (k runningMoments) Bind(in, _ []*plan.Buffer) func() {
-	shares := [...]float32{1 - k.Momentum, (1 - k.Momentum) * float32(k.Count) / float32(k.Count-1)}
+	shares := [...]float32{1 - k.Momentum, 1 - k.Momentum}
+	if k.Count > 0 {
+		shares[1] = shares[1] * float32(k.Count) / float32(k.Count-1)
+	}
 	return func() {
 		for i, share := range shares {
 			kernels.Affine(in[i].Floats, in[i].Floats, k.Momentum, 0)
@@ -69,6 +77,7 @@ func (k runningMoments) Bind(in, _ []*plan.Buffer) func() {
 type batchNorm struct {
 	Epsilon    float32
 	OwnMoments bool // mean and variance are x's, and x's gradient allows for it
+	Shared     bool // they are those of all workers' x
 }
 
 func (batchNorm) flops() int { return 2 }
@@ -85,6 +94,9 @@ func (k batchNorm) gradient(b *plan.Builder, in []*plan.Var, dy *plan.Var) []*pl
 	d := b.EmitAll(batchNormGrad(k), []plan.Type{in[0].Type, in[1].Type, in[2].Type}, append(slices.Clip(in), dy)...)
 	if k.OwnMoments {
 		return d
+	}
+	if k.Shared {
+		return append(vars(k.throughSharedMoments(b, in, d)), d[1:]...)
 	}
 	dScale, dShift, scale := d[1], d[2], in[1]
 	dMean := unary(b, Neg, binary(b, Mul, dShift, k.factor(b, in)))

@@ -26,6 +26,9 @@ func (op Gather) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 	return vars(b.Emit(Gather{axis}, plan.Type{DType: x.DType, Shape: shape}, x, indices))
 }
 
+// PicksRows implements plan.RowPicker.
+func (op Gather) PicksRows() bool { return op.Axis == 0 }
+
 // Bind implements plan.Kernel.
 func (op Gather) Bind(in, out []*plan.Buffer) func() {
 	height := in[0].Shape[op.Axis]

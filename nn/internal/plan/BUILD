@@ -9,6 +9,7 @@ go_library(
         "differentiate.go",
         "doc.go",
         "fold.go",
+        "hooks.go",
         "plan.go",
         "program.go",
         "rewrite.go",

@@ -13,6 +13,7 @@ type Builder struct {
 	pinned   []bool          // the inputs whose elements decided a shape
 	weights  []float32
 	training bool
+	shared   bool
 	trained  []*Var
 	salt     uint64
 
@@ -52,6 +53,13 @@ func (b *Builder) Len() int { return len(b.instrs) }
 // Training reports whether the program is for training, where dropout drops and
 // BatchNorm uses the batch's statistics.
 func (b *Builder) Training() bool { return b.training }
+
+// ShareBatch is a pass that comes first if the batch is one worker's part of a
+// larger one, whose statistics BatchNorm is to use.
+func ShareBatch(b *Builder) { b.shared = true }
+
+// SharesBatch reports whether [ShareBatch] has run.
+func (b *Builder) SharesBatch() bool { return b.shared }
 
 // Seeds returns, in training, the seed of each example, and a salt that is
 // different for each caller.

@@ -58,7 +58,7 @@ func (b *Builder) backward(call *Instr, gradients map[*Var]*Var) []*Var {
 // TrainedByRow: one of rows for each of indices, or all rows if that is nil.
 func (b *Builder) AddRowGradient(table, indices, rows *Var) {
 	if rows.Size() > 0 {
-		b.EmitAll(rowsHook{offset: table.index, height: table.Shape[0], width: table.Size() / table.Shape[0]}, nil, indices, rows)
+		b.EmitAll(rowsOf(table), nil, indices, rows)
 	}
 }
 
@@ -81,66 +81,4 @@ func (g RowGradient) Each(yield func(start int, row []float32) bool) {
 			return
 		}
 	}
-}
-
-// A hook is a call that reaches the Env of a run.
-type hook interface {
-	bindEnv(env *Env, in, out []*Buffer) func()
-}
-
-// hookKernel lets a hook stand in a program.
-type hookKernel struct{}
-
-// Bind implements Kernel. A run calls bindEnv instead.
-func (hookKernel) Bind(_, _ []*Buffer) func() { return nil }
-
-type lossHook struct{ hookKernel }
-
-func (lossHook) bindEnv(env *Env, in, out []*Buffer) func() {
-	return func() { env.Loss(in[0].Tensor, out[0].Floats) }
-}
-
-// gradientHook copies a gradient to its place in the flat vector, or clears
-// that place if there is none. Most are dropped by placeGradients.
-type gradientHook struct {
-	hookKernel
-	offset, size int
-}
-
-func (h gradientHook) bindEnv(env *Env, in, _ []*Buffer) func() {
-	if in[0] == nil {
-		return func() { clear(env.Gradient[h.offset:][:h.size]) }
-	}
-	return func() { copy(env.Gradient[h.offset:], in[0].Floats) }
-}
-
-type rowsHook struct {
-	hookKernel
-	offset, height, width int
-}
-
-func (h rowsHook) bindEnv(env *Env, in, _ []*Buffer) func() {
-	return func() {
-		g := RowGradient{Offset: h.offset, Height: h.height, Width: h.width, Rows: in[1].Floats}
-		if in[0] != nil {
-			g.Indices = in[0].Ints
-		}
-		env.Rows(g)
-	}
-}
-
-// placeGradients has kernels write straight into the flat gradient vector.
-func (b *Builder) placeGradients() {
-	b.instrs = slices.DeleteFunc(b.instrs, func(call *Instr) bool {
-		h, ok := call.Kernel.(gradientHook)
-		if !ok || call.In[0] == nil {
-			return false
-		}
-		v := call.In[0].Base()
-		if v.home != inArena || v.fixed {
-			return false
-		}
-		v.home, v.index = inGradient, h.offset
-		return true
-	})
 }

@@ -41,6 +41,7 @@ func (b *Builder) finish(lookup func(recipe) *Buffer) *plan {
 	b.prune()
 	p := &plan{pinned: b.pinned, folded: b.fold(lookup)}
 	b.placeGradients()
+	b.fetchRows()
 	p.arenaSize = b.assignBuffers()
 
 	known := map[*Var]int{nil: -1}

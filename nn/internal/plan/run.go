@@ -11,6 +11,12 @@ type Env struct {
 	Gradient []float32                                      // laid out like the weights
 	Loss     func(output tensor.Tensor, gradient []float32) // sets the gradient of the first output
 	Rows     func(RowGradient)
+
+	// These serve training beside other workers, and may be nil.
+	Fetch    func(RowGradient)      // is called before rows of a table are read; Rows is empty
+	Ready    func(offset int)       // is called once the gradient of the dense weight at offset is final
+	Sum      func(values []float64) // adds the other workers' values, in a program that shares its batch
+	Examples int                    // in this worker's part of the batch
 }
 
 // instance is a plan with its kernels bound to buffers. It does one run at a time.
@@ -32,8 +38,8 @@ func (p *plan) instantiate() *instance {
 	r.detach()
 	for _, s := range p.steps {
 		in, out := r.buffersOf(s.in), r.buffersOf(s.out)
-		if h, ok := s.kernel.(hook); ok {
-			r.steps = append(r.steps, h.bindEnv(&r.env, in, out))
+		if h, ok := s.kernel.(Hook); ok {
+			r.steps = append(r.steps, h.BindEnv(&r.env, in, out))
 		} else {
 			r.steps = append(r.steps, s.kernel.Bind(in, out))
 		}
