@@ -36,7 +36,7 @@ func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform
 	}
 	return &driver{
 		lease: lease, ctx: lease.Context(), folder: lease.Folder(), runner: runner, platform: platform, console: console,
-		watcher: &watcher{display: progress.New(orDiscard(console.Progress))},
+		watcher: &watcher{display: progress.New(orDiscard(console.Progress)), console: console},
 	}, nil
 }
 

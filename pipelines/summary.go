@@ -94,7 +94,7 @@ func describeTraining(run runfolder.Run, schedule rounds.Schedule) []string {
 	t := run.Job.Train
 	workers := count(schedule.Workers, "worker")
 	if schedule.Workers > 1 || t.Sync == job.SyncStep {
-		workers += " (sync: " + t.Sync + ")"
+		workers += " (" + describeSync(t) + ")"
 	}
 	lines := []string{fmt.Sprintf("%s in %s, %s, batch %d, %s at %v (%s), seed %d", count(t.Epochs, "epoch"),
 		count(schedule.Start.Round+schedule.Rounds, "round"), workers, t.BatchSize, t.Optimizer, t.LearningRate, t.Schedule, t.Seed)}
@@ -106,6 +106,17 @@ func describeTraining(run runfolder.Run, schedule rounds.Schedule) []string {
 		keeps += fmt.Sprintf(", and stops after %s with no gain", count(*t.Patience, "epoch"))
 	}
 	return append(lines, keeps)
+}
+
+func describeSync(t job.Train) string {
+	text := "sync: " + t.Sync
+	if t.Sync == job.SyncServer {
+		text += ", staleness " + t.Staleness
+	}
+	if t.Compression != "" && t.Compression != job.CompressNone {
+		text += ", " + t.Compression
+	}
+	return text
 }
 
 func describeGuess(label features.Label) string {

@@ -104,7 +104,7 @@ func (t *training) runRounds(slots int) error {
 		if !encoded {
 			ready = prepare.Encode(s, folder, ready)
 		}
-		rounds.Train(s, folder, ready, slots)
+		rounds.Train(s, folder, ready, slots, t.platform.Peers)
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 // times out, so it passes over a file that it cannot read just now.
 type watcher struct {
 	display *progress.Display
+	console Console
 	folder  runfolder.Folder
 	run     runfolder.Run
 	// round is the last committed round, and shown the last whose line was displayed.
@@ -66,6 +67,13 @@ func (w *watcher) end(ctx context.Context) {
 
 // look displays what is new, and reports whether anything is.
 func (w *watcher) look(ctx context.Context, final bool) (changed bool) {
+	if w.run.Job.Train.Direct() {
+		notices, _ := w.folder.TakeNotices(ctx)
+		for _, notice := range notices {
+			w.display.Clear()
+			w.console.warn(notice)
+		}
+	}
 	epochs, rows := w.run.Job.Train.Epochs, float64(w.run.Counts.Training)
 	lines, _ := w.folder.Metrics(ctx, w.shown+1)
 	for i, line := range lines {

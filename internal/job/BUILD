@@ -15,6 +15,7 @@ go_library(
         "predict.go",
         "resolve.go",
         "space.go",
+        "sync.go",
         "train.go",
         "tune.go",
         "write.go",

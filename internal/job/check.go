@@ -58,12 +58,6 @@ func (t Train) check() error {
 			return fmt.Errorf("train.class_weights.%s must be above 0", class)
 		}
 	}
-	if t.Sync == SyncStep && t.Rounds != 0 {
-		return errors.New("train.rounds does not go with sync: step, where every step is a round")
-	}
-	if t.Sync != "" && t.Sync != SyncRounds && t.Outer != (Outer{}) {
-		return fmt.Errorf("train.outer applies to sync: rounds, not to sync: %s", t.Sync)
-	}
 	return cmp.Or(
 		upTo("train.epochs", t.Epochs, maxEpochs),
 		upTo("train.batch_size", t.BatchSize, maxBatchSize),
@@ -80,7 +74,7 @@ func (t Train) check() error {
 		fraction("train.outer.momentum", float64(value(t.Outer.Momentum))),
 		oneOf("train.optimizer", t.Optimizer, "adamw", "adam", "sgd"),
 		oneOf("train.schedule", t.Schedule, "cosine", "constant"),
-		oneOf("train.sync", t.Sync, SyncRounds, SyncAverage, SyncStep),
+		t.checkSync(),
 	)
 }
 
@@ -90,6 +84,7 @@ func (p Platform) check() error {
 		upTo("platform.threads", p.Threads, maxThreads),
 		upTo("platform.retries", value(p.Retries), maxCount),
 		upTo("platform.timeout_seconds", p.Timeout, maxCount),
+		p.Peers.check(),
 	)
 }
 

@@ -9,6 +9,7 @@ type Platform struct {
 	Threads     int               `json:"threads,omitempty"`
 	Engine      map[string]string `json:"engine,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
+	Peers       Peers             `json:"peers,omitzero"`
 	KeepBlocks  bool              `json:"keep_blocks,omitempty"`
 	Trace       *bool             `json:"trace,omitempty"`
 	Retries     *int              `json:"retries,omitempty"`

@@ -52,6 +52,7 @@ func (j Job) Resolve(spec *features.Spec, foreign *nn.Model) (Job, error) {
 	}
 	j.Train.resolveLength(w)
 	j.Train.resolveOptimizer(w)
+	j.Train.resolveSync()
 	return j, j.Train.resolveMetric(spec.Label)
 }
 
@@ -124,10 +125,6 @@ func (t *Train) resolveOptimizer(w workload) {
 	t.WeightDecay = cmp.Or(t.WeightDecay, new(t.defaultDecay(w)))
 	t.Momentum = cmp.Or(t.Momentum, new(float32(0.9)))
 	t.Schedule = cmp.Or(t.Schedule, "cosine")
-	t.Sync = cmp.Or(t.Sync, SyncRounds)
-	if t.Sync == SyncRounds {
-		t.Outer = Outer{Rate: cmp.Or(t.Outer.Rate, 1), Momentum: cmp.Or(t.Outer.Momentum, new(float32(0.6)))}
-	}
 }
 
 func (t *Train) defaultDecay(w workload) float32 {

@@ -2,32 +2,28 @@ package job
 
 // Train says how the weights are learned.
 type Train struct {
-	Epochs       int          `json:"epochs,omitempty"`
-	BatchSize    int          `json:"batch_size,omitempty"`
-	Optimizer    string       `json:"optimizer,omitempty"`
-	LearningRate float32      `json:"learning_rate,omitempty"`
-	Momentum     *float32     `json:"momentum,omitempty"`
-	WeightDecay  *float32     `json:"weight_decay,omitempty"`
-	ClipNorm     float32      `json:"clip_norm,omitempty"`
-	Schedule     string       `json:"schedule,omitempty"`
-	Warmup       *int         `json:"warmup,omitempty"`
-	ClassWeights ClassWeights `json:"class_weights,omitzero"`
-	Augment      Augment      `json:"augment,omitzero"`
-	Metric       string       `json:"metric,omitempty"`
-	Patience     *int         `json:"patience,omitempty"`
-	Seed         int64        `json:"seed"`
-	Workers      int          `json:"workers,omitempty"`
-	Sync         string       `json:"sync,omitempty"`
-	Rounds       int          `json:"rounds,omitempty"`
-	Outer        Outer        `json:"outer,omitzero"`
+	Epochs        int          `json:"epochs,omitempty"`
+	BatchSize     int          `json:"batch_size,omitempty"`
+	Optimizer     string       `json:"optimizer,omitempty"`
+	LearningRate  float32      `json:"learning_rate,omitempty"`
+	Momentum      *float32     `json:"momentum,omitempty"`
+	WeightDecay   *float32     `json:"weight_decay,omitempty"`
+	ClipNorm      float32      `json:"clip_norm,omitempty"`
+	Schedule      string       `json:"schedule,omitempty"`
+	Warmup        *int         `json:"warmup,omitempty"`
+	ClassWeights  ClassWeights `json:"class_weights,omitzero"`
+	Augment       Augment      `json:"augment,omitzero"`
+	Metric        string       `json:"metric,omitempty"`
+	Patience      *int         `json:"patience,omitempty"`
+	Seed          int64        `json:"seed"`
+	Workers       int          `json:"workers,omitempty"`
+	Sync          string       `json:"sync,omitempty"`
+	Staleness     string       `json:"staleness,omitempty"`
+	Compression   string       `json:"compression,omitempty"`
+	SyncBatchNorm bool         `json:"sync_batchnorm,omitempty"`
+	Rounds        int          `json:"rounds,omitempty"`
+	Outer         Outer        `json:"outer,omitzero"`
 }
-
-// The values of train.sync.
-const (
-	SyncRounds  = "rounds"
-	SyncAverage = "average"
-	SyncStep    = "step"
-)
 
 // ClassWeights scales each class's share of the loss.
 type ClassWeights struct {

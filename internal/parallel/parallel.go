@@ -17,6 +17,9 @@ import (
 
 // Bundle gathers the results of a bundle's elements. Its zero value is ready.
 type Bundle[T any] struct {
+	// Together, set before the first Go, starts every element at once, for those that wait for each other.
+	Together bool
+
 	group   *errgroup.Group
 	ctx     context.Context
 	mu      sync.Mutex
@@ -28,7 +31,9 @@ type Bundle[T any] struct {
 func (b *Bundle[T]) Go(ctx context.Context, work func(context.Context) (T, error)) {
 	if b.group == nil {
 		b.group, b.ctx = errgroup.WithContext(ctx)
-		b.group.SetLimit(nn.Threads())
+		if !b.Together {
+			b.group.SetLimit(nn.Threads())
+		}
 	}
 	ctx = b.ctx
 	b.group.Go(func() (err error) {

@@ -3,11 +3,11 @@ package rounds
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/gradbeam/gradbeam/internal/compress"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 )
 
@@ -28,8 +28,14 @@ type update struct {
 	Worker, Groups int
 	// Ticket is set if the update covers worker 0.
 	Ticket *ticket
-	// Values holds float32 values. It is empty where there was nothing to learn from.
+	// Values holds float32 values, or Halves of them in bf16 if that is not 0. It is
+	// empty where there was nothing to learn from.
 	Values []byte
+	Halves int
+	// Owned takes the place of Values from workers that stepped together. It has the
+	// new weights and optimiser state at each of Places, and a sum is a concatenation.
+	Owned  []byte
+	Places []place
 	// Stored takes the place of Values from a lone worker. Nothing is added to
 	// its weights, so it writes the shard itself.
 	Stored runfolder.ShardFile
@@ -37,7 +43,7 @@ type update struct {
 	Reports []report
 }
 
-func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Values} }
+func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Values, &u.Owned} }
 
 // key is the same for the updates of one group to one shard.
 func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker)) }
@@ -52,7 +58,7 @@ type heldUpdates struct{ Updates []update }
 func (h *heldUpdates) Buffers() (buffers []*[]byte) {
 	h.Updates = slices.Clone(h.Updates)
 	for i := range h.Updates {
-		buffers = append(buffers, &h.Updates[i].Values)
+		buffers = append(buffers, h.Updates[i].Buffers()...)
 	}
 	return buffers
 }
@@ -76,29 +82,32 @@ func sumInOrder(updates []update) update {
 		return total
 	}
 	// A DoFn must leave its input as it came.
-	total.Values, total.Reports = nil, nil
+	total.Halves, total.Owned, total.Places, total.Reports = 0, nil, nil, nil
+	var sum []float32
 	for _, u := range updates {
 		total.Reports = append(total.Reports, u.Reports...)
-		if len(total.Values) == 0 {
-			total.Values = slices.Clone(u.Values)
-			continue
-		}
-		sum := bytesFloats(total.Values)
-		for i, v := range bytesFloats(u.Values) {
-			sum[i] += v
-		}
+		total.Owned, total.Places = append(total.Owned, u.Owned...), append(total.Places, u.Places...)
+		sum = u.addTo(sum)
 	}
+	total.Values = compress.Bytes(sum)
 	return total
 }
 
+// addTo adds the values to sum, which is nil at first.
+func (u update) addTo(sum []float32) []float32 {
+	var codec compress.Codec = compress.BF16{}
+	switch {
+	case len(u.Values) == 0:
+		return sum
+	case u.Halves == 0 && sum == nil:
+		return slices.Clone(compress.Floats(u.Values))
+	case u.Halves == 0:
+		codec = compress.Exact{}
+	case sum == nil:
+		sum = make([]float32, u.Halves)
+	}
+	_, _ = codec.Add(sum, u.Values, 1) // a shard's updates have one length
+	return sum
+}
+
 func keyByShard(_ int64, sum update) (int64, update) { return int64(sum.Shard), sum }
-
-// floatBytes and bytesFloats view the same memory, since Beam would encode a
-// []float32 number by number. Workers of one job share a byte order.
-func floatBytes(values []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
-}
-
-func bytesFloats(data []byte) []float32 {
-	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/4)
-}

@@ -8,8 +8,8 @@ import (
 	"github.com/gradbeam/gradbeam/nn"
 )
 
-// An exchange is a sync mode: what workers send to a shard, and what the shard
-// does with the sum.
+// An exchange is a sync mode that goes through the engine: what workers send to
+// a shard, and what the shard does with the sum.
 //
 // Products are rounded with float32(...) before they are added, since Go fuses
 // them otherwise on some CPUs and builds.
@@ -23,8 +23,8 @@ type exchange interface {
 
 // exchange is that of the round after from.
 func (s *setup) exchange(from runfolder.Checkpoint) exchange {
-	t, params, schedule := s.train(), s.start.Network.Params(), s.schedule(from)
-	switch t.Sync {
+	params, schedule := s.start.Network.Params(), s.schedule(from).throughEngine()
+	switch t := schedule.train; t.Sync {
 	case job.SyncStep:
 		return gradients{params, t.InnerOptimizer(), schedule}
 	case job.SyncAverage:

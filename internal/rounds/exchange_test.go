@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/internal/compress"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -15,9 +16,9 @@ func TestUpdatesAreAddedInWorkerOrder(t *testing.T) {
 		var fn sumFn
 		var held [2]heldUpdates
 		for i, worker := range arrival {
-			held[i%2] = fn.AddInput(held[i%2], update{Worker: worker, Values: floatBytes(values[worker])})
+			held[i%2] = fn.AddInput(held[i%2], update{Worker: worker, Values: compress.Bytes(values[worker])})
 		}
-		if sum := bytesFloats(fn.ExtractOutput(fn.MergeAccumulators(held[1], held[0])).Values); !slices.Equal(sum, []float32{0}) {
+		if sum := compress.Floats(fn.ExtractOutput(fn.MergeAccumulators(held[1], held[0])).Values); !slices.Equal(sum, []float32{0}) {
 			t.Errorf("arrival %v gives %v", arrival, sum)
 		}
 	}

@@ -15,6 +15,9 @@
 // A lone worker has nothing to be added to, so it writes the shards itself and
 // only their names take this way.
 //
+// Under sync: allreduce and server, the workers share each step among themselves
+// (peers.go, direct.go), and an update is the slice that its worker owned.
+//
 // Read plan.go, worker.go, combine.go and shard.go in that order; schedule.go
 // says which examples a round covers.
 //
@@ -28,6 +31,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/wire"
 )
@@ -36,20 +40,20 @@ import (
 // of one element, is complete and the folder has its blocks. They go on from the
 // folder's latest checkpoint and, if the run ends within them, publish the model.
 // The result has one element, whether or not the run ended.
-func Train(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, slots int) beam.PCollection {
+func Train(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, slots int, peers job.Peers) beam.PCollection {
 	s = s.Scope("rounds.Train")
 	results := beam.ParDo(s, &resumeFn{Folder: folder}, ready)
 	for slot := range slots {
-		results = round(s.Scope(fmt.Sprintf("slot%d", slot)), folder, results)
+		results = round(s.Scope(fmt.Sprintf("slot%d", slot)), folder, peers, results)
 	}
 	return beam.ParDo(s, &publishFn{Folder: folder}, beam.GroupByKey(s, results))
 }
 
 // round maps the shard results of one slot, a PCollection<KV<int64, result>>
 // with a single key, to those of the next.
-func round(s beam.Scope, folder runfolder.Folder, results beam.PCollection) beam.PCollection {
+func round(s beam.Scope, folder runfolder.Folder, peers job.Peers, results beam.PCollection) beam.PCollection {
 	tasks := beam.ParDo(s, &planFn{Folder: folder}, beam.GroupByKey(s, results))
-	updates := beam.ParDo(s, &workerFn{Folder: folder}, beam.Reshuffle(s, tasks))
+	updates := beam.ParDo(s, &workerFn{Folder: folder, Peers: peers}, beam.Reshuffle(s, tasks))
 	sums := beam.ParDo(s, keyByShard, beam.CombinePerKey(s, &sumFn{}, updates))
 	return beam.ParDo(s, newShardFn(folder), sums)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
 	"github.com/gradbeam/gradbeam/internal/features"
-	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -16,9 +15,12 @@ type learner struct {
 	trainer *nn.Trainer
 	feeder  *features.Feeder
 	batch   blocks.Batch
+	// reader, if not nil, is open on this epoch.
+	reader *blocks.Reader
+	epoch  int64
 	// before is weights as they were when the round began.
 	weights, before []float32
-	// state is the inner optimiser's, and gradient takes its place under sync: step.
+	// state is the inner optimiser's, for a worker that steps by itself. Others only give a gradient.
 	state, gradient []float32
 	// holds is set while weights and state are exactly these files, which then need no reading.
 	holds []runfolder.ShardFile
@@ -34,11 +36,6 @@ func (s *setup) takeLearner() (*learner, error) {
 	}
 	t, weights := s.train(), slices.Clone(s.start.Network.Weights())
 	l := &learner{feeder: s.start.Spec.NewFeeder(features.Augment(t.Augment)), weights: weights}
-	if t.Sync == job.SyncStep {
-		l.gradient = make([]float32, len(weights))
-	} else {
-		l.state = make([]float32, t.InnerOptimizer().Slots()*len(weights))
-	}
 	loss := nn.Loss{Kind: nn.CrossEntropy, ClassWeights: s.start.ClassWeights}
 	switch len(s.start.Spec.Label.Classes) {
 	case 0:
@@ -51,7 +48,25 @@ func (s *setup) takeLearner() (*learner, error) {
 	return l, err
 }
 
+// equip makes room for the state of an optimiser with so many slots or, for 0, for a gradient.
+func (l *learner) equip(slots int) {
+	if len(l.state) != slots*len(l.weights) {
+		l.state = make([]float32, slots*len(l.weights))
+	}
+	if slots == 0 && l.gradient == nil {
+		l.gradient = make([]float32, len(l.weights))
+	}
+}
+
+func (l *learner) closeReader() {
+	if l.reader != nil {
+		l.reader.Close()
+		l.reader = nil
+	}
+}
+
 func (s *setup) returnLearner(l *learner) {
+	l.closeReader()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle = append(s.idle, l)

@@ -32,8 +32,11 @@ type ticket struct {
 	// Train is set if they also run the round after it.
 	Train bool
 	// Idle is set if there is nothing to do.
-	Idle   bool
-	Issued time.Time
+	Idle bool
+	// Together is set if the workers are to exchange every step among themselves.
+	// Once they could not, Apart is set for the rest of the job.
+	Together, Apart bool
+	Issued          time.Time
 }
 
 // resumeFn stands in for the slot before the first: an idle one at the latest checkpoint.
@@ -44,25 +47,34 @@ func (fn *resumeFn) ProcessElement(ctx context.Context, _ string, emit func(int6
 	if err != nil {
 		return err
 	}
+	if err := fn.Folder.Rewind(ctx, latest.Round); err != nil {
+		return err
+	}
+	s, err := loadSetup(ctx, fn.Folder)
+	if err != nil {
+		return err
+	}
 	emit(0, result{Ticket: ticket{From: latest, Idle: true}})
-	return fn.Folder.Rewind(ctx, latest.Round)
+	return s.beginPeers(ctx)
 }
 
 // planFn commits the slot before it and starts the workers.
 type planFn struct{ Folder runfolder.Folder }
 
-func (fn *planFn) ProcessElement(ctx context.Context, _ int64, results func(*result) bool, work func(task)) error {
+func (fn *planFn) ProcessElement(ctx context.Context, _ int64, next func(*result) bool, work func(task)) error {
 	s, err := loadSetup(ctx, fn.Folder)
 	if err != nil {
 		return err
 	}
+	results := inShardOrder(next)
 	c, err := s.commit(ctx, results)
 	if err != nil {
 		return err
 	}
 	schedule := s.schedule(c)
-	t := ticket{From: c, Idle: s.slotsLeft(c) == 0, Issued: time.Now()}
+	t := ticket{From: c, Idle: s.slotsLeft(c) == 0, Apart: results[0].apart(), Issued: time.Now()}
 	t.Train = !t.Idle && schedule.trains(c)
+	t.Together = t.Train && s.train().Direct() && schedule.Workers > 1 && !t.Apart
 	if t.Idle {
 		work(task{Ticket: t})
 		return nil
@@ -81,9 +93,17 @@ func (s *setup) shardsUsed(t ticket) int {
 	return 1
 }
 
+func inShardOrder(next func(*result) bool) []result {
+	return slices.SortedFunc(wire.Values(next), func(a, b result) int { return cmp.Compare(a.Shard, b.Shard) })
+}
+
+// apart reports, for shard 0's result, whether this job's workers have failed to meet.
+func (r result) apart() bool {
+	return r.Ticket.Apart || slices.ContainsFunc(r.Reports, func(r report) bool { return r.Apart })
+}
+
 // commit turns a slot's results into the next checkpoint, and stores it.
-func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.Checkpoint, error) {
-	results := slices.SortedFunc(wire.Values(next), func(a, b result) int { return cmp.Compare(a.Shard, b.Shard) })
+func (s *setup) commit(ctx context.Context, results []result) (runfolder.Checkpoint, error) {
 	t := results[0].Ticket
 	if results[0].Shard != 0 || len(results) != s.shardsUsed(t) {
 		return t.From, fmt.Errorf("round %d: %d of %d shards reported; the same command resumes from the last checkpoint",
@@ -122,7 +142,7 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 		c = advance(c, schedule, results)
 		lines = append(lines, runfolder.Line{
 			Round: c.Round, Epoch: math.Round(schedule.Epoch(c.Examples)*1e4) / 1e4,
-			Loss: total.LossSum / float64(total.Examples), Examples: total.Examples,
+			Loss: total.LossSum / float64(total.Examples), Examples: total.Examples, Fallback: results[0].apart(),
 			Seconds: max(0, time.Since(t.Issued).Round(time.Microsecond).Seconds()),
 		})
 		if loss := lines[0].Loss; loss > absurdLoss {
@@ -134,6 +154,9 @@ func (s *setup) commit(ctx context.Context, next func(*result) bool) (runfolder.
 	}
 	if err := s.folder.Commit(ctx, c); err != nil {
 		return c, err
+	}
+	if t.Together {
+		_ = s.folder.Board(c.Round).Clear(ctx) // else it goes when the run ends
 	}
 	timer.Lap(trace.Checkpoint)
 	tracer.SaveRound(t.Issued, append(records, timer.Stop()))

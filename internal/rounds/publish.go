@@ -23,7 +23,7 @@ func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, results func(*
 		return "", err
 	}
 	defer fn.Folder.Tracer().Flush()
-	c, err := s.commit(ctx, results)
+	c, err := s.commit(ctx, inShardOrder(results))
 	if err != nil || s.slotsLeft(c) > 0 {
 		return fn.Folder.Dir, err
 	}

@@ -59,13 +59,21 @@ func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	perEpoch := int64(math.Ceil(epochFLOPs / mostRoundFLOPs))
 	rounds := epochs * perEpoch
 	switch {
-	case s.Workers > 1:
+	case s.Workers > 1 && !s.train.Direct():
 		rounds = max(rounds, min(max(epochs*min(int64(s.Workers), mostMeetings), fewRounds), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
 		rounds = min(epochs, max(fewRounds, int64(epochFLOPs*float64(epochs)/leastRoundFLOPs)))
 	}
 	return int(min(cmp.Or(int64(s.train.Rounds), rounds), steps))
+}
+
+// throughEngine is the schedule of workers that do not talk directly, or cannot.
+func (s Schedule) throughEngine() Schedule {
+	if s.train.Direct() {
+		s.train = s.train.Fallback()
+	}
+	return s
 }
 
 // SlotsLeft is the number of slots that take the run from c to its end.
@@ -134,13 +142,26 @@ func (s Schedule) examplesAfter(steps int64) int64 {
 	return (s.Start.Examples/s.examples+1+later/perEpoch)*s.examples + later%perEpoch*s.globalBatch()
 }
 
-// share is a worker's examples in one epoch of a round.
+// share is a run of examples within one epoch.
 type share struct {
 	epoch int64
 	// from and to are positions in the epoch's order.
 	from, to int64
 	// step is the number of steps that the run has taken before this share.
 	step int64
+}
+
+func (sh share) size() int64 { return sh.to - sh.from }
+
+func (sh share) sliceFor(worker, workers int) share {
+	first, last := slice(sh.size(), worker, workers)
+	return share{sh.epoch, sh.from + first, sh.from + last, sh.step}
+}
+
+// batch is all workers' examples in the step that follows so many of the run.
+func (s Schedule) batch(step int64) share {
+	from, to := s.examplesAfter(step-s.Start.Step), s.examplesAfter(step-s.Start.Step+1)
+	return share{from / s.examples, from % s.examples, from%s.examples + to - from, step}
 }
 
 // shares cuts a round into one run of examples for each worker and epoch, so
@@ -152,8 +173,7 @@ func (s Schedule) shares(round, worker int) []share {
 	for at, step := start.Examples, start.Step; at < end.Examples; {
 		from := at % s.examples
 		n := min(end.Examples-at, s.examples-from)
-		first, last := slice(n, worker, s.Workers)
-		shares = append(shares, share{at / s.examples, from + first, from + last, step})
+		shares = append(shares, share{at / s.examples, from, from + n, step}.sliceFor(worker, s.Workers))
 		at, step = at+n, step+ceilDiv(n, s.globalBatch())
 	}
 	return shares

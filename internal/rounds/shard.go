@@ -2,7 +2,6 @@ package rounds
 
 import (
 	"context"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
@@ -49,9 +48,9 @@ func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard 
 		if t.Train && r.File.Name == "" {
 			timer := fn.Folder.Tracer().Start(trace.Shard, t.From.Round+1, r.Shard)
 			for _, u := range inputs {
-				timer.Count(trace.BytesReceived, int64(len(u.Values)))
+				timer.Count(trace.BytesReceived, int64(len(u.Values)+len(u.Owned)))
 			}
-			if r.File, err = fn.step(ctx, t.From, r.Shard, bytesFloats(total.Values), timer); err != nil {
+			if r.File, err = fn.step(ctx, total, timer); err != nil {
 				return err
 			}
 			r.Trace = timer.Stop()
@@ -87,20 +86,25 @@ func (fn *shardFn) gather(sp state.Provider, in update) ([]update, error) {
 	return append(held, in), fn.Held.Clear(sp)
 }
 
-func (fn *shardFn) step(ctx context.Context, from runfolder.Checkpoint, i int, sum []float32, timer *trace.Timer) (file runfolder.ShardFile, err error) {
+func (fn *shardFn) step(ctx context.Context, total update, timer *trace.Timer) (file runfolder.ShardFile, err error) {
 	s, err := loadSetup(ctx, fn.Folder)
 	if err != nil {
 		return file, err
 	}
-	shard, err := s.readShard(ctx, from, i)
+	from := total.Ticket.From
+	sp := s.spansOf(from)[total.Shard]
+	var shard runfolder.Shard
+	if len(total.Places) > 0 {
+		shard, err = assemble(total, sp, s.train().InnerOptimizer().Slots())
+	} else if shard, err = s.readShard(ctx, from, total.Shard); err == nil {
+		timer.Count(trace.BytesRead, s.checkpointBytes(sp))
+		timer.Lap(trace.Checkpoint)
+		s.exchange(from).apply(&shard, sp, total.addTo(nil), from.Step)
+	}
 	if err != nil {
 		return file, err
 	}
-	sp := s.spansOf(from)[i]
-	timer.Lap(trace.Checkpoint)
-	s.exchange(from).apply(&shard, sp, slices.Clone(sum), from.Step)
 	timer.Lap(trace.Exchange)
-	timer.Count(trace.BytesRead, s.checkpointBytes(sp))
 	timer.Count(trace.BytesWritten, s.checkpointBytes(sp))
 	defer timer.Lap(trace.Checkpoint)
 	return s.writeShard(ctx, from, sp, shard)

@@ -11,12 +11,15 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/blocks"
+	"github.com/gradbeam/gradbeam/internal/compress"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/mesh"
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/internal/mix"
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/trace"
+	"github.com/gradbeam/gradbeam/nn"
 )
 
 func init() {
@@ -36,7 +39,9 @@ type report struct {
 	LossSum  float64
 	// Validation is nil if the worker scored no rows.
 	Validation *metrics.Tally
-	Trace      trace.Record
+	// Apart is set if it was to step with the others, and could not.
+	Apart bool
+	Trace trace.Record
 }
 
 func (r *report) add(other report) {
@@ -47,30 +52,44 @@ func (r *report) add(other report) {
 	}
 }
 
-// workerFn runs logical workers, as many at a time as the process has threads.
+// workerFn runs logical workers, as many at a time as the process has threads,
+// or all at once if they wait for each other.
 type workerFn struct {
 	Folder runfolder.Folder
+	Peers  job.Peers
 	bundle parallel.Bundle[[]update]
 }
 
 func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, update)) {
-	fn.bundle.Go(ctx, func(ctx context.Context) ([]update, error) {
-		if t.Ticket.Idle {
-			return []update{{Groups: 1, Ticket: &t.Ticket}}, nil
-		}
-		timer := fn.Folder.Tracer().Start(trace.Train, t.Ticket.From.Round+1, t.Worker)
-		s, err := loadSetup(ctx, fn.Folder)
-		if err != nil {
-			return nil, err
-		}
-		l, err := s.takeLearner()
-		if err != nil {
-			return nil, err
-		}
-		defer s.returnLearner(l)
-		w := worker{s, l, t, s.schedule(t.Ticket.From), s.folder.NewHeart(uint64(t.Worker)), timer}
-		return w.run(ctx)
-	})
+	fn.bundle.Together = t.Ticket.Together
+	fn.bundle.Go(ctx, func(ctx context.Context) ([]update, error) { return fn.work(ctx, t) })
+}
+
+func (fn *workerFn) work(ctx context.Context, t task) (updates []update, err error) {
+	if t.Ticket.Idle {
+		return []update{{Groups: 1, Ticket: &t.Ticket}}, nil
+	}
+	timer := fn.Folder.Tracer().Start(trace.Train, t.Ticket.From.Round+1, t.Worker)
+	s, err := loadSetup(ctx, fn.Folder)
+	if err != nil {
+		return nil, err
+	}
+	l, err := s.takeLearner()
+	if err != nil {
+		return nil, err
+	}
+	defer s.returnLearner(l)
+	w := worker{s, l, t, s.schedule(t.Ticket.From), s.folder.NewHeart(uint64(t.Worker)), timer}
+	if t.Ticket.Together {
+		updates, err = w.runWithPeers(ctx, fn.Peers)
+	} else {
+		updates, err = w.run(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	updates[0].Reports[0].Trace = timer.Stop()
+	return updates, nil
 }
 
 func (fn *workerFn) FinishBundle(emit func(int64, update)) error {
@@ -90,9 +109,20 @@ type worker struct {
 	timer    *trace.Timer
 }
 
-// run gives an update for each shard, even if the worker had no rows.
-func (w worker) run(ctx context.Context) ([]update, error) {
+// run gives an update for each shard, even if the worker had no rows. With peers,
+// it takes its steps together with them.
+func (w worker) run(ctx context.Context, peers *mesh.Mesh) ([]update, error) {
 	from := w.Ticket.From
+	if peers == nil {
+		w.schedule = w.schedule.throughEngine()
+	}
+	switch {
+	case !w.Ticket.Train:
+	case peers != nil || w.train().Sync == job.SyncStep:
+		w.equip(0)
+	default:
+		w.equip(w.train().InnerOptimizer().Slots())
+	}
 	held := w.holds
 	w.holds = nil
 	if held == nil || !slices.Equal(held, from.Shards) {
@@ -109,7 +139,7 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 			updates[i].Ticket = &w.Ticket
 		}
 	}
-	updates[0].Reports = make([]report, 1)
+	updates[0].Reports = []report{{Apart: w.Ticket.Together && peers == nil}}
 	r := &updates[0].Reports[0]
 	var err error
 	if from.Unvalidated && w.Worker < w.validators() {
@@ -117,13 +147,18 @@ func (w worker) run(ctx context.Context) ([]update, error) {
 		err = w.validate(ctx, r.Validation)
 		w.timer.Lap(trace.Validate)
 	}
-	if err == nil && w.Ticket.Train {
+	switch {
+	case err != nil || !w.Ticket.Train:
+	case peers != nil:
+		err = w.trainDirectly(ctx, peers, updates, r)
+	default:
 		err = w.trainRound(ctx, updates, r)
 	}
 	if errors.Is(err, blocks.ErrDamaged) {
 		err = w.folder.DiscardBlocks(ctx, err)
 	}
-	r.Trace = w.timer.Stop()
+	w.timer.Count(trace.Rows, r.Examples)
+	w.timer.Count(trace.BytesRead, blocks.Bytes(r.Examples, w.start.Spec.RecordSize()))
 	return updates, err
 }
 
@@ -145,7 +180,10 @@ func (w worker) trainRound(ctx context.Context, updates []update, r *report) err
 	case r.Examples > 0:
 		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 		for i, sp := range w.spansOf(from) {
-			updates[i].Values = floatBytes(w.exchange(from).contribute(w.learner, sp, portion))
+			values := w.exchange(from).contribute(w.learner, sp, portion)
+			if updates[i].Values = compress.Bytes(values); w.schedule.train.Compression == job.CompressBF16 {
+				updates[i].Values, updates[i].Halves = compress.BF16{}.Append(nil, values), len(values)
+			}
 			w.timer.Count(trace.BytesSent, int64(len(updates[i].Values)))
 		}
 		w.timer.Lap(trace.Exchange)
@@ -177,71 +215,49 @@ func (w worker) store(ctx context.Context, updates []update) error {
 // learn takes the steps of one share.
 func (w worker) learn(ctx context.Context, sh share, r *report) error {
 	t := w.train()
-	seed := mix.Hash(uint64(t.Seed), mix.String("epoch"), uint64(sh.epoch))
-	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Training, w.start.Spec.RecordSize(), seed)
-	defer reader.Close()
-	optimizer := t.InnerOptimizer()
-	for at, step := sh.from, sh.step; at < sh.to; at, step = at+int64(t.BatchSize), step+1 {
-		if err := reader.Read(ctx, &w.batch, at, min(at+int64(t.BatchSize), sh.to), sh.to); err != nil {
+	optimizer, size := t.InnerOptimizer(), int64(t.BatchSize)
+	for at, step := sh.from, sh.step; at < sh.to; at, step = at+size, step+1 {
+		examples, err := w.read(ctx, share{sh.epoch, at, min(at+size, sh.to), step}, sh.to)
+		if err != nil {
 			return err
 		}
-		w.timer.Lap(trace.Read)
-		examples := w.examples()
-		w.timer.Lap(trace.Decode)
 		var loss float64
-		var err error
 		if t.Sync == job.SyncStep {
 			loss, err = w.trainer.Gradient(examples, w.gradient)
 		} else {
 			loss, err = w.trainer.Step(examples, optimizer, w.state, int(step)+1, w.schedule.rate(step))
 		}
+		if err == nil {
+			err = w.count(ctx, r, loss, step)
+		}
 		if err != nil {
 			return err
 		}
-		if math.IsNaN(loss) || math.IsInf(loss, 0) {
-			return w.diverged(w.Ticket.From, fmt.Sprintf("the loss became %v at step %d", loss, step+1))
-		}
-		r.Examples, r.LossSum = r.Examples+int64(len(w.batch.Targets)), r.LossSum+loss
-		pulse := runfolder.Pulse{Round: w.Ticket.From.Round + 1, Examples: r.Examples, LossSum: r.LossSum}
-		if err := w.heart.Beat(ctx, pulse); err != nil {
-			return err
-		}
-		w.timer.Lap(trace.Compute)
 	}
-	w.timer.Count(trace.Rows, sh.to-sh.from)
-	w.timer.Count(trace.BytesRead, blocks.Bytes(sh.to-sh.from, w.start.Spec.RecordSize()))
 	return nil
 }
 
-// validators is how many of the workers share the validation rows. Each has to
-// compile a plan and send a tally, which a few rows are not worth.
-func (w worker) validators() int {
-	work := float64(w.index.Validation.Rows()) * (float64(w.flops) + exampleFLOPs)
-	return int(min(max(work/leastValidationFLOPs, 1), float64(w.schedule.Workers)))
+// read gives a batch. The worker will go on up to limit in that epoch.
+func (w worker) read(ctx context.Context, batch share, limit int64) (nn.Examples, error) {
+	if w.reader == nil || w.epoch != batch.epoch {
+		w.closeReader()
+		seed := mix.Hash(uint64(w.train().Seed), mix.String("epoch"), uint64(batch.epoch))
+		w.reader, w.epoch = blocks.NewReader(w.folder.BlocksDir(), w.index.Training, w.start.Spec.RecordSize(), seed), batch.epoch
+	}
+	if err := w.reader.Read(ctx, &w.batch, batch.from, batch.to, limit); err != nil {
+		return nn.Examples{}, err
+	}
+	w.timer.Lap(trace.Read)
+	defer w.timer.Lap(trace.Decode)
+	return w.examples(), nil
 }
 
-// validate scores the starting weights on this worker's slice of the validation rows.
-func (w worker) validate(ctx context.Context, tally *metrics.Tally) error {
-	const mostRows, mostBytes = 4096, 4 << 20
-	rowsAtOnce := int64(mostRows)
-	for rowsAtOnce > 16 && blocks.Bytes(rowsAtOnce, w.start.Spec.RecordSize()) > mostBytes {
-		rowsAtOnce /= 2
+// count adds the batch that was last read, and its loss, to the report.
+func (w worker) count(ctx context.Context, r *report, loss float64, step int64) error {
+	if math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return w.diverged(w.Ticket.From, fmt.Sprintf("the loss became %v at step %d", loss, step+1))
 	}
-	model := w.predictorWith(w.weights)
-	tally.Merge(model.NewTally())
-	reader := blocks.NewReader(w.folder.BlocksDir(), w.index.Validation, w.start.Spec.RecordSize(), 0)
-	defer reader.Close()
-	from, to := slice(w.index.Validation.Rows(), w.Worker, w.validators())
-	for at := from; at < to; at += rowsAtOnce {
-		if err := reader.Read(ctx, &w.batch, at, min(at+rowsAtOnce, to), to); err != nil {
-			return err
-		}
-		if err := model.Score(tally, w.batch.Features, w.batch.Targets, w.batch.Weights); err != nil {
-			return err
-		}
-		if err := w.heart.Beat(ctx, runfolder.Pulse{Round: w.Ticket.From.Round + 1}); err != nil {
-			return err
-		}
-	}
-	return nil
+	defer w.timer.Lap(trace.Compute)
+	r.Examples, r.LossSum = r.Examples+int64(len(w.batch.Targets)), r.LossSum+loss
+	return w.heart.Beat(ctx, runfolder.Pulse{Round: w.Ticket.From.Round + 1, Examples: r.Examples, LossSum: r.LossSum})
 }

@@ -11,6 +11,7 @@ go_library(
         "inputs.go",
         "lease.go",
         "metrics.go",
+        "peers.go",
         "process.go",
         "pulse.go",
         "run.go",

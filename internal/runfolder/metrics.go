@@ -22,6 +22,8 @@ type Line struct {
 	Loss     float64 `json:"loss"`
 	Examples int64   `json:"examples"`
 	Seconds  float64 `json:"seconds"`
+	// Fallback is set if the workers could not meet, and used sync: rounds.
+	Fallback bool `json:"fallback,omitempty"`
 	// Validation is stored flat, as val_loss and so on, which suits data frames.
 	Validation map[string]float64 `json:"-"`
 }
@@ -39,12 +41,13 @@ func (l Line) marshal() ([]byte, error) {
 }
 
 func parseLine(text []byte) (l Line, ok bool) {
-	var fields map[string]float64
+	var fields map[string]any
 	if json.Unmarshal(text, &l) != nil || json.Unmarshal(text, &fields) != nil {
 		return l, false
 	}
-	for key, figure := range fields {
-		if name, found := strings.CutPrefix(key, validationPrefix); found {
+	for key, value := range fields {
+		figure, isNumber := value.(float64)
+		if name, found := strings.CutPrefix(key, validationPrefix); found && isNumber {
 			if l.Validation == nil {
 				l.Validation = map[string]float64{}
 			}

@@ -89,6 +89,16 @@ func decode(t reflect.Type, message []byte) (beam.T, error) {
 	return pointer.Elem().Interface(), nil
 }
 
+// Marshal encodes a value as it would travel.
+func Marshal[T any](value T) ([]byte, error) { return encode(value) }
+
+// Unmarshal undoes [Marshal]. The value's buffers lie in message.
+func Unmarshal[T any](message []byte) (T, error) {
+	decoded, err := decode(reflect.TypeFor[T](), message)
+	value, _ := decoded.(T)
+	return value, err
+}
+
 func buffersOf(pointer reflect.Value) []*[]byte {
 	if bulky, ok := pointer.Interface().(Bulky); ok {
 		return bulky.Buffers()

@@ -1,0 +1,21 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "mesh",
+    srcs = [
+        "buffer.go",
+        "connect.go",
+        "gather.go",
+        "key.go",
+        "link.go",
+        "listen.go",
+        "mesh.go",
+        "run.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/internal/mesh",
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//internal/mix",
+        "@org_golang_x_sync//errgroup",
+    ],
+)

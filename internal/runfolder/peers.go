@@ -1,0 +1,119 @@
+package runfolder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/io/storage"
+)
+
+// Workers that talk directly keep their files in peers/ATTEMPT: the key, a
+// folder of notes for the round in progress, and notices for the driver.
+var peerFiles = regexp.MustCompile(`^peers/[0-9a-f]{16}/`)
+
+func (f Folder) peersPath(elem ...string) string {
+	return storage.Join(f.path("peers", f.Attempt), elem...)
+}
+
+// BeginPeers clears away what earlier jobs' workers left, and stores key unless
+// this attempt has one. Only the user whom the workers run as can read it.
+func (f Folder) BeginPeers(ctx context.Context, key []byte) error {
+	if err := f.CheckClaim(ctx); err != nil {
+		return err
+	}
+	own := "peers/" + f.Attempt + "/key.pem"
+	if err := f.removeIf(ctx, func(name string) bool { return peerFiles.MatchString(name) && name != own }, "peers"); err != nil {
+		return err
+	}
+	if err := storage.WriteNew(ctx, f.path(own), key, storage.Private()); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// PeersKey reads the key that BeginPeers stored.
+func (f Folder) PeersKey(ctx context.Context) ([]byte, error) {
+	return storage.ReadFile(ctx, f.peersPath("key.pem"))
+}
+
+// Board holds the notes of one round's workers.
+type Board struct {
+	folder Folder
+	dir    string
+}
+
+// Board gives that of a round.
+func (f Folder) Board(round int) Board { return Board{f, f.peersPath(roundDir(round))} }
+
+// Post adds a note, or fails with fs.ErrExist if one has that name.
+func (b Board) Post(ctx context.Context, name string, note []byte) error {
+	if err := b.folder.CheckClaim(ctx); err != nil {
+		return err
+	}
+	return storage.WriteNew(ctx, storage.Join(b.dir, name), note, storage.Scratch())
+}
+
+// Replace stores a note that is never seen in part.
+func (b Board) Replace(ctx context.Context, name string, note []byte) error {
+	if err := b.folder.CheckClaim(ctx); err != nil {
+		return err
+	}
+	return storage.WriteFile(ctx, storage.Join(b.dir, name), note, storage.Scratch())
+}
+
+// Names lists the notes.
+func (b Board) Names(ctx context.Context) ([]string, error) {
+	files, err := storage.List(ctx, b.dir)
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = storage.Base(file.Path)
+	}
+	return names, err
+}
+
+// Read reads a note.
+func (b Board) Read(ctx context.Context, name string) ([]byte, error) {
+	return storage.ReadFile(ctx, storage.Join(b.dir, name))
+}
+
+// Clear removes all notes.
+func (b Board) Clear(ctx context.Context) error { return storage.RemoveAll(ctx, b.dir) }
+
+// Notify leaves the driver a line to show.
+func (f Folder) Notify(ctx context.Context, text string) error {
+	return storage.WriteFile(ctx, f.peersPath("notices", NewID()+".txt"), []byte(text), storage.Scratch())
+}
+
+// TakeNotices reads and removes the lines that workers have left.
+func (f Folder) TakeNotices(ctx context.Context) (notices []string, err error) {
+	files, err := storage.List(ctx, f.peersPath("notices"))
+	for _, file := range files {
+		if !strings.HasSuffix(file.Path, ".txt") || storage.IsTemporary(file.Path) {
+			continue
+		}
+		text, err := storage.ReadFile(ctx, file.Path)
+		if err == nil {
+			err = storage.Remove(ctx, file.Path)
+		}
+		if err != nil {
+			return notices, fmt.Errorf("reading the workers' notices: %w", err)
+		}
+		notices = append(notices, string(text))
+	}
+	return notices, err
+}
+
+// endPeers also removes the folders that hold no file.
+func (f Folder) endPeers(ctx context.Context) error {
+	if err := f.removeIf(ctx, peerFiles.MatchString, "peers"); err != nil {
+		return err
+	}
+	if err := storage.RemoveAll(ctx, f.peersPath()); err != nil {
+		return err
+	}
+	return storage.Remove(ctx, f.path("peers"))
+}
