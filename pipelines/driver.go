@@ -10,6 +10,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/pipelines/internal/progress"
 	"github.com/gradbeam/gradbeam/runners"
 )
@@ -24,6 +25,7 @@ type driver struct {
 	platform job.Platform
 	console  Console
 	watcher  *watcher
+	tracing  *trace.Session
 }
 
 func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform job.Platform, console Console) (*driver, error) {
@@ -34,6 +36,9 @@ func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform
 	if err != nil {
 		return nil, err
 	}
+	if !platform.Traced() {
+		lease.StopTracing()
+	}
 	return &driver{
 		lease: lease, ctx: lease.Context(), folder: lease.Folder(), runner: runner, platform: platform, console: console,
 		watcher: &watcher{display: progress.New(orDiscard(console.Progress)), console: console},
@@ -41,12 +46,16 @@ func newDriver(ctx context.Context, runner *runners.Runner, dir string, platform
 }
 
 // close gives up the claim. Whatever fails here is done by the next driver.
-func (d *driver) close() { _ = d.lease.Close(nil) }
+func (d *driver) close() {
+	_ = d.lease.Close(d.endTrace)
+	d.tracing.Discard()
+}
 
 // runJob runs the graph that build makes, and again under a new attempt if it
 // fails or falls silent. Graphs skip what the folder has already, so each try
 // goes on from the last committed round.
 func (d *driver) runJob(title string, build func(beam.Scope, runfolder.Folder)) error {
+	d.beginTrace()
 	for r := newRecovery(d.runner, d.platform, d.console); ; {
 		p, s := beam.NewPipelineWithRoot()
 		build(s, d.folder)

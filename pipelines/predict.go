@@ -87,6 +87,7 @@ func Predict(ctx context.Context, p PredictParams) (result PredictResult, err er
 	}
 	run, err := batchscore.Open(ctx, batchscore.Params{
 		Model: s.ref, Options: options, Source: s.source, Data: s.data, Sink: sink, Rescore: p.Rescore, Prune: p.Prune,
+		Untraced: !s.settings.Platform.Traced(),
 	})
 	if err != nil {
 		return result, err
@@ -102,6 +103,7 @@ func Predict(ctx context.Context, p PredictParams) (result PredictResult, err er
 	if result, err = run.Commit(); err != nil {
 		return result, err
 	}
+	p.Console.warnOfTrace(run.KeepTrace(result))
 	p.printOutcome(run, result, statement)
 	return result, nil
 }

@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 		PersistentPreRun: func(*cobra.Command, []string) { begun = true },
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(trainCommand(), predictCommand(), evaluateCommand(), serveCommand(), tuneCommand(), doctorCommand())
+	root.AddCommand(trainCommand(), predictCommand(), evaluateCommand(), serveCommand(), tuneCommand(), reportCommand(), doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/gradbeam/gradbeam/internal/counters"
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
@@ -83,22 +84,27 @@ func (fn *cutFn) ProcessElement(ctx context.Context, encoded []byte, emit func([
 type scoreFn struct {
 	Task   task
 	bundle *parallel.Bundle[string]
+	counts *counters.Bundle
 }
 
-func (fn *scoreFn) StartBundle(func(int64, string)) { fn.bundle = new(parallel.Bundle[string]) }
+func (fn *scoreFn) StartBundle(func(int64, string)) {
+	fn.bundle, fn.counts = new(parallel.Bundle[string]), new(counters.Bundle)
+}
 
 func (fn *scoreFn) ProcessElement(ctx context.Context, encoded []byte, _ func(int64, string)) {
 	encoded = slices.Clone(encoded) // it is read after this call has returned
+	counts := fn.counts
 	fn.bundle.Go(ctx, func(ctx context.Context) (string, error) {
 		u, err := decode[unit](encoded)
 		if err != nil {
 			return "", err
 		}
-		return fn.Task.do(ctx, u)
+		return fn.Task.do(ctx, u, counts)
 	})
 }
 
 func (fn *scoreFn) FinishBundle(emit func(int64, string)) error {
+	defer fn.Task.Claim.Tracer().Flush()
 	return fn.bundle.Finish(func(receipt string) { emit(0, receipt) })
 }
 

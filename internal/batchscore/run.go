@@ -11,6 +11,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/recordfile"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -24,6 +25,7 @@ type Params struct {
 	Sink    table.Sink
 	// Rescore and Prune are as in [ledger.Request].
 	Rescore, Prune bool
+	Untraced       bool
 }
 
 // A Run is the driver's side of scoring. Its steps are Open, Begin, a job made
@@ -38,11 +40,12 @@ type Run struct {
 	format string          // as asked for; "" takes the folder's own
 	made   bool            // the output folder was not there before
 
-	task   task
-	model  *predictor.Predictor
-	empty  table.Batch // with the output's columns
-	entry  ledger.Run
-	ledger *ledger.Ledger // empty for a single file
+	tracing *trace.Session
+	task    task
+	model   *predictor.Predictor
+	empty   table.Batch // with the output's columns
+	entry   ledger.Run
+	ledger  *ledger.Ledger // empty for a single file
 	// bytes has the size of each split in the plan, by its place there.
 	bytes   map[int64]int64
 	pending []pendingFile
@@ -88,12 +91,11 @@ func (r *Run) claim(ctx context.Context) error {
 	out := r.Sink.Path
 	_, err := storage.Stat(ctx, out)
 	r.made = !r.Sink.IsFile() && !errors.Is(err, storage.ErrFolder)
-	dir := ledger.Dir(out)
-	if r.Sink.IsFile() {
-		dir = storage.Join(storage.Dir(out), "."+storage.Base(out)+".lock")
-	}
-	if r.lease, err = runfolder.Acquire(ctx, dir); err != nil {
+	if r.lease, err = runfolder.Acquire(ctx, claimDir(r.Sink)); err != nil {
 		return fmt.Errorf("cannot write to %s: %w", out, err)
+	}
+	if r.Untraced {
+		r.lease.StopTracing()
 	}
 	r.ctx, r.task.Claim = r.lease.Context(), r.lease.Folder()
 	return nil
@@ -114,6 +116,7 @@ func (r *Run) Begin() error {
 	if !r.HasWork() {
 		return nil
 	}
+	r.beginTrace()
 	return recordfile.Write(r.ctx, r.task.path(planName), r.splits(), r.task.Claim.CheckClaim)
 }
 
@@ -145,6 +148,7 @@ func (r *Run) Progress(ctx context.Context) (float64, error) {
 // claim. If another run has taken the output over, that one clears up.
 func (r *Run) Close() error {
 	ctx := context.WithoutCancel(r.ctx)
+	r.tracing.Discard()
 	// The claim's folder may be a killed run's, which the lease did not make.
 	err := errors.Join(r.lease.Close(r.clearUp), storage.Remove(ctx, r.task.Claim.Dir))
 	if r.made {
@@ -157,6 +161,7 @@ func (r *Run) clearUp(ctx context.Context) error {
 	if !r.begun {
 		return nil
 	}
+	_ = trace.Remove(ctx, r.task.Claim.TraceDir()) // the next run tries again
 	// Receipts go before the parts that they stand for.
 	if err := storage.RemoveAll(ctx, r.task.workDir()); err != nil {
 		return err

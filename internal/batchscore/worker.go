@@ -7,11 +7,15 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/gradbeam/gradbeam/internal/counters"
 	"github.com/gradbeam/gradbeam/internal/predictor"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -35,7 +39,7 @@ type receipt struct {
 
 // do scores a unit and returns the name of its receipt. One that is there
 // already, from a job that was killed or submitted again, stands.
-func (t task) do(ctx context.Context, u unit) (string, error) {
+func (t task) do(ctx context.Context, u unit, counts *counters.Bundle) (string, error) {
 	name := u.receiptName()
 	if _, err := load[receipt](ctx, t, name); err == nil {
 		return name, nil
@@ -48,7 +52,10 @@ func (t task) do(ctx context.Context, u unit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r, err := t.score(ctx, split)
+	tracer := t.Claim.Tracer()
+	timer := tracer.StartTask(trace.Predict)
+	r, err := t.score(ctx, split, timer, counts)
+	tracer.Save(timer.Stop())
 	if err != nil {
 		return "", err
 	}
@@ -62,11 +69,12 @@ type scored struct {
 }
 
 // score reads, scores and writes side by side, and keeps the rows' order.
-func (t task) score(ctx context.Context, split table.Split) (r receipt, err error) {
+func (t task) score(ctx context.Context, split table.Split, timer *trace.Timer, counts *counters.Bundle) (r receipt, err error) {
 	model, err := t.Model.Load(ctx)
 	if err != nil {
 		return r, err
 	}
+	timer.Count(trace.BytesRead, runfolder.StoredBytes(split))
 	group, running := errgroup.WithContext(ctx)
 	queue := make(chan chan scored, batchesAhead)
 	start := func(b table.Batch) error {
@@ -83,9 +91,14 @@ func (t task) score(ctx context.Context, split table.Split) (r receipt, err erro
 		group.Go(guarded(func() error {
 			defer batchTurns().Release(1)
 			defer close(result)
-			b, remarks, err := model.Predict(b, t.Options)
+			began := time.Now()
+			out, remarks, err := model.Predict(b, t.Options)
+			timer.Add(trace.Decode, remarks.Decoding)
+			timer.Add(trace.Compute, time.Since(began)-remarks.Decoding)
+			timer.Count(trace.Rows, int64(b.Len()))
+			counts.Batch(ctx, model, b, began, err)
 			if err == nil {
-				result <- scored{b, remarks}
+				result <- scored{out, remarks}
 			}
 			return err
 		}))
@@ -93,7 +106,12 @@ func (t task) score(ctx context.Context, split table.Split) (r receipt, err erro
 	}
 	group.Go(guarded(func() error {
 		defer close(queue)
-		return table.ReadSplit(running, split, func(b table.Batch) error { return model.InSlices(b, t.Options, start) })
+		timer.Skip()
+		return table.ReadSplit(running, split, func(b table.Batch) error {
+			timer.Lap(trace.Read)
+			defer timer.Skip()
+			return model.InSlices(b, t.Options, start)
+		})
 	}))
 	writer := table.PartWriter{Sink: t.Sink, Run: t.Run, Allow: t.Claim.CheckClaim}
 	group.Go(guarded(func() error {
@@ -103,16 +121,23 @@ func (t task) score(ctx context.Context, split table.Split) (r receipt, err erro
 				return nil // whoever failed says why
 			}
 			r.Remarks.Merge(s.remarks)
+			began := time.Now()
 			if err := writer.Write(running, s.batch); err != nil {
 				return err
 			}
+			timer.Add(trace.Write, time.Since(began))
 		}
 		return nil
 	}))
 	if err := group.Wait(); err != nil {
 		return r, err
 	}
+	timer.Skip()
 	r.Parts, err = writer.Flush(ctx)
+	timer.Lap(trace.Write)
+	for _, part := range r.Parts {
+		timer.Count(trace.BytesWritten, part.Size)
+	}
 	return r, err
 }
 

@@ -8,18 +8,21 @@ go_library(
         "ranking.go",
         "regression.go",
         "report.go",
+        "residuals.go",
         "sums.go",
         "tally.go",
         "text.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/metrics",
     visibility = ["//:__subpackages__"],
+    deps = ["//internal/mix"],
 )
 
 go_test(
     name = "metrics_test",
     srcs = [
         "reference_test.go",
+        "residuals_test.go",
         "tally_test.go",
     ],
     data = glob(["testdata/**"]),

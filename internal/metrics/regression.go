@@ -9,6 +9,8 @@ import (
 // nothing to cancellation however large its mean.
 type regression struct {
 	Weight, SquaredError, AbsoluteError, Label, SquaredLabel exactSum
+
+	Pairs pairs
 }
 
 // NewRegression returns an empty tally for a regression.
@@ -25,6 +27,7 @@ func (t *Tally) AddValue(predicted, actual float64, weight float32) {
 		return
 	}
 	r := t.totals.Regression
+	r.Pairs.add(Pair{predicted, actual})
 	r.Weight.add(w)
 	r.SquaredError.addProduct(w*miss, miss)
 	r.AbsoluteError.addProduct(w, miss)
@@ -41,6 +44,9 @@ func (r *regression) merge(q *regression) {
 	r.AbsoluteError.merge(&q.AbsoluteError)
 	r.Label.merge(&q.Label)
 	r.SquaredLabel.merge(&q.SquaredLabel)
+	for _, p := range q.Pairs {
+		r.Pairs.add(p)
+	}
 }
 
 func (r *regression) fill(report *Report) {

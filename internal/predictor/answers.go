@@ -5,6 +5,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
+	"time"
 )
 
 // Answers are a model's results for one batch. The slices that suit the model
@@ -29,12 +30,15 @@ type Answers struct {
 type Remarks struct {
 	Notices metrics.Notices
 	Inputs  features.Tally // for [features.Spec.Drift]
+	// Decoding is how long it took to turn the rows into the network's input.
+	Decoding time.Duration
 }
 
 // Merge adds s to r, in any order.
 func (r *Remarks) Merge(s Remarks) {
 	r.Notices.Merge(s.Notices)
 	r.Inputs.Merge(s.Inputs)
+	r.Decoding += s.Decoding
 }
 
 const notFinite = "the model gave NaN or infinity for this row"
@@ -56,11 +60,12 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		}
 		return classify(b, raw, h), nil
 	}
+	began := time.Now()
 	encoded, err := p.Spec.Encode(b, features.Predicting)
 	if err != nil {
 		return Answers{}, err
 	}
-	a := Answers{Rejects: encoded.Rejects, Remarks: Remarks{noticesOf(encoded), encoded.Tally}}
+	a := Answers{Rejects: encoded.Rejects, Remarks: Remarks{noticesOf(encoded), encoded.Tally, time.Since(began)}}
 	records := p.split(encoded.Records)
 	if h.tensors != nil {
 		a.Rows, a.Outputs = encoded.Rows, append(a.Outputs, h.tensors...)
@@ -92,7 +97,7 @@ func (a *Answers) addRow(b table.Batch, row int, scores []float32, add func([]fl
 
 // classify reads a foreign model's outputs as a classifier's.
 func classify(b table.Batch, raw Answers, h head) Answers {
-	a, scores := Answers{Rejects: raw.Rejects}, raw.Outputs[h.scores]
+	a, scores := Answers{Rejects: raw.Rejects, Remarks: raw.Remarks}, raw.Outputs[h.scores]
 	add := h.newClassifier(&a, len(raw.Rows)).add
 	for i, row := range raw.Rows {
 		start, end := scores.span(i)

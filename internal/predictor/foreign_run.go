@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
@@ -60,7 +61,10 @@ func (f *foreign) answer(b table.Batch, keep []string) (Answers, error) {
 // runRange runs rows of one padded length together.
 func (r *foreignRun) runRange(first, end int) error {
 	steps := make([]step, 0, end-first)
-	for i, l := range r.feed.load(first, end) {
+	began := time.Now()
+	rows := r.feed.load(first, end)
+	r.answers.Decoding += time.Since(began)
+	for i, l := range rows {
 		if l.err != nil {
 			r.reject(first+i, l.err)
 		} else {

@@ -99,6 +99,7 @@ func (s *slot) refresh(ctx context.Context, ref Ref) error {
 		return err
 	}
 	settled := time.Since(file.ModTime) > clockGrain
+	began := time.Now()
 	l := loader{ctx: ctx, path: file.Path, setup: ref.Setup}
 	data, err := l.read(file.Path)
 	if err != nil {
@@ -111,6 +112,7 @@ func (s *slot) refresh(ctx context.Context, ref Ref) error {
 		}
 		slices.Sort(l.sums)
 		model.id = fmt.Sprintf("%016x", mix.Hash(slices.Compact(l.sums)...))
+		model.loading, model.fileSize = time.Since(began), file.Size
 		s.model, s.hash = model, hash
 		s.bytes.Store(file.Size)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -50,6 +51,9 @@ type Predictor struct {
 	foreign *foreign
 	named   []string // the classes that a foreign file names
 
+	loading  time.Duration
+	fileSize int64
+
 	flopsOnce, tensorsOnce sync.Once
 	flopsFound             int64
 	tensorsFound           []Output
@@ -59,6 +63,9 @@ type Predictor struct {
 // ID tells the model that was read from any other: it is a hash of its file,
 // external weights, labels and tokenizer.
 func (p *Predictor) ID() string { return p.id }
+
+// Loading tells how long the model took to load into the process's pool, and the size of its file.
+func (p *Predictor) Loading() (took time.Duration, bytes int64) { return p.loading, p.fileSize }
 
 func (p *Predictor) network() *nn.Model { return cmp.Or(p.view, p.Network) }
 

@@ -26,6 +26,7 @@ go_library(
         "//internal/pixels",
         "//internal/predictor",
         "//internal/runfolder",
+        "//internal/trace",
         "//internal/wire",
         "//io/storage",
         "//io/table",

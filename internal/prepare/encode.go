@@ -13,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -87,7 +88,7 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 	e.sets[trainingSet] = blocks.NewSpiller(folder.BlocksDir(), trainingBlocks)
 	e.sets[validationSet] = blocks.NewSpiller(folder.BlocksDir(), 1+trainingBlocks/4)
 
-	err = read(ctx, folder, in, func(b table.Batch) error {
+	err = read(ctx, folder, trace.Encode, in, func(b table.Batch) error {
 		if in.Validation {
 			return e.encode(ctx, validationSet, b)
 		}

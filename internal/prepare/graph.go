@@ -21,6 +21,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/holdout"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -131,14 +132,21 @@ func isDue(ctx context.Context, folder runfolder.Folder, pass string) (runfolder
 // readingPulse names the one pulse that all reading tasks share; workers' pulses go by their number.
 const readingPulse = 1 << 32
 
-// read streams an input, showing signs of life.
-func read(ctx context.Context, folder runfolder.Folder, in input, use func(table.Batch) error) error {
+// read streams an input, showing signs of life, and traces that as a task of a stage.
+func read(ctx context.Context, folder runfolder.Folder, stage trace.Stage, in input, use func(table.Batch) error) error {
 	heart := folder.NewHeart(readingPulse)
 	split, err := folder.WholeSplit(ctx, in)
 	if err != nil {
 		return err
 	}
+	tracer := folder.Tracer()
+	timer := tracer.StartTask(stage)
+	defer func() { tracer.Save(timer.Stop()) }()
+	timer.Count(trace.BytesRead, runfolder.StoredBytes(split))
 	return table.ReadSplit(ctx, split, func(b table.Batch) error {
+		timer.Lap(trace.Read)
+		timer.Count(trace.Rows, int64(b.Len()))
+		defer timer.Lap(trace.Decode)
 		if err := heart.Beat(ctx, runfolder.Pulse{}); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 )
 
@@ -59,7 +60,13 @@ func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*part
 		if err := fn.Folder.NewHeart(readingPulse).Beat(ctx, runfolder.Pulse{}); err != nil {
 			return packed{}, err
 		}
+		tracer := fn.Folder.Tracer()
+		timer := tracer.StartTask(trace.Pack)
 		block, err := blocks.Pack(ctx, fn.Folder.BlocksDir(), pieces, start.Spec.RecordSize())
+		timer.Lap(trace.Write)
+		timer.Count(trace.Rows, block.Rows)
+		timer.Count(trace.BytesWritten, blocks.Bytes(block.Rows, start.Spec.RecordSize()))
+		tracer.Save(timer.Stop())
 		return packed{Key: key, Block: block}, err
 	})
 }

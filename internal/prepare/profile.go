@@ -10,6 +10,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -48,7 +49,7 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profil
 		if err != nil {
 			return p, err
 		}
-		err = read(ctx, fn.Folder, in, func(b table.Batch) error {
+		err = read(ctx, fn.Folder, trace.Profile, in, func(b table.Batch) error {
 			training, held, err := run.Holdout.Split(run.Job, b)
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/holdout"
 	"github.com/gradbeam/gradbeam/internal/parallel"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/internal/wire"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -33,7 +34,7 @@ func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(hold
 			return survey, err
 		}
 		in.Split.Source.Columns = []string{holdout.Column(run.Job)}
-		err = read(ctx, fn.Folder, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
+		err = read(ctx, fn.Folder, trace.Survey, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
 		return survey, err
 	})
 	fn.bundle.Drain(emit)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/report/page"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -155,6 +156,9 @@ func (f Folder) Abandon(ctx context.Context) error {
 }
 
 func (f Folder) clear(ctx context.Context, keepRejects bool) error {
+	if err := page.Remove(ctx, f.path(page.FileName)); err != nil {
+		return err
+	}
 	return f.removeIf(ctx, func(name string) bool {
 		return resultFiles.MatchString(name) || checkpointFiles.MatchString(name) || traceFiles.MatchString(name) ||
 			blockFiles.MatchString(name) && !f.isOwnStaged(name) || !keepRejects && rejectFiles.MatchString(name)

@@ -3,14 +3,20 @@ load("@rules_go//go:def.bzl", "go_library")
 go_library(
     name = "trace",
     srcs = [
+        "collect.go",
         "cpu_other.go",
         "cpu_unix.go",
+        "machines.go",
         "proc.go",
+        "progress.go",
         "read.go",
         "round.go",
         "sample.go",
+        "session.go",
         "span.go",
+        "tensorboard.go",
         "thin.go",
+        "timeline.go",
         "timer.go",
         "trace.go",
         "tracer.go",
@@ -21,6 +27,7 @@ go_library(
         "//internal/metrics",
         "//io/storage",
         "//nn",
+        "@org_golang_google_protobuf//encoding/protowire",
         "@org_golang_x_sync//errgroup",
     ],
 )

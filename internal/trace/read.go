@@ -23,6 +23,9 @@ const (
 	spansName      = "spans.jsonl"
 	machineName    = "machine.jsonl"
 	validationName = "validation.json"
+	progressName   = "progress.jsonl"
+	timelineName   = "timeline.json"
+	eventsDir      = "tensorboard"
 	partsDir       = "parts"
 )
 

@@ -105,6 +105,14 @@ func (s *Span) counts() [counters]*int64 {
 // In gives the seconds spent in a phase.
 func (s Span) In(p Phase) float64 { return *s.phases()[p] }
 
+// Phased gives the seconds spent in all phases, which may have run side by side.
+func (s Span) Phased() (seconds float64) {
+	for p := range Phases {
+		seconds += s.In(p)
+	}
+	return seconds
+}
+
 // Add makes s the sum of itself and other. The zero Span is the empty sum.
 func (s *Span) Add(other Span) {
 	if s.Tasks == 0 {

@@ -87,6 +87,8 @@ func (t Trace) record() Record {
 type Validation struct {
 	Round int `json:"round"`
 	metrics.Report
+	// Sample has some rows of a regression.
+	Sample []metrics.Pair `json:"sample,omitempty"`
 }
 
 // spent is the time that this process has given to tracing, laps aside.

@@ -16,14 +16,19 @@ import (
 // A Tracer is this process's way into one trace folder.
 type Tracer struct {
 	journal *journal
-	allow   func(context.Context) error
+	run     Run
 }
 
-// For gives the tracer of a folder. It writes only while allow returns nil, so
-// that a job that was given up leaves nothing behind.
-func For(dir string, allow func(context.Context) error) *Tracer {
-	return &Tracer{journalOf(dir), allow}
+// A Run is what a tracer has to ask of the run that it traces.
+type Run struct {
+	// Allow fails once the job was given up, which must then leave nothing behind.
+	Allow func(context.Context) error
+	// Rounds gives the figures of each round so far. It may be nil.
+	Rounds func(context.Context) ([]Progress, error)
 }
+
+// For gives the tracer of a folder.
+func For(dir string, run Run) *Tracer { return &Tracer{journalOf(dir), run} }
 
 // Start begins to time a worker's part in a round.
 func (t *Tracer) Start(stage Stage, round, worker int) *Timer {
@@ -49,13 +54,13 @@ func (t *Tracer) Best(round int, tally *metrics.Tally) Record {
 	if t == nil {
 		return nil
 	}
-	return Trace{Validation: &Validation{Round: round, Report: tally.Report()}}.record()
+	return Trace{Validation: &Validation{round, tally.Report(), tally.Pairs()}}.record()
 }
 
 // Save stores a record in the background.
 func (t *Tracer) Save(r Record) {
 	if t != nil {
-		t.journal.add(t.allow, decode(r))
+		t.journal.add(t.run.Allow, decode(r))
 	}
 }
 
@@ -65,7 +70,7 @@ func (t *Tracer) SaveRound(issued time.Time, records []Record) {
 	if t != nil {
 		round := decode(records...)
 		round.Spans = settleRound(round.Spans, time.Since(issued).Seconds())
-		t.journal.add(t.allow, round)
+		t.journal.add(t.run.Allow, round)
 	}
 }
 
@@ -88,6 +93,7 @@ type journal struct {
 	due     bool
 	// attended is set while a driver in this process will collect, so writes can wait.
 	attended bool
+	closed   bool
 	lanes    []bool
 	sampler  sampler
 }
@@ -111,6 +117,25 @@ func journalOf(dir string) *journal {
 	return j
 }
 
+// attend begins afresh, since the process may have done other work since it last sampled.
+func (j *journal) attend() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.attended, j.pending, j.sampler = true, Trace{}, newSampler()
+}
+
+// close waits for a write that is under way, and prevents any more.
+func (j *journal) close() {
+	journals.Lock()
+	journals.recent = slices.DeleteFunc(journals.recent, func(other *journal) bool { return other == j })
+	journals.Unlock()
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closed, j.pending = true, Trace{}
+}
+
 func (j *journal) isAttended() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -120,6 +145,9 @@ func (j *journal) isAttended() bool {
 func (j *journal) add(allow func(context.Context) error, more Trace) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.closed {
+		return
+	}
 	j.pending.add(more)
 	if j.allow = allow; j.due {
 		return

@@ -17,6 +17,7 @@ go_library(
     visibility = ["//visibility:public"],
     deps = [
         "//internal/callsite",
+        "//internal/counters",
         "//internal/metrics",
         "//internal/predictor",
         "//internal/structrows",
@@ -32,6 +33,7 @@ go_library(
 go_test(
     name = "infer_test",
     srcs = [
+        "counters_test.go",
         "example_test.go",
         "infer_test.go",
     ],

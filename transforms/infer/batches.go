@@ -2,10 +2,12 @@ package infer
 
 import (
 	"context"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/gradbeam/gradbeam/internal/counters"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
@@ -22,11 +24,13 @@ type batchFn struct {
 	Model   predictor.Ref
 	Options predictor.Options
 
-	model scoring.BundleModel
+	model  scoring.BundleModel
+	counts *counters.Bundle
 }
 
 func (fn *batchFn) StartBundle(func(table.Batch), func(table.Reject), func([]byte)) {
 	fn.model.Release()
+	fn.counts = new(counters.Bundle)
 }
 
 func (fn *batchFn) ProcessElement(ctx context.Context, b table.Batch, emit func(table.Batch), reject func(table.Reject), notice func([]byte)) error {
@@ -35,7 +39,9 @@ func (fn *batchFn) ProcessElement(ctx context.Context, b table.Batch, emit func(
 		return err
 	}
 	return model.InSlices(b, fn.Options, func(slice table.Batch) error {
+		began := time.Now()
 		scored, remarks, err := model.Predict(slice, fn.Options)
+		fn.counts.Batch(ctx, model, slice, began, err)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
 
+	"github.com/gradbeam/gradbeam/internal/counters"
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/transforms/internal/scoring"
 )
@@ -14,18 +15,16 @@ func init() {
 	beam.RegisterDoFn(&saveNoticesFn{})
 }
 
-const counterNamespace = "gradbeam.infer"
-
 // tell counts a batch's notices, and emits them as a marshalled tally.
 func tell(ctx context.Context, notices metrics.Notices, emit func([]byte)) error {
 	if notices.Empty() {
 		return nil
 	}
 	for column, n := range notices.UnseenCategories {
-		beam.NewCounter(counterNamespace, "unseen_categories/"+column).Inc(ctx, n)
+		beam.NewCounter(counters.Namespace, "unseen_categories/"+column).Inc(ctx, n)
 	}
 	for column, n := range notices.UnparsedCells {
-		beam.NewCounter(counterNamespace, "unparsed_cells/"+column).Inc(ctx, n)
+		beam.NewCounter(counters.Namespace, "unparsed_cells/"+column).Inc(ctx, n)
 	}
 	var tally metrics.Tally
 	tally.AddNotices(notices)

@@ -61,12 +61,14 @@ func (p *Predictor) Predict(rows any) ([]Answer, error) {
 			continue
 		}
 		batch := answers[i+1-builder.Len():]
-		_, err := answer(p.model, builder.Flush(), p.options,
-			func(row int, p Prediction) { batch[row].Prediction = p },
-			func(row int, r table.Reject) { batch[row].Err = errors.New(r.Reason) })
+		built := builder.Flush()
+		scored, err := p.model.Answer(built, p.options)
 		if err != nil {
 			return nil, err
 		}
+		handOut(scored, built, p.options,
+			func(row int, p Prediction) { batch[row].Prediction = p },
+			func(row int, r table.Reject) { batch[row].Err = errors.New(r.Reason) })
 	}
 	return answers, nil
 }

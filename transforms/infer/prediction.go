@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -31,12 +30,8 @@ type Class struct {
 	Probability float64 `json:"probability"`
 }
 
-// answer scores a batch of structs, and calls scored or rejected for each row in turn.
-func answer(model *predictor.Predictor, b table.Batch, o predictor.Options, scored func(int, Prediction), rejected func(int, table.Reject)) (metrics.Notices, error) {
-	a, err := model.Answer(b, o)
-	if err != nil {
-		return metrics.Notices{}, err
-	}
+// handOut calls scored or rejected for each row of a batch of structs in turn.
+func handOut(a predictor.Answers, b table.Batch, o predictor.Options, scored func(int, Prediction), rejected func(int, table.Reject)) {
 	// Rows that share an origin have the same content, and so the same fault.
 	rejects := make(map[table.Origin]table.Reject, len(a.Rejects))
 	for _, r := range a.Rejects {
@@ -55,7 +50,6 @@ func answer(model *predictor.Predictor, b table.Batch, o predictor.Options, scor
 			rejected(row, rejects[b.Origins[row]])
 		}
 	}
-	return a.Notices, nil
 }
 
 // predictionOf returns the i'th of some answers, with the probabilities of the named classes.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/internal/counters"
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/structrows"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -43,6 +45,7 @@ type batcher struct {
 	models
 	queues  map[string]*queue // by the model's path
 	waiting int
+	counts  counters.Bundle
 }
 
 // A queue holds the structs that wait for one model.
@@ -98,13 +101,16 @@ func (b *batcher) flush(ctx context.Context, path string, emit emitters) error {
 	if err != nil {
 		return err
 	}
-	notices, err := answer(model, q.builder.Flush(), b.Options,
-		func(i int, p Prediction) { emit.scored(rows[i], p) },
-		func(i int, r table.Reject) { emit.rejected(rows[i], r) })
+	batch, began := q.builder.Flush(), time.Now()
+	answers, err := model.Answer(batch, b.Options)
+	b.counts.Batch(ctx, model, batch, began, err)
 	if err != nil {
 		return err
 	}
-	return tell(ctx, notices, func(tally []byte) { emit.notice(rows[0], tally) })
+	handOut(answers, batch, b.Options,
+		func(i int, p Prediction) { emit.scored(rows[i], p) },
+		func(i int, r table.Reject) { emit.rejected(rows[i], r) })
+	return tell(ctx, answers.Notices, func(tally []byte) { emit.notice(rows[0], tally) })
 }
 
 // structFn pairs each struct with its prediction.
@@ -118,10 +124,10 @@ func (fn *structFn) StartBundle(emitHeld[Prediction], emitHeld[table.Reject], em
 	fn.batcher = batcher{models: fn.Models, queues: map[string]*queue{}}
 }
 
-func (fn *structFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, time beam.EventTime, row beam.X,
+func (fn *structFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, at beam.EventTime, row beam.X,
 	scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte],
 ) error {
-	return fn.batcher.add(ctx, "", held{row, pane, window, time}, row, emitters{scored, rejected, notice})
+	return fn.batcher.add(ctx, "", held{row, pane, window, at}, row, emitters{scored, rejected, notice})
 }
 
 func (fn *structFn) FinishBundle(ctx context.Context, scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte]) error {
@@ -139,14 +145,14 @@ func (fn *keyedFn) StartBundle(emitHeld[Prediction], emitHeld[table.Reject], emi
 	fn.batcher = batcher{models: fn.Models, queues: map[string]*queue{}}
 }
 
-func (fn *keyedFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, time beam.EventTime, key beam.X, row beam.Y,
+func (fn *keyedFn) ProcessElement(ctx context.Context, pane beam.PaneInfo, window beam.Window, at beam.EventTime, key beam.X, row beam.Y,
 	scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte],
 ) error {
 	name := ""
 	if fn.PerKey {
 		name = fmt.Sprint(key)
 	}
-	return fn.batcher.add(ctx, name, held{key, pane, window, time}, row, emitters{scored, rejected, notice})
+	return fn.batcher.add(ctx, name, held{key, pane, window, at}, row, emitters{scored, rejected, notice})
 }
 
 func (fn *keyedFn) FinishBundle(ctx context.Context, scored emitHeld[Prediction], rejected emitHeld[table.Reject], notice emitHeld[[]byte]) error {

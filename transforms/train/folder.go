@@ -104,6 +104,7 @@ func (fn *endFn) ProcessElement(ctx context.Context, signal string) (string, err
 	if run.State != runfolder.Finished {
 		return signal, errors.New("train.Fit ran out of rounds: under sync: step each step takes one, so raise train.Rounds, or use pipelines.Train")
 	}
+	_ = fn.Folder.Tracer().Collect(ctx) // no trace is worth a run
 	if !fn.KeepBlocks {
 		if err := fn.Folder.RemoveBlocks(ctx); err != nil {
 			return signal, err

@@ -21,6 +21,8 @@ const (
 	Yellow
 	Grey
 	Pale
+	Brown
+	Ink
 )
 
 // A Style is how a series is drawn.

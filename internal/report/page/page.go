@@ -104,8 +104,3 @@ func (p Page) HTML() ([]byte, error) {
 	err := templates().Execute(&html, p)
 	return bytes.ToValidUTF8(html.Bytes(), []byte("\uFFFD")), err
 }
-
-// IsPage reports whether a file's content came from [Page.HTML], and so may be replaced.
-func IsPage(content []byte) bool {
-	return bytes.Contains(content[:min(len(content), 512)], []byte(`<meta name="generator" content="gradbeam">`))
-}

@@ -1,0 +1,103 @@
+package batchscore
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/ledger"
+	"github.com/gradbeam/gradbeam/internal/report/page"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
+	"github.com/gradbeam/gradbeam/internal/trace"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
+)
+
+// resultName is the file in a trace that holds the run's [Result], which a single file has no other place for.
+const resultName = "scored.json"
+
+// claimDir holds an output's claim and, while a run lasts, its work and its trace.
+func claimDir(sink table.Sink) string {
+	if sink.IsFile() {
+		return beside(sink, ".lock")
+	}
+	return ledger.Dir(sink.Path)
+}
+
+// traceDir holds the trace of the last run that scored anything, under a name that readers of tables skip.
+func traceDir(sink table.Sink) string {
+	if sink.IsFile() {
+		return beside(sink, ".trace")
+	}
+	return storage.Join(sink.Path, "_trace")
+}
+
+// PagePath is where the report of an output goes.
+func PagePath(out string) string {
+	if (table.Sink{Path: out}).IsFile() {
+		return strings.TrimSuffix(out, path.Ext(out)) + "." + page.FileName
+	}
+	return storage.Join(out, page.FileName)
+}
+
+func beside(sink table.Sink, suffix string) string {
+	return storage.Join(storage.Dir(sink.Path), "."+storage.Base(sink.Path)+suffix)
+}
+
+// beginTrace drops what a killed run has recorded.
+func (r *Run) beginTrace() {
+	_ = trace.Remove(r.ctx, r.task.Claim.TraceDir()) // no trace is worth a run
+	r.tracing = r.lease.Attend()
+}
+
+// KeepTrace puts the trace of a run that has committed in place of the last one's, whose report goes too.
+func (r *Run) KeepTrace(result Result) error {
+	if !r.HasWork() {
+		return nil
+	}
+	ctx, dir := context.WithoutCancel(r.ctx), traceDir(r.Sink)
+	if err := page.Remove(ctx, PagePath(r.Sink.Path)); err != nil {
+		return err
+	}
+	if r.Untraced {
+		return trace.Remove(ctx, dir)
+	}
+	if err := r.tracing.FinishIn(ctx, dir); err != nil {
+		return err
+	}
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return storage.WriteFile(ctx, storage.Join(dir, resultName), append(text, '\n'), storage.Scratch())
+}
+
+// An Account is what an output tells of the last run that scored anything into it.
+type Account struct {
+	// Result is nil while that run is Unfinished, or if it is not known.
+	Result     *Result
+	Unfinished bool
+	Trace      trace.Trace
+}
+
+// ReadAccount reads an output's account; found is false if no run has left one there.
+func ReadAccount(ctx context.Context, out string) (a Account, found bool, err error) {
+	sink := table.Sink{Path: out}
+	claim := runfolder.Folder{Dir: claimDir(sink)}
+	// No fault here fails the search: out may be any file.
+	if work, _ := storage.List(ctx, task{Claim: claim}.workDir()); len(work) > 0 {
+		a.Unfinished = true
+		a.Trace, err = trace.Load(ctx, claim.TraceDir())
+		return a, true, err
+	}
+	for _, name := range []string{storage.Join(traceDir(sink), resultName), storage.Join(out, "_SUCCESS")} {
+		var result Result
+		if text, err := storage.ReadFile(ctx, name); err == nil && json.Unmarshal(text, &result) == nil && result.LastRun.ModelID != "" {
+			a.Result = &result
+			a.Trace, err = trace.Load(ctx, traceDir(sink))
+			return a, true, err
+		}
+	}
+	return a, false, nil
+}
