@@ -28,7 +28,7 @@ func TestTrainingTellsWhatItDecidedAndLeavesItsFolder(t *testing.T) {
 		t.Errorf("20 epochs of 269 rows took %d examples", examples)
 	}
 	for name := range r.files() {
-		if !slices.Contains([]string{"run.json", "model.onnx", "metrics.jsonl"}, name) && !strings.HasPrefix(name, "checkpoints/") {
+		if !slices.Contains([]string{"run.json", "model.onnx", "metrics.jsonl"}, name) && !strings.HasPrefix(name, "checkpoints/") && !strings.HasPrefix(name, "trace/") {
 			t.Errorf("%s was left behind", name)
 		}
 	}

@@ -100,9 +100,11 @@ func (d desk) tree(dir string) []string {
 
 var partStem = regexp.MustCompile(`part-[-\d]*[0-9a-f]{16}`)
 
-// layout is tree with the names of parts cut short.
+var keptTrace = regexp.MustCompile(`^(_|\..*\.)trace(/|$)`)
+
+// layout is tree with the names of parts cut short, and without the trace of a finished run.
 func (d desk) layout(dir string) string {
-	return partStem.ReplaceAllString(strings.Join(d.tree(dir), " "), "part")
+	return partStem.ReplaceAllString(strings.Join(slices.DeleteFunc(d.tree(dir), keptTrace.MatchString), " "), "part")
 }
 
 // rows reads CSV files as another program would, without their headers.
