@@ -10,6 +10,7 @@ go_library(
         "main.go",
         "memory.go",
         "predict.go",
+        "report.go",
         "serve.go",
         "train.go",
         "tune.go",

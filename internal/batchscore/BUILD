@@ -22,6 +22,7 @@ go_library(
         "//internal/parallel",
         "//internal/predictor",
         "//internal/recordfile",
+        "//internal/report/page",
         "//internal/runfolder",
         "//internal/trace",
         "//io/storage",

@@ -25,6 +25,7 @@ go_library(
         "//internal/job",
         "//internal/mix",
         "//internal/recordfile",
+        "//internal/report/page",
         "//internal/trace",
         "//io/storage",
         "//io/table",

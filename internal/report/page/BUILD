@@ -6,6 +6,7 @@ go_library(
         "axis.go",
         "bars.go",
         "chart.go",
+        "file.go",
         "format.go",
         "matrix.go",
         "page.go",
@@ -16,6 +17,7 @@ go_library(
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/report/page",
     visibility = ["//:__subpackages__"],
+    deps = ["//io/storage"],
 )
 
 go_test(
