@@ -110,7 +110,7 @@ func Predict(ctx context.Context, p PredictParams) (result PredictResult, err er
 
 func (p PredictParams) checkOutput() error {
 	sink := table.Sink{Path: p.Out, Format: p.Format}
-	if err := sink.CheckName(); err != nil {
+	if err := sink.Validate(); err != nil {
 		return err
 	}
 	if sink.IsFile() && (p.Prune || p.Table != "") {

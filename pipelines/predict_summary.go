@@ -14,14 +14,14 @@ import (
 // asked for or the data is a table. Only the first is worth failing for.
 func (p PredictParams) hiveStatement(run *batchscore.Run) (string, error) {
 	if p.Table != "" {
-		statement, err := hiveio.CreateTable(p.Table, run.Sink.Path, run.Sink.Format, run.Schema())
+		statement, err := hiveio.CreateStatement(p.Table, run.Sink.Path, run.Sink.Format, run.Schema())
 		return statement, usage(err)
 	}
 	db, name, ok := hiveio.TableName(run.Source.Path)
 	if !ok || run.Sink.IsFile() {
 		return "", nil
 	}
-	statement, err := hiveio.CreateTable(db+"."+name+"_scores", run.Sink.Path, run.Sink.Format, run.Schema())
+	statement, err := hiveio.CreateStatement(db+"."+name+"_scores", run.Sink.Path, run.Sink.Format, run.Schema())
 	if err != nil {
 		p.Console.warn(fmt.Sprintf("the output cannot be made a Hive table: %v", err))
 	}

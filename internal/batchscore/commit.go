@@ -53,7 +53,7 @@ func (r *Run) Commit() (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	summary, err := r.Sink.Check(parts)
+	summary, err := r.Sink.Summarise(parts)
 	if err != nil {
 		return result, err
 	}

@@ -113,7 +113,7 @@ func (l *Ledger) Compare(ctx context.Context, sink table.Sink, r Request) (Chang
 
 // findLost marks as stale the files of which a part was deleted.
 func (c *Changes) findLost(ctx context.Context, l *Ledger, sink table.Sink) error {
-	lost, err := sink.Lost(ctx, l.Receipts())
+	lost, err := sink.LostParts(ctx, l.Receipts())
 	names := map[string]bool{}
 	for _, p := range lost {
 		names[p.Name] = true
@@ -235,7 +235,7 @@ func (l *Ledger) Drop(ctx context.Context, sink table.Sink, c Changes) (rows int
 			continue
 		}
 		if len(rest) < len(receipt.Files) {
-			copied, err := sink.Filter(ctx, receipt, func(file int64) bool { return kept[file] })
+			copied, err := sink.FilterPart(ctx, receipt, func(file int64) bool { return kept[file] })
 			if err != nil {
 				return 0, err
 			}

@@ -70,7 +70,7 @@ func (e encoded) emit(emit func(int64, part)) {
 
 func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out encoded, err error) {
 	run, err := folder.ReadRun(ctx)
-	if err != nil || isBlank(in) {
+	if err != nil || in.IsBlank() {
 		return out, err
 	}
 	start, err := predictor.Shared(ctx, folder.StartPath())
@@ -115,7 +115,7 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input) (out en
 
 // idOf is the same each time that an input is read, so a retry replaces its rejects.
 func idOf(in input) uint64 {
-	return mix.String(fmt.Sprint(in.Validation, in.Split.Source.Path, in.Split.Pieces))
+	return mix.String(fmt.Sprint(in.Validation, in.Split.Source.Path, in.Split.Pieces, in.Staged))
 }
 
 type encoder struct {

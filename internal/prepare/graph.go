@@ -117,8 +117,6 @@ func (fn *gateFn) ProcessElement(ctx context.Context, _ string, emit func(input)
 	})
 }
 
-func isBlank(in input) bool { return len(in.Split.Pieces) == 0 }
-
 // isDue reports whether the folder still lacks the result of a pass.
 func isDue(ctx context.Context, folder runfolder.Folder, pass string) (runfolder.Run, bool, error) {
 	run, err := folder.ReadRun(ctx)
@@ -135,15 +133,15 @@ const readingPulse = 1 << 32
 // read streams an input, showing signs of life, and traces that as a task of a stage.
 func read(ctx context.Context, folder runfolder.Folder, stage trace.Stage, in input, use func(table.Batch) error) error {
 	heart := folder.NewHeart(readingPulse)
-	split, err := folder.WholeSplit(ctx, in)
+	in, err := folder.WithAllFiles(ctx, in)
 	if err != nil {
 		return err
 	}
 	tracer := folder.Tracer()
 	timer := tracer.StartTask(stage)
 	defer func() { tracer.Save(timer.Stop()) }()
-	timer.Count(trace.BytesRead, runfolder.StoredBytes(split))
-	return table.ReadSplit(ctx, split, func(b table.Batch) error {
+	timer.Count(trace.BytesRead, runfolder.StoredBytes(in.Split))
+	return folder.ReadRows(ctx, in, func(b table.Batch) error {
 		timer.Lap(trace.Read)
 		timer.Count(trace.Rows, int64(b.Len()))
 		defer timer.Lap(trace.Decode)

@@ -42,7 +42,7 @@ type profileFn struct {
 func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profile)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (p profile, err error) {
 		run, err := fn.Folder.ReadRun(ctx)
-		if err != nil || isBlank(in) {
+		if err != nil || in.IsBlank() {
 			return p, err
 		}
 		from, err := loadOrigin(ctx, run.Job)

@@ -30,7 +30,7 @@ type surveyFn struct {
 func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(holdout.Survey)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (survey holdout.Survey, err error) {
 		run, err := fn.Folder.ReadRun(ctx)
-		if err != nil || isBlank(in) {
+		if err != nil || in.IsBlank() {
 			return survey, err
 		}
 		in.Split.Source.Columns = []string{holdout.Column(run.Job)}

@@ -3,6 +3,7 @@ package runfolder
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/recordfile"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -12,9 +13,14 @@ import (
 type Input struct {
 	Split      table.Split
 	Validation bool
-	// Whole, if set, says that Split has only its first file. [Folder.WholeSplit] has the rest.
+	// Staged, if set, is a file of rows that [Folder.Stage] wrote. It stands in Split's place.
+	Staged string
+	// Whole, if set, says that Split has only its first file, and where the list has the rest.
 	Whole recordfile.Place
 }
+
+// IsBlank reports whether in names no rows at all.
+func (in Input) IsBlank() bool { return len(in.Split.Pieces) == 0 && in.Staged == "" }
 
 // The list is no stored format: each command that reads the data writes it anew.
 func (f Folder) inputsPath() string { return f.path("blocks", "inputs.gob") }
@@ -36,12 +42,31 @@ func (f Folder) ReadInputs(ctx context.Context, use func(Input)) error {
 	})
 }
 
-// WholeSplit gives an input's split with all its files.
-func (f Folder) WholeSplit(ctx context.Context, in Input) (table.Split, error) {
+// Stage writes a batch to a scratch file, so that a pipeline can read a
+// collection many times without the runner holding it. It needs no claim.
+func (f Folder) Stage(ctx context.Context, b table.Batch, validation bool) (Input, error) {
+	in := Input{Staged: f.StagedPath(), Validation: validation}
+	return in, recordfile.Write(ctx, in.Staged, slices.Values([]table.Batch{b}), context.Cause)
+}
+
+// WithAllFiles completes an input that [Folder.ReadInputs] gave.
+func (f Folder) WithAllFiles(ctx context.Context, in Input) (Input, error) {
 	if in.Whole == (recordfile.Place{}) {
-		return in.Split, nil
+		return in, nil
 	}
 	listed, err := recordfile.Load[Input](ctx, f.inputsPath(), in.Whole)
-	in.Split.Pieces = listed.Split.Pieces
-	return in.Split, err
+	in.Split.Pieces, in.Whole = listed.Split.Pieces, recordfile.Place{}
+	return in, err
+}
+
+// ReadRows streams an input's batches.
+func (f Folder) ReadRows(ctx context.Context, in Input, use func(table.Batch) error) error {
+	if in.Staged != "" {
+		return recordfile.Scan(ctx, in.Staged, func(_ recordfile.Place, b table.Batch) error { return use(b) })
+	}
+	in, err := f.WithAllFiles(ctx, in)
+	if err != nil {
+		return err
+	}
+	return table.ReadSplit(ctx, in.Split, use)
 }

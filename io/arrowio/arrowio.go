@@ -5,13 +5,14 @@ package arrowio
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 const formatName = "arrow"
 
 func init() {
-	table.Register(table.Format{Name: formatName, Detect: isArrow, Plan: plan, Cut: cut, Read: table.EachPiece(read)})
+	table.Register(table.Format{Name: formatName, Detect: isArrow, Plan: plan, Cut: cut, Read: gather.EachPiece(read)})
 }
 
 // Read returns the rows of a file, folder or glob as a

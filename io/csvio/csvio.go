@@ -24,7 +24,7 @@ func init() {
 		Fallback:   true,
 		Plan:       plan,
 		Cut:        cut,
-		Read:       table.EachPiece(read),
+		Read:       gather.EachPiece(read),
 		NewEncoder: newEncoder,
 	})
 }
@@ -71,5 +71,5 @@ func Read(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
 // header: to one file if path ends in .csv, else to a folder of parts. It
 // returns a PCollection<table.Summary>, as [table.Write] does.
 func Write(s beam.Scope, path string, batches beam.PCollection, opts ...table.WriteOption) beam.PCollection {
-	return table.Write(s.Scope("csvio.Write"), table.NewSink(path, formatName, opts...), batches)
+	return table.Write(s.Scope("csvio.Write"), gather.Sink(path, formatName, opts), batches)
 }

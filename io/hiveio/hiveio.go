@@ -9,7 +9,8 @@ package hiveio
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	_ "github.com/gradbeam/gradbeam/io/avroio"    // for tables stored so
+	_ "github.com/gradbeam/gradbeam/io/avroio" // for tables stored so
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	_ "github.com/gradbeam/gradbeam/io/parquetio" // likewise
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -17,7 +18,7 @@ import (
 const formatName = "hive"
 
 func init() {
-	table.Register(table.Format{Name: formatName, Scheme: formatName, Plan: plan, Cut: cut, Read: table.EachPiece(read)})
+	table.Register(table.Format{Name: formatName, Scheme: formatName, Plan: plan, Cut: cut, Read: gather.EachPiece(read)})
 }
 
 // Read returns the rows of a table as a PCollection<table.Batch>, with the

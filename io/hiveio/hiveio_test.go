@@ -45,10 +45,10 @@ func TestCreateTable(t *testing.T) {
 		{Name: "a`b", Type: arrow.PrimitiveTypes.Int64},
 		{Name: "embedding", Type: arrow.FixedSizeListOf(2, arrow.PrimitiveTypes.Float32)},
 	}, nil)
-	got, err := CreateTable("db.scores", "/it's", "parquet", schema)
+	got, err := CreateStatement("db.scores", "/it's", "parquet", schema)
 	tabletest.Check(t, err)
 	tabletest.Equal(t, got, "CREATE EXTERNAL TABLE `db`.`scores` (\n  `a``b` BIGINT,\n  `embedding` ARRAY<FLOAT>\n)\nSTORED AS PARQUET\nLOCATION 'file:///it\\'s';")
-	_, err = CreateTable("t", "/x", "npy", schema)
+	_, err = CreateStatement("t", "/x", "npy", schema)
 	tabletest.Fails(t, err, "write parquet")
 }
 

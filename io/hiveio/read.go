@@ -23,7 +23,7 @@ func formatOf(piece table.Piece) (l layout, format table.Format, err error) {
 		format, err = table.FormatNamed(l.Format)
 		return l, format, err
 	}
-	format.Read = table.EachPiece(l.readText)
+	format.Read = gather.EachPiece(l.readText)
 	format.Cut = func(ctx context.Context, split table.Split, size int64) ([]table.Piece, error) {
 		return lines.Cut(ctx, split.Pieces[0], size, l.isHeader)
 	}

@@ -15,9 +15,9 @@ var storedAs = map[string]string{
 	"csv":     "ROW FORMAT SERDE '" + openCSVSerde + "'\nSTORED AS TEXTFILE",
 }
 
-// CreateTable returns the statement that makes a folder of parts, written in
+// CreateStatement returns the statement that makes a folder of parts, written in
 // the format csv, jsonl or parquet, into a table. name may be DB.TABLE.
-func CreateTable(name, location, format string, schema *arrow.Schema) (string, error) {
+func CreateStatement(name, location, format string, schema *arrow.Schema) (string, error) {
 	stored, ok := storedAs[format]
 	if !ok {
 		return "", fmt.Errorf("%s files cannot be a Hive table; write parquet", format)

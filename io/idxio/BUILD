@@ -11,6 +11,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/io/idxio",
     visibility = ["//visibility:public"],
     deps = [
+        "//io/internal/gather",
         "//io/internal/stream",
         "//io/storage",
         "//io/table",

@@ -8,13 +8,14 @@ package idxio
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 const formatName = "idx"
 
 func init() {
-	table.Register(table.Format{Name: formatName, Detect: isIDX, Plan: plan, Cut: cut, Read: table.EachPiece(read)})
+	table.Register(table.Format{Name: formatName, Detect: isIDX, Plan: plan, Cut: cut, Read: gather.EachPiece(read)})
 }
 
 // Read returns the images of one IDX file, plain or compressed, as a

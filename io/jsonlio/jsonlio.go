@@ -16,7 +16,7 @@ const formatName = "jsonl"
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{gather.ScanKey},
-		Detect: isJSON, Plan: plan, Cut: cut, Read: table.EachPiece(read), NewEncoder: newEncoder,
+		Detect: isJSON, Plan: plan, Cut: cut, Read: gather.EachPiece(read), NewEncoder: newEncoder,
 	})
 }
 
@@ -37,5 +37,5 @@ func Read(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
 // else to a folder of parts. It returns a PCollection<table.Summary>, as
 // [table.Write] does.
 func Write(s beam.Scope, path string, batches beam.PCollection, opts ...table.WriteOption) beam.PCollection {
-	return table.Write(s.Scope("jsonlio.Write"), table.NewSink(path, formatName, opts...), batches)
+	return table.Write(s.Scope("jsonlio.Write"), gather.Sink(path, formatName, opts), batches)
 }

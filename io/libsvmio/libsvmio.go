@@ -24,7 +24,7 @@ const (
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{widthKey, firstIndexKey},
-		Detect: isLIBSVM, Plan: plan, Cut: cut, Read: table.EachPiece(read),
+		Detect: isLIBSVM, Plan: plan, Cut: cut, Read: gather.EachPiece(read),
 	})
 }
 

@@ -21,7 +21,7 @@ const (
 )
 
 func init() {
-	read := table.EachPiece(read)
+	read := gather.EachPiece(read)
 	table.Register(table.Format{Name: formatName, Detect: isNPY, Plan: plan, Cut: cut, Read: read, NewEncoder: newEncoder})
 	table.Register(table.Format{Name: zippedName, Options: []string{subsetKey}, Detect: isNPZ, Plan: plan, Cut: cut, Read: read})
 }
@@ -51,5 +51,5 @@ func ReadNPZ(s beam.Scope, path string, opts ...ReadOption) beam.PCollection {
 // to a folder of parts. One column makes a plain array, and several a structured
 // one. It returns a PCollection<table.Summary>, as [table.Write] does.
 func Write(s beam.Scope, path string, batches beam.PCollection, opts ...table.WriteOption) beam.PCollection {
-	return table.Write(s.Scope("npyio.Write"), table.NewSink(path, formatName, opts...), batches)
+	return table.Write(s.Scope("npyio.Write"), gather.Sink(path, formatName, opts), batches)
 }

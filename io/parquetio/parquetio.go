@@ -5,13 +5,14 @@ package parquetio
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 const formatName = "parquet"
 
 func init() {
-	table.Register(table.Format{Name: formatName, Detect: isParquet, Plan: plan, Cut: cut, Read: table.EachPiece(read), NewEncoder: newEncoder})
+	table.Register(table.Format{Name: formatName, Detect: isParquet, Plan: plan, Cut: cut, Read: gather.EachPiece(read), NewEncoder: newEncoder})
 }
 
 // Read returns the rows of a file, folder or glob as a
@@ -24,5 +25,5 @@ func Read(s beam.Scope, path string, columns ...string) beam.PCollection {
 // else to a folder of parts. It returns a PCollection<table.Summary>, as
 // [table.Write] does.
 func Write(s beam.Scope, path string, batches beam.PCollection, opts ...table.WriteOption) beam.PCollection {
-	return table.Write(s.Scope("parquetio.Write"), table.NewSink(path, formatName, opts...), batches)
+	return table.Write(s.Scope("parquetio.Write"), gather.Sink(path, formatName, opts), batches)
 }

@@ -73,22 +73,19 @@ func TestOwnRowsHaveTheOriginOfTheirContent(t *testing.T) {
 	}
 }
 
-func TestStagedBatchesComeBackUnchanged(t *testing.T) {
+func TestEncodedBatchesComeBackUnchanged(t *testing.T) {
 	b := oneBatch(t)
-	batches := []table.Batch{b, b.Keep(nil), b.Keep([]int{1, 2}), table.NewBatch(b.Record)}
-	split, err := table.Stage(t.Context(), filepath.Join(t.TempDir(), "staged"), batches...)
-	tt.Check(t, err)
-	tt.Check(t, table.ReadSplit(t.Context(), split, func(got table.Batch) error {
-		want := batches[0]
-		batches = batches[1:]
+	for _, want := range []table.Batch{b, b.Keep(nil), b.Keep([]int{1, 2}), table.NewBatch(b.Record)} {
+		data, err := want.MarshalBinary()
+		tt.Check(t, err)
+		var got table.Batch
+		tt.Check(t, got.UnmarshalBinary(data))
 		tt.Equal(t, contents(t, got).Same(contents(t, want)), true)
 		tt.Equal(t, got.Record.Schema().Metadata().String(), want.Record.Schema().Metadata().String())
 		if want.Len() > 0 {
 			tt.Equal(t, got.Place(0), want.Place(0))
 		}
-		return nil
-	}))
-	tt.Equal(t, len(batches), 0)
+	}
 }
 
 func TestACutShortBatchIsAnError(t *testing.T) {

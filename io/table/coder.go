@@ -65,6 +65,27 @@ func decodePart(data []byte) (Part, error)       { return decodeGob[Part](data) 
 func encodeSummary(s Summary) ([]byte, error)    { return encodeGob(s) }
 func decodeSummary(data []byte) (Summary, error) { return decodeGob[Summary](data) }
 
+// wholePart is a Part with no field hidden from gob.
+type wholePart struct {
+	Name     string
+	Summary  Summary
+	Files    []FileRows
+	Size     int64
+	Assembly assembly
+}
+
+// MarshalBinary encodes p for the same version of this package.
+func (p Part) MarshalBinary() ([]byte, error) {
+	return encodeGob(wholePart{p.Name, p.Summary, p.Files, p.Size, p.assembly})
+}
+
+// UnmarshalBinary decodes what [Part.MarshalBinary] returned.
+func (p *Part) UnmarshalBinary(data []byte) error {
+	whole, err := decodeGob[wholePart](data)
+	*p = Part{whole.Name, whole.Summary, whole.Files, whole.Size, whole.Assembly}
+	return err
+}
+
 // Gob, unlike JSON, keeps file names that are not UTF-8.
 func encodeGob(value any) ([]byte, error) {
 	var buf bytes.Buffer

@@ -9,15 +9,15 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// Filter writes a copy of a folder's part that has only the rows and rejects of
+// FilterPart writes a copy of a folder's part that has only the rows and rejects of
 // the input files that keep accepts. The old part stays until [Sink.Assemble]
 // is called without it.
-func (s Sink) Filter(ctx context.Context, old Part, keep func(file int64) bool) (Part, error) {
+func (s Sink) FilterPart(ctx context.Context, old Part, keep func(file int64) bool) (Part, error) {
 	t, err := s.target()
 	if err != nil {
 		return Part{}, err
 	}
-	part := Part{Split: old.Split, Seq: old.Seq}
+	part := Part{assembly: assembly{Turn: old.assembly.Turn}}
 	var kept []bool // by row
 	for _, f := range old.Files {
 		wanted := keep(f.File)

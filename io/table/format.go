@@ -48,18 +48,6 @@ type Format struct {
 	NewEncoder func(w io.Writer, schema *arrow.Schema, neutralise bool) (Encoder, error)
 }
 
-// EachPiece makes a [Format.Read] of a function that reads one piece.
-func EachPiece(read func(context.Context, Split, Piece, func(Batch) error) error) func(context.Context, Split, func(Batch) error) error {
-	return func(ctx context.Context, split Split, emit func(Batch) error) error {
-		for _, piece := range split.Pieces {
-			if err := read(ctx, split, piece, emit); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 // A Plan is what a format has found out about a source.
 type Plan struct {
 	Schema *arrow.Schema

@@ -51,7 +51,7 @@ func (t target) join(ctx context.Context, parts []Part, hasRejects bool) (neutra
 func (t target) commonSchema(parts []Part) (*arrow.Schema, error) {
 	schema := arrow.NewSchema(nil, nil)
 	for i, p := range parts {
-		empty, err := decodeRecord(p.Schema)
+		empty, err := decodeRecord(p.assembly.Schema)
 		switch {
 		case err != nil:
 			return nil, err
@@ -82,7 +82,7 @@ func (t target) joinRows(ctx context.Context, file io.Writer, schema *arrow.Sche
 		case t.hasLines():
 			err = copyFile(ctx, w, t.partPath(p.Name))
 		default:
-			err = readStaged(ctx, Piece{Path: t.partPath(p.Name), Size: p.Size}, encode)
+			err = readStaged(ctx, t.partPath(p.Name), p.Size, encode)
 		}
 	}
 	if err == nil {

@@ -23,11 +23,14 @@ type Part struct {
 	Name    string // of its files, without extension
 	Summary Summary
 	Files   []FileRows // the input files that its rows came from, in order
+	Size    int64      // of its file of rows, as a [PartWriter] wrote it
 
-	// The rest is for [Sink.Assemble].
-	Split  Origin
-	Seq    int64
-	Size   int64
+	assembly assembly
+}
+
+// assembly is what [Sink.Assemble] needs to know of a part that a job has just written.
+type assembly struct {
+	Turn   turn // of its first batch
 	Schema []byte
 }
 
@@ -51,7 +54,7 @@ type partBuilder struct {
 }
 
 func newPartBuilder(t target, first Batch) (p *partBuilder, err error) {
-	p = &partBuilder{target: t, part: Part{Split: first.turn.Split, Seq: first.turn.Seq}, schema: first.Record.Schema(), start: first.turn.Split}
+	p = &partBuilder{target: t, part: Part{assembly: assembly{Turn: first.turn}}, schema: first.Record.Schema(), start: first.turn.Split}
 	if first.Len() > 0 {
 		p.start = first.Origins[0]
 	}
@@ -130,7 +133,7 @@ func (p *partBuilder) commit(ctx context.Context, run int, allow func(context.Co
 		return Part{}, err
 	}
 	if p.part.Summary.Rows == 0 || p.target.single {
-		if p.part.Schema, err = encodeSchema(p.schema); err != nil {
+		if p.part.assembly.Schema, err = encodeSchema(p.schema); err != nil {
 			return Part{}, err
 		}
 	}
@@ -142,7 +145,7 @@ func (p *partBuilder) commit(ctx context.Context, run int, allow func(context.Co
 // as the input does.
 func (p *partBuilder) stem(run int) string {
 	switch {
-	case p.part.Seq == 0 || p.start.File < 0 || p.start.Row < 0:
+	case p.part.assembly.Turn.Seq == 0 || p.start.File < 0 || p.start.Row < 0:
 		return "part-"
 	case run > 0:
 		return fmt.Sprintf("part-%05d-%07d-%010d-", run, p.start.File, p.start.Row)

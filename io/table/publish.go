@@ -16,8 +16,8 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// Check adds up the parts, and fails if they hold too many rejects.
-func (s Sink) Check(parts []Part) (summary Summary, err error) {
+// Summarise adds up the parts, and fails if they hold too many rejects.
+func (s Sink) Summarise(parts []Part) (summary Summary, err error) {
 	for _, p := range parts {
 		summary.add(p.Summary)
 	}
@@ -35,18 +35,19 @@ func (s Sink) Check(parts []Part) (summary Summary, err error) {
 
 // Assemble makes the parts, and nothing else, the sink's output: it joins them
 // into the single file, or removes a folder's other parts. It does not write
-// _SUCCESS. If [Sink.Check] fails, it changes nothing.
+// _SUCCESS. If [Sink.Summarise] fails, it changes nothing.
 func (s Sink) Assemble(ctx context.Context, parts []Part) (Summary, error) {
 	t, err := s.target()
 	if err != nil {
 		return Summary{}, err
 	}
-	summary, err := s.Check(parts)
+	summary, err := s.Summarise(parts)
 	if err != nil {
 		return summary, err
 	}
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b Part) int {
-		return cmp.Or(a.Split.Compare(b.Split), cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Name, b.Name))
+		x, y := a.assembly.Turn, b.assembly.Turn
+		return cmp.Or(x.Split.Compare(y.Split), cmp.Compare(x.Seq, y.Seq), cmp.Compare(a.Name, b.Name))
 	})
 	if !t.single {
 		return summary, t.assembleFolder(ctx, parts, summary.Rows > 0)
@@ -58,7 +59,7 @@ func (s Sink) Assemble(ctx context.Context, parts []Part) (Summary, error) {
 
 // publish is the last step of Write. It may run twice.
 func (t target) publish(ctx context.Context, parts []Part) (Summary, error) {
-	if _, err := t.Check(parts); err != nil {
+	if _, err := t.Summarise(parts); err != nil {
 		return Summary{}, errors.Join(err, t.Discard(ctx))
 	}
 	// Committing a part removes the summary, so one that is here is this job's.
@@ -85,7 +86,7 @@ func (t target) assembleFolder(ctx context.Context, parts []Part, hasRows bool) 
 	if err := storage.Remove(ctx, t.success()); err != nil {
 		return err
 	}
-	lost, err := t.Lost(ctx, parts)
+	lost, err := t.LostParts(ctx, parts)
 	if err != nil {
 		return err
 	}
@@ -117,8 +118,8 @@ func (t target) assembleFolder(ctx context.Context, parts []Part, hasRows bool) 
 	return t.removeStrays(ctx, keep)
 }
 
-// Lost returns the parts of which a file is not in the sink's folder.
-func (s Sink) Lost(ctx context.Context, parts []Part) ([]Part, error) {
+// LostParts returns the parts of which a file is not in the sink's folder.
+func (s Sink) LostParts(ctx context.Context, parts []Part) ([]Part, error) {
 	t, err := s.target()
 	if err != nil {
 		return nil, err
@@ -161,8 +162,8 @@ func explainLostPart(err error) error {
 // writeEmptyPart gives a folder with no rows a file that tells its columns.
 func (t target) writeEmptyPart(ctx context.Context, parts []Part) (path string, err error) {
 	schema := arrow.NewSchema(nil, nil)
-	if i := slices.IndexFunc(parts, func(p Part) bool { return p.Schema != nil }); i >= 0 {
-		empty, err := decodeRecord(parts[i].Schema)
+	if i := slices.IndexFunc(parts, func(p Part) bool { return p.assembly.Schema != nil }); i >= 0 {
+		empty, err := decodeRecord(parts[i].assembly.Schema)
 		if err != nil {
 			return "", err
 		}

@@ -34,15 +34,6 @@ func Verbatim() WriteOption { return func(s *Sink) { s.Verbatim = true } }
 // MaxRejects sets [Sink.RejectLimit]. Without it any number is allowed.
 func MaxRejects(limit RejectLimit) WriteOption { return func(s *Sink) { s.RejectLimit = limit } }
 
-// NewSink returns a sink with options applied.
-func NewSink(path, format string, opts ...WriteOption) Sink {
-	s := Sink{Path: path, Format: format}
-	for _, opt := range opts {
-		opt(&s)
-	}
-	return s
-}
-
 // A Summary counts what was written.
 type Summary struct {
 	Rows         int64    `json:"rows"`
@@ -107,8 +98,8 @@ func (s Sink) IsFile() bool {
 	return t.single
 }
 
-// CheckName reports a fault in the sink's path or format, without looking at any file.
-func (s Sink) CheckName() error {
+// Validate reports a fault in the sink's path or format, without looking at any file.
+func (s Sink) Validate() error {
 	_, err := s.target()
 	return err
 }

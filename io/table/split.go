@@ -108,9 +108,6 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 		return fmt.Errorf("table: a split of %q names no file", split.Source.Path)
 	}
 	first := split.Pieces[0]
-	if split.Source.Format == stagedFormat {
-		return readStaged(ctx, first, emit)
-	}
 	format, err := lookup(split.Source.Format, canRead)
 	if err != nil {
 		return err

@@ -11,35 +11,9 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// A staged file is a series of encoded batches, each after its length.
-const (
-	stagedFormat = "(staged)"
-	lengthBytes  = 8
-)
-
-// Stage writes batches, with their origins, places and rejects, to a scratch
-// file, and returns a split from which [ReadSplit] gives them back unchanged.
-// It lets a pipeline read a collection many times without the runner holding
-// it. Only the same version of this package can read the file.
-func Stage(ctx context.Context, path string, batches ...Batch) (Split, error) {
-	w, err := storage.Create(ctx, path, storage.Scratch())
-	if err != nil {
-		return Split{}, err
-	}
-	defer w.Abort()
-	piece := Piece{Path: path}
-	var data []byte
-	for _, b := range batches {
-		if data, err = appendStaged(data[:0], b); err != nil {
-			return Split{}, err
-		}
-		if _, err := w.Write(data); err != nil {
-			return Split{}, err
-		}
-		piece.Size += int64(len(data))
-	}
-	return Split{Source: Source{Path: path, Format: stagedFormat}, Pieces: []Piece{piece}}, w.Commit()
-}
+// A staged file holds rows until they can be joined into a single file. It is a
+// series of encoded batches, each after its length.
+const lengthBytes = 8
 
 func appendStaged(data []byte, b Batch) ([]byte, error) {
 	start := len(data)
@@ -51,15 +25,15 @@ func appendStaged(data []byte, b Batch) ([]byte, error) {
 	return data, nil
 }
 
-func readStaged(ctx context.Context, piece Piece, emit func(Batch) error) error {
-	file, err := storage.Open(ctx, piece.Path)
+func readStaged(ctx context.Context, path string, size int64, emit func(Batch) error) error {
+	file, err := storage.Open(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	r := bufio.NewReader(file)
 	var data []byte
-	for left := piece.Size; left > 0; left -= int64(lengthBytes + len(data)) {
+	for left := size; left > 0; left -= int64(lengthBytes + len(data)) {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
@@ -68,7 +42,7 @@ func readStaged(ctx context.Context, piece Piece, emit func(Batch) error) error 
 			err = b.UnmarshalBinary(data)
 		}
 		if err != nil {
-			return fmt.Errorf("reading the scratch file %s: %w", piece.Path, err)
+			return fmt.Errorf("reading the scratch file %s: %w", path, err)
 		}
 		if err := emit(b); err != nil {
 			return err

@@ -10,13 +10,14 @@ package tario
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
 const formatName = "tar"
 
 func init() {
-	table.Register(table.Format{Name: formatName, Detect: isTar, Plan: plan, Cut: cut, Read: table.EachPiece(read)})
+	table.Register(table.Format{Name: formatName, Detect: isTar, Plan: plan, Cut: cut, Read: gather.EachPiece(read)})
 }
 
 // Read returns the images in a shard, or in a folder or glob of shards, as a

@@ -18,7 +18,7 @@ const formatName = "tfrecord"
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{gather.ScanKey},
-		Detect: stream.IsTFRecord, Plan: plan, Cut: cut, Read: table.EachPiece(read),
+		Detect: stream.IsTFRecord, Plan: plan, Cut: cut, Read: gather.EachPiece(read),
 	})
 }
 

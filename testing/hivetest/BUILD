@@ -12,5 +12,5 @@ go_library(
     ],
     importpath = "github.com/gradbeam/gradbeam/testing/hivetest",
     visibility = ["//visibility:public"],
-    deps = ["//runners/maven"],
+    deps = ["//internal/maven"],
 )

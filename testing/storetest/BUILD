@@ -13,7 +13,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/testing/storetest",
     visibility = ["//visibility:public"],
     deps = [
-        "//runners/maven",
+        "//internal/maven",
         "@com_github_fsouza_fake_gcs_server//fakestorage",
     ],
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gradbeam/gradbeam/runners/maven"
+	"github.com/gradbeam/gradbeam/internal/maven"
 )
 
 var (

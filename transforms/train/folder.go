@@ -59,7 +59,7 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 	var inputs []runfolder.Input
 	var digest uint64
 	for _, file := range files {
-		if len(file.Split.Pieces) > 0 {
+		if !file.IsBlank() {
 			inputs, digest = append(inputs, file.Input), digest+file.Digest
 		}
 	}
@@ -67,7 +67,7 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 	if first < 0 {
 		return errors.New("train.Fit was given no rows")
 	}
-	err := table.ReadSplit(ctx, files[first].Split, func(b table.Batch) (err error) {
+	err := fn.Folder.ReadRows(ctx, files[first].Input, func(b table.Batch) (err error) {
 		j.Data, err = j.Data.Bind(b.Record.Schema())
 		return err
 	})

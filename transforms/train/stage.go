@@ -41,11 +41,11 @@ type stageFn struct {
 }
 
 func (fn *stageFn) ProcessElement(ctx context.Context, b table.Batch, emit func(staged)) error {
-	split, err := table.Stage(ctx, fn.Folder.StagedPath(), b)
+	in, err := fn.Folder.Stage(ctx, b, fn.Validation)
 	if err != nil {
 		return err
 	}
-	file := staged{Input: runfolder.Input{Split: split, Validation: fn.Validation}, Rows: int64(b.Len())}
+	file := staged{Input: in, Rows: int64(b.Len())}
 	if b.Len() > 0 {
 		for row, content := range table.NewBatch(b.Record).Origins {
 			origin := b.Origins[row]

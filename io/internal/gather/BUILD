@@ -4,6 +4,7 @@ go_library(
     name = "gather",
     srcs = [
         "cut.go",
+        "format.go",
         "gather.go",
         "sample.go",
         "vector.go",

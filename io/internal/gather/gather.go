@@ -91,12 +91,3 @@ func (r *Rows) Flush() error {
 	r.batch, r.lines, r.held = table.Batch{}, nil, 0
 	return r.emit(b)
 }
-
-// Source names the input of a format's Read transform.
-func Source[Option ~func(map[string]string)](path, format string, opts []Option) table.Source {
-	src := table.Source{Path: path, Format: format, Options: map[string]string{}}
-	for _, opt := range opts {
-		opt(src.Options)
-	}
-	return src
-}

@@ -16,7 +16,7 @@ go_library(
     embedsrcs = ["supervise.sh"],
     importpath = "github.com/gradbeam/gradbeam/runners/internal/jvm",
     visibility = ["//runners:__subpackages__"],
-    deps = ["//runners/maven"],
+    deps = ["//internal/maven"],
 )
 
 go_test(

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gradbeam/gradbeam/runners/maven"
+	"github.com/gradbeam/gradbeam/internal/maven"
 )
 
 // ClassPath returns the class path for path, which is a jar or a folder of jars.

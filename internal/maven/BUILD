@@ -7,8 +7,8 @@ go_library(
         "lock_unix.go",
         "maven.go",
     ],
-    importpath = "github.com/gradbeam/gradbeam/runners/maven",
-    visibility = ["//visibility:public"],
+    importpath = "github.com/gradbeam/gradbeam/internal/maven",
+    visibility = ["//:__subpackages__"],
     deps = select({
         "@rules_go//go/platform:aix": [
             "@org_golang_x_sys//unix",

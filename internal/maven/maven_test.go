@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gradbeam/gradbeam/runners/maven"
+	"github.com/gradbeam/gradbeam/internal/maven"
 )
 
 // copyPom stands in for Maven's work: the pom becomes the only jar.
