@@ -82,13 +82,16 @@ go_test(
         "resume_test.go",
         "toy_test.go",
         "train_test.go",
+        "tune_test.go",
     ],
     data = glob(["testdata/**"]),
     embed = [":pipelines"],
     deps = [
         "//internal/predictor",
         "//internal/runfolder",
+        "//io/storage",
         "//nn",
         "//testing/pipetest",
+        "//testing/storetest",
     ],
 )

@@ -47,7 +47,7 @@ func Report(ctx context.Context, p ReportParams) (result ReportResult, err error
 		return result, err
 	}
 	if !found {
-		return result, fmt.Errorf("%s holds no run: give what train, predict or tune had as --out", p.Path)
+		return reportTune(ctx, p, absolute)
 	}
 	diagnosis := run.Diagnose()
 	result.Page = p.pagePath(run)

@@ -39,7 +39,7 @@ func (e *tuneEngine) use(ctx context.Context, p job.Platform, console Console) (
 	if worksInProcess(p) {
 		p.Threads = 0 // the pool is resized, with no new engine
 	}
-	p.Retries, p.Timeout = nil, 0 // the driver's business
+	p.Retries, p.Timeout, p.Trace, p.Peers = nil, 0, nil, job.Peers{} // no business of the engine
 	if e.runner == nil || !reflect.DeepEqual(p, e.opened) {
 		if err := e.close(); err != nil {
 			return err

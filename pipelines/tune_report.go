@@ -1,26 +1,35 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/tune"
+	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// reportTune writes the report of the search in dir, also while it runs. found is false if dir holds none.
-func reportTune(ctx context.Context, dir string, console Console) (path string, found bool, err error) {
+// reportTune is Report for a folder that holds no run.
+func reportTune(ctx context.Context, p ReportParams, dir string) (result ReportResult, err error) {
 	folder := tune.FolderOf(runfolder.Folder{Dir: dir})
 	record, err := folder.Read(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", false, nil
+	if _, notFolder := storage.Stat(ctx, dir); errors.Is(err, fs.ErrNotExist) || notFolder == nil {
+		return result, fmt.Errorf("%s holds no run: give what train, predict or tune had as --out", p.Path)
 	}
 	if err != nil {
-		return "", true, err
+		return result, err
 	}
+	result.Page = cmp.Or(p.Out, storage.Join(p.Path, tune.ReportFile))
+	if err := writePage(ctx, record.Page(dir), result.Page); err != nil {
+		return result, err
+	}
+	p.Console.result("Trials: %s.", record.Tally())
 	if best, ok := record.Best(); ok {
-		console.result("%s. The best is trial %d: %s.", record.Tally(), best.Number, record.Outcome(best))
+		p.Console.result("The best is trial %d: %s.", best.Number, record.Outcome(best))
 	}
-	return folder.Path(tune.ReportFile), true, folder.WriteReport(ctx, record)
+	p.Console.result("Wrote %s", result.Page)
+	return result, nil
 }

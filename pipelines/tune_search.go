@@ -146,7 +146,7 @@ func (s *search) close(cause error) error {
 		err = s.folder.RemoveBlocks(ctx, nil)
 	}
 	if err == nil {
-		err = s.folder.WriteReport(ctx, r)
+		err = r.Page(s.order.Out).Write(ctx, s.folder.Path(tune.ReportFile))
 	}
 	switch {
 	case cause == nil:

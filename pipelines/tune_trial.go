@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"time"
@@ -71,6 +70,8 @@ func (s *search) train(trial *tune.Trial) error {
 	if held := data.run.Counts.Validation; held != s.record.HeldOut {
 		return fmt.Errorf("its data settings leave %s held out, and the other trials are judged on %s", count(held, "row"), number(s.record.HeldOut))
 	}
+	// A trial that fell back on other settings would be scored for the wrong ones.
+	j.Platform.Peers.Fallback = cmp.Or(j.Platform.Peers.Fallback, job.FallbackFail)
 	var console Console
 	if s.console.Verbose {
 		console = Console{Results: s.console.Progress, Progress: s.console.Progress}
@@ -119,9 +120,12 @@ func (s *search) learn(t *training, trial *tune.Trial, cancel func()) error {
 	err = t.learn()
 	ended()
 	follower.Wait()
-	r.observe(s.ctx)
+	_, hopeless := r.observe(s.ctx)
 
 	switch run, unread := r.folder.ReadRun(s.ctx); {
+	case hopeless && (err == nil || stopped):
+		trial.State = tune.Stopped
+		return nil
 	case unread == nil && run.State == runfolder.Finished:
 		trial.State, trial.Progress, trial.Validation = tune.Finished, 1, run.Outcome.Validation
 		if _, ok := s.record.Quality(*trial); !ok {
@@ -160,21 +164,23 @@ func (r referee) follow(ctx context.Context) (stop bool) {
 			return false
 		case <-ticks:
 		}
-		loss := r.observe(ctx)
-		if r.record.Hopeless(*r.trial) || r.isOverdue() && len(r.record.In(tune.Finished)) > 0 {
+		loss, hopeless := r.observe(ctx)
+		if hopeless || r.isOverdue() && len(r.record.In(tune.Finished)) > 0 {
 			return true
 		}
 		display.Update(progress.Status{Epoch: r.trial.Progress * float64(epochs), Epochs: epochs, Rows: float64(r.run.Counts.Training), Loss: loss})
 	}
 }
 
-// observe updates the trial, and gives the last round's loss. It passes over a file that it cannot read just now.
-func (r referee) observe(ctx context.Context) (loss float64) {
-	r.trial.Seconds = math.Round(time.Since(r.began).Seconds()*1000) / 1000
+// observe updates the trial, and gives its last round's loss. It passes over a file that it cannot read just now.
+func (r referee) observe(ctx context.Context) (loss float64, hopeless bool) {
+	r.trial.Seconds = time.Since(r.began).Seconds()
 	rounds, err := r.folder.Metrics(ctx, 1)
-	if err != nil || len(rounds) == 0 {
-		return 0
+	if err != nil {
+		return 0, false
 	}
-	r.record.Observe(r.trial, rounds, r.run.Job.Train.Epochs)
-	return rounds[len(rounds)-1].Loss
+	if len(rounds) > 0 {
+		loss = rounds[len(rounds)-1].Loss
+	}
+	return loss, r.record.Judge(r.trial, rounds, r.run.Job.Train.Epochs)
 }

@@ -117,7 +117,7 @@ func (b Baseline) platformSpace(given, own job.Job) job.Space {
 		workers, mostRounds = counts("train.workers", 1, b.Slots/4, b.Slots/2, b.Slots), 2*b.Rounds
 	}
 	space := job.Space{workers}
-	if own.Train.Sync != job.SyncStep {
+	if given.Train.Sync != job.SyncStep {
 		space = append(space, countRange("train.rounds", max(1, b.Rounds/4), mostRounds))
 	}
 	if own.Train.Workers > 1 || given.Train.Workers == 0 && len(workers.Values) > 1 {
@@ -143,18 +143,21 @@ func (b Baseline) platformSpace(given, own job.Job) job.Space {
 // syncSpace has the ways for workers to agree, less those that what was given rules out.
 func syncSpace(given job.Job) job.Space {
 	space := job.Space{
-		choices("train.sync", job.SyncRounds, job.SyncAverage, "allreduce", "server"),
-		choices("train.compression", "none", "bf16", "threshold"),
+		choices("train.sync", job.SyncRounds, job.SyncAverage, job.SyncAllReduce, job.SyncServer),
+		choices("train.compression", job.CompressNone, job.CompressBF16, job.CompressThreshold),
 		choices("train.staleness", "0", "4"),
+	}
+	modes := slices.Clone(space[0].Values)
+	if given.Train.Sync != "" {
+		modes = []string{given.Train.Sync}
 	}
 	for i, d := range space {
 		space[i].Values = slices.DeleteFunc(d.Values, func(value string) bool {
-			j := given.Clone()
-			j.Train.Sync = cmp.Or(j.Train.Sync, "server")
-			if d.Key != "train.sync" && given.Train.Outer != (job.Outer{}) {
-				j.Train.Sync = job.SyncRounds
-			}
-			return j.Set(d.Key, value) != nil || j.Check() != nil
+			return !slices.ContainsFunc(modes, func(mode string) bool {
+				j := given.Clone()
+				j.Train.Sync = mode
+				return j.Set(d.Key, value) == nil && j.Check() == nil
+			})
 		})
 	}
 	return space

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/mix"
+	"github.com/gradbeam/gradbeam/internal/report/page"
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
@@ -27,7 +28,7 @@ const (
 	TableFile  = "trials.csv"
 	BestFile   = "best.yaml"
 	ModelFile  = "model.onnx"
-	ReportFile = "report.html"
+	ReportFile = page.FileName
 )
 
 var (
@@ -187,7 +188,7 @@ func (f Folder) checkUnused(ctx context.Context) error {
 func (f Folder) clear(ctx context.Context) error {
 	runs, err := f.Runs(ctx, "")
 	for _, name := range runs {
-		err = errors.Join(err, storage.Remove(ctx, storage.Join(f.Path(name), ReportFile)), f.Run(name).Erase(ctx))
+		err = errors.Join(err, f.Run(name).Erase(ctx))
 	}
 	for _, name := range slices.Concat(resultFiles, []string{"trials", "decoded"}) {
 		err = errors.Join(err, storage.Remove(ctx, f.Path(name)))

@@ -107,13 +107,18 @@ func (r *Record) acquisition() func([]float64) float64 {
 	best, _ := r.Best()
 	quality, warp := r.qualityModel()
 	if r.seeksQuality() || !r.MeetsFloor(best) {
-		if r.Job.Tune.Time == "" {
+		var haste float64
+		switch {
+		case r.Job.Tune.Time != "":
+			// A slow trial takes the place of several. The full ratio would keep to cheap trials, which are seldom the best.
+			haste = 0.5
+		case slices.ContainsFunc(r.Space, onlyCosts):
+			haste = 0.05 // enough to choose among equals
+		default:
 			return func(x []float64) float64 { return quality.Improvement(x, quality.least) }
 		}
-		// Under a limit of time, a slow trial takes the place of several. The full
-		// ratio would keep to cheap trials, whose quality is seldom the best.
 		time := r.costModel(seconds)
-		return func(x []float64) float64 { return quality.Improvement(x, quality.least) / math.Exp(time.Mean(x)/2) }
+		return func(x []float64) float64 { return quality.Improvement(x, quality.least) / math.Exp(haste*time.Mean(x)) }
 	}
 	cost, toBeat, limit := r.costModel(r.cost), logCost(r.cost(best)), warp(r.limit())
 	return func(x []float64) float64 { return cost.Improvement(x, toBeat) * quality.Below(x, limit) }

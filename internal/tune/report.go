@@ -2,10 +2,10 @@ package tune
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/report/page"
@@ -15,17 +15,14 @@ import (
 // mostKeyCharts is how many of the keys get a chart of their own.
 const mostKeyCharts = 4
 
-// WriteReport writes report.html. It needs no claim.
-func (f Folder) WriteReport(ctx context.Context, r *Record) error {
-	p := page.Page{Kind: "Search", Title: storage.Base(f.claim.Dir), Subtitle: "The data is still being decoded."}
+// Page lays out the report of the search in dir.
+func (r *Record) Page(dir string) page.Page {
+	p := page.Page{Kind: "Search", Title: storage.Base(dir), Subtitle: "The data is still being decoded."}
 	if r.Metric != "" {
 		p.Subtitle = fmt.Sprintf("For %s on %s held-out rows of %s; %s.", r.Aim(), page.Count(r.HeldOut), storage.Base(r.Job.Data.Path), r.Method())
 	}
 	if best, ok := r.Best(); ok {
-		jobFile, err := r.jobFile(best)
-		if err != nil {
-			return err
-		}
+		jobFile, _ := r.jobFile(best) // it has been written once
 		p.Stats = r.stats(best)
 		p.Sections = []page.Section{
 			{Title: "Quality and time", Blocks: append(r.verdicts(best), r.frontChart(best), r.courseChart(), r.trialTable("The front", r.Front()))},
@@ -36,11 +33,7 @@ func (f Folder) WriteReport(ctx context.Context, r *Record) error {
 	if len(r.Trials) > 0 {
 		p.Sections = append(p.Sections, r.trialsSection())
 	}
-	html, err := p.HTML()
-	if err != nil {
-		return err
-	}
-	return f.replace(ctx, ReportFile, html)
+	return p
 }
 
 func (r *Record) stats(best Trial) []page.Stat {
@@ -190,7 +183,7 @@ func (r *Record) importanceSection(best Trial) page.Section {
 	quality.Caption = "Blue keys belong to the strategy hyper, and purple ones to platform."
 	section.Blocks = []page.Block{quality, time}
 	for _, i := range all {
-		if chart, ok := r.keyChart(i.Key, best); ok && len(section.Blocks) < 2+mostKeyCharts {
+		if chart, ok := r.keyChart(i.Key, best); ok && i.Quality > 0 && len(section.Blocks) < 2+mostKeyCharts {
 			section.Blocks = append(section.Blocks, chart)
 		}
 	}
@@ -237,9 +230,9 @@ func (r *Record) trialTable(title string, trials []Trial) page.Table {
 		table.Columns = append(table.Columns, shortKey(d.Key))
 	}
 	for _, t := range trials {
-		row := []string{strconv.Itoa(t.Number), t.State.words(), r.qualityText(t), fmt.Sprintf("%.2f", t.Seconds)}
+		row := []string{strconv.Itoa(t.Number), string(t.State), r.qualityText(t), fmt.Sprintf("%.2f", t.Seconds)}
 		for _, d := range r.Space {
-			row = append(row, t.Values[d.Key])
+			row = append(row, strings.ReplaceAll(t.Values[d.Key], ", ", ","))
 		}
 		table.Rows = append(table.Rows, row)
 	}

@@ -17,7 +17,8 @@ func isUnder(key string, names ...string) bool {
 
 // Side tells the keys that say how the work is spread, which administrators tune, from those that say what is learned.
 func Side(key string) string {
-	if isUnder(key, "platform", "data.block_mb", "train.workers", "train.sync", "train.staleness", "train.compression", "train.rounds", "train.outer") {
+	if isUnder(key, "platform", "data.block_mb", "train.workers", "train.rounds", "train.outer",
+		"train.sync", "train.staleness", "train.compression", "train.sync_batchnorm") {
 		return job.StrategyPlatform
 	}
 	return job.StrategyHyper
@@ -73,7 +74,7 @@ var conditions = []condition{
 	{"train.compression", "train.workers", besides("1")},
 	{"train.staleness", "train.workers", besides("1")},
 	{"train.outer", "train.workers", besides("1")},
-	{"train.staleness", "train.sync", among("server")},
+	{"train.staleness", "train.sync", among(job.SyncServer)},
 	{"train.outer", "train.sync", among("", job.SyncRounds)},
 	{"train.rounds", "train.sync", besides(job.SyncStep)},
 	{"model.hidden", "model.preset", among("", "mlp")},
@@ -114,11 +115,14 @@ func (r *Record) checkSpace(admit Admit) error {
 			values = []string{a.value(0.02), a.value(0.98)}
 		}
 		for _, value := range values {
-			if err := r.admitsSomewhere(a.Key, value, admit); err != nil {
-				first = cmp.Or(first, fmt.Errorf("tune: no trial can run with %s at %s: %w", a.Key, value, err))
-				if strings.Contains(err.Error(), a.Key[strings.LastIndex(a.Key, ".")+1:]) {
-					return fmt.Errorf("tune: no trial can run with %s at %s: %w", a.Key, value, err)
-				}
+			cause := r.admitsSomewhere(a.Key, value, admit)
+			if cause == nil {
+				continue
+			}
+			// One bad key fails all the others too, so the one that the cause names is the one to tell.
+			err := fmt.Errorf("tune: no trial can run with %s at %s: %w", a.Key, value, cause)
+			if first = cmp.Or(first, err); strings.Contains(cause.Error(), a.Key[strings.LastIndex(a.Key, ".")+1:]) {
+				return err
 			}
 		}
 	}

@@ -70,8 +70,6 @@ func (r *Record) simulate(trials int, f outcome) *Record {
 
 func square(x float64) float64 { return x * x }
 
-const branin = `a: {min: -5.0, max: 10.0}, b: {min: 0.0, max: 15.0}`
-
 // mixed has every kind of dimension. Only the rate, the optimiser and the epochs matter to the loss, and the epochs and the batch to the time.
 const mixed = `learning_rate: log 1e-5..1, optimizer: [adamw, adam, sgd], epochs: log 1..64, batch_size: [16, 32, 64, 128, 256], dropout: 0..0.5, warmup: 0..100`
 
@@ -94,10 +92,10 @@ func TestTheModelBeatsRandomSearch(t *testing.T) {
 		regret func(best Trial) float64
 	}{
 		"Branin's function": {
-			"platform.env: {" + branin + "}",
+			"class_weights: {a: 1..16, b: 1..16}",
 			func(uint64) outcome {
 				return func(x map[string]float64, _ Point) (float64, float64) {
-					a, b := x["a"], x["b"]
+					a, b := x["a"]-6, x["b"]-1
 					return square(b-5.1*a*a/(4*math.Pi*math.Pi)+5*a/math.Pi-6) + 10*(1-1/(8*math.Pi))*math.Cos(a) + 10, 1
 				}
 			},
@@ -202,6 +200,10 @@ func TestNoTrialIsSpentOnARefusedOrIdleCombination(t *testing.T) {
 func TestWhatEachStrategyVaries(t *testing.T) {
 	const hyper = "model.dropout model.hidden train.batch_size train.epochs train.learning_rate train.weight_decay"
 	for text, want := range map[string]string{
+		"tune: {strategy: platform}":                                        "platform.threads train.compression train.rounds train.staleness train.sync train.workers",
+		"{tune: {strategy: platform}, train: {sync: step}}":                 "platform.threads train.workers",
+		"{tune: {strategy: platform}, train: {outer: {rate: 0.5}}}":         "platform.threads train.compression train.rounds train.workers",
+		"{tune: {strategy: platform}, train: {sync: server, staleness: 2}}": "platform.threads train.compression train.rounds train.workers",
 		"tune: {strategy: hyper}":                                           hyper,
 		"tune: {strategy: hyper, workers: [1, 2]}":                          hyper,
 		"tune: {strategy: platform, workers: [1, 2], epochs: [1, 2]}":       "train.workers",
@@ -216,6 +218,21 @@ func TestWhatEachStrategyVaries(t *testing.T) {
 		if got := strings.Join(keys, " "); got != want {
 			t.Errorf("%s varies %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestTheDefaultSpaceOfASparkCluster(t *testing.T) {
+	r, b := unsettled(t, "{tune: {strategy: platform}, platform: {runner: spark, master: 'spark://master:7077'}}")
+	b.Runner, b.Slots, b.Threads, b.Blocks, b.Run.Job.Train.Workers = "spark", 8, 0, 3, 8
+	_, err := r.Settle(b, admitAll)
+	noError(t, err)
+	first, _ := r.Propose(admitAll)
+	if j, err := r.JobAt(first); err != nil || j.Train.Workers != 8 || len(j.Platform.Engine) > 0 || j.Platform.Threads != 0 || j.Data.BlockMB != 0 {
+		t.Errorf("the first trial is %v (%v)", first, err)
+	}
+	other, err := r.JobAt(pointAt(axesOf(r.Space), slices.Repeat([]float64{1}, len(r.Space))))
+	if engine := other.Platform.Engine; err != nil || engine["spark.executor.cores"] != "1" || engine["spark.executor.memory"] != "512m" || other.Data.BlockMB != 32 {
+		t.Errorf("the last point is %+v (%v)", other, err)
 	}
 }
 
@@ -246,7 +263,9 @@ func learning(r *Record, state State, seconds float64, accuracies ...float64) Tr
 	for i, accuracy := range accuracies {
 		rounds = append(rounds, runfolder.Line{Epoch: float64(i + 1), Validation: map[string]float64{"accuracy": accuracy}})
 	}
-	r.Observe(&t, rounds, 10)
+	if r.Judge(&t, rounds, 10) && state == Running {
+		t.State = Stopped
+	}
 	return t
 }
 
@@ -274,7 +293,8 @@ func TestWhichTrialsAreStopped(t *testing.T) {
 		{"too soon to tell", "", 1, []float64{0.5, 0.6}, false},
 		{"ahead of most", "", 1, []float64{0.5, 0.6, 0.82}, false},
 		{"its best weights count", "", 1, []float64{0.5, 0.85, 0.6}, false},
-		{"nearly done", "", 1, slices.Repeat([]float64{0.5}, 9), false},
+		{"behind at one time, whatever came after", "", 1, []float64{0.5, 0.6, 0.7, 0.9}, true},
+		{"slower than the best, but nearly done", "floor: 0.87", 5, slices.Repeat([]float64{0.9}, 9), false},
 		{"turned off", "early_stopping: false", 1, []float64{0.5, 0.6, 0.7}, false},
 		{"slow, where that is no matter", "", 99, []float64{0.9, 0.9, 0.9}, false},
 		{"slower than the best", "floor: 0.87", 5, []float64{0.9}, true},
@@ -284,7 +304,7 @@ func TestWhichTrialsAreStopped(t *testing.T) {
 		{"poor, where that is no matter", "objective: time", 1, []float64{0.5, 0.6, 0.7}, false},
 	} {
 		r := threeFinished(t, c.section)
-		if got := r.Hopeless(learning(r, Running, c.seconds, c.accuracies...)); got != c.want {
+		if got := learning(r, Running, c.seconds, c.accuracies...).State == Stopped; got != c.want {
 			t.Errorf("%s: stopped is %v", c.why, got)
 		}
 	}

@@ -15,35 +15,41 @@ const (
 	curveStep = 0.05
 )
 
-// Observe brings a trial of so many epochs up to date with its run's rounds.
-func (r *Record) Observe(t *Trial, rounds []runfolder.Line, epochs int) {
+// Judge brings a trial of so many epochs up to date with its run's rounds, and
+// reports whether it is so unlikely to win that it should be stopped. Rounds after
+// a verdict on quality are ignored, so the search does not depend on how soon it looked.
+func (r *Record) Judge(t *Trial, rounds []runfolder.Line, epochs int) (hopeless bool) {
+	best, mayStop := r.Best()
+	mayStop = mayStop && *r.Job.Tune.EarlyStopping
+	target := r.leastBadness()
+	if !r.seeksQuality() {
+		target = max(target, r.limit())
+	}
 	t.Progress, t.Validation, t.Curve = 0, nil, nil
 	for _, round := range rounds {
 		t.Progress = round.Epoch / float64(epochs)
-		quality, measured := round.Validation[r.Metric]
-		if !measured {
-			continue
+		if r.extendCurve(t, round.Validation) && mayStop && r.lags(*t, target) {
+			t.Seconds *= round.Epoch / rounds[len(rounds)-1].Epoch
+			return true
 		}
-		if r.badness(quality) < r.badnessOf(*t) {
-			t.Validation = round.Validation
-		}
-		if n := len(t.Curve); n > 0 && math.Ceil(t.Curve[n-1].Progress/curveStep) == math.Ceil(t.Progress/curveStep) {
-			t.Curve = t.Curve[:n-1]
-		}
-		t.Curve = append(t.Curve, Sample{t.Progress, t.Validation[r.Metric]})
 	}
+	return mayStop && !r.seeksQuality() && t.Progress <= latestStop && r.MeetsFloor(best) && r.cost(*t) > r.cost(best)
 }
 
-// Hopeless reports whether a running trial is so unlikely to win that it should be stopped.
-func (r *Record) Hopeless(t Trial) bool {
-	best, ok := r.Best()
-	switch {
-	case !ok || !*r.Job.Tune.EarlyStopping || t.Progress > latestStop:
+// extendCurve takes in the figures of the round that t has just ended, if it was validated.
+func (r *Record) extendCurve(t *Trial, figures map[string]float64) (validated bool) {
+	quality, validated := figures[r.Metric]
+	if !validated {
 		return false
-	case r.seeksQuality():
-		return r.lags(t, r.badnessOf(best))
 	}
-	return r.MeetsFloor(best) && r.cost(t) > r.cost(best) || r.lags(t, max(r.limit(), r.leastBadness()))
+	if r.badness(quality) < r.badnessOf(*t) {
+		t.Validation = figures
+	}
+	if n := len(t.Curve); n > 0 && math.Ceil(t.Curve[n-1].Progress/curveStep) == math.Ceil(t.Progress/curveStep) {
+		t.Curve = t.Curve[:n-1]
+	}
+	t.Curve = append(t.Curve, Sample{t.Progress, t.Validation[r.Metric]})
+	return true
 }
 
 func (r *Record) leastBadness() float64 {
@@ -58,10 +64,10 @@ func (r *Record) leastBadness() float64 {
 // miss target even with the largest gain that a good trial made from there. The
 // second condition spares high learning rates, which pay only as they fall.
 func (r *Record) lags(t Trial, target float64) bool {
-	if len(t.Curve) == 0 {
+	progress, now := t.Progress, r.badnessOf(t)
+	if progress < earliestStop || progress > latestStop {
 		return false
 	}
-	progress, now := t.Curve[len(t.Curve)-1].Progress, r.badnessOf(t)
 	var peers []float64
 	for _, other := range r.In(Finished, Stopped) {
 		if then, ok := r.badnessAt(other, progress); ok {
@@ -69,7 +75,7 @@ func (r *Record) lags(t Trial, target float64) bool {
 		}
 	}
 	gains := r.gainsFrom(progress)
-	return progress >= earliestStop && len(peers) >= leastPeers && len(gains) > 0 && now > median(peers) && now-slices.Max(gains) > target
+	return len(peers) >= leastPeers && len(gains) > 0 && now > median(peers) && now-slices.Max(gains) > target
 }
 
 func (r *Record) badnessAt(t Trial, progress float64) (badness float64, ok bool) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/tune/gp"
 )
 
@@ -16,6 +17,9 @@ type surrogate struct {
 	// least is the lowest value that was observed.
 	least float64
 }
+
+// onlyCosts reports whether a key is known to leave the model as it is.
+func onlyCosts(d job.Dimension) bool { return isUnder(d.Key, "platform") }
 
 // observed lists the trials that a model learns from: the best, and then the latest.
 func (r *Record) observed() []Trial {
@@ -30,16 +34,21 @@ func (r *Record) observed() []Trial {
 	return append(kept, ended[len(ended)+len(kept)-mostObservations:]...)
 }
 
-func (r *Record) fit(trials []Trial, y []float64) surrogate {
+// fit models y, which does not depend on the dimensions that idle matches.
+func (r *Record) fit(trials []Trial, y []float64, idle func(job.Dimension) bool) surrogate {
 	axes := axesOf(r.Space)
-	x, nominal := make([][]float64, len(trials)), make([]bool, len(axes))
+	x, kinds := make([][]float64, len(trials)), make([]gp.Kind, len(axes))
 	for i, t := range trials {
 		x[i] = placesOf(axes, t.Values, r.Start)
 	}
 	for i, a := range axes {
-		nominal[i] = a.nominal
+		if idle(a.Dimension) {
+			kinds[i] = gp.Idle
+		} else if a.nominal {
+			kinds[i] = gp.Nominal
+		}
 	}
-	return surrogate{gp.Fit(x, y, nominal), slices.Min(y)}
+	return surrogate{gp.Fit(x, y, kinds), slices.Min(y)}
 }
 
 // qualityModel models warp(badness). The warp is a logarithm far from the best,
@@ -68,7 +77,7 @@ func (r *Record) qualityModel() (model surrogate, warp func(float64) float64) {
 		// A failure counts as a little worse than the worst.
 		y[i] = min(warp(y[i]), warp(worst)+0.5)
 	}
-	return r.fit(trials, y), warp
+	return r.fit(trials, y, onlyCosts), warp
 }
 
 // costModel models the logarithm of what trials cost if they run to their end. Some trial must have finished.
@@ -88,7 +97,7 @@ func (r *Record) costModel(cost func(Trial) float64) surrogate {
 			y[i] = worst
 		}
 	}
-	return r.fit(trials, y)
+	return r.fit(trials, y, func(job.Dimension) bool { return false })
 }
 
 func logCost(cost float64) float64 { return math.Log(max(cost, 1e-3)) }

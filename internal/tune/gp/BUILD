@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "gp",
@@ -9,4 +9,11 @@ go_library(
         "@org_gonum_v1_gonum//mat",
         "@org_gonum_v1_gonum//stat",
     ],
+)
+
+go_test(
+    name = "gp_test",
+    srcs = ["gp_test.go"],
+    embed = [":gp"],
+    deps = ["@org_gonum_v1_gonum//mat"],
 )

@@ -25,11 +25,20 @@ const (
 	fitSteps   = 40
 )
 
+// Kind says how a coordinate's values differ.
+type Kind int
+
+// Ordered values should span 0 to 1. Nominal ones are only equal or different, and Idle ones make no difference.
+const (
+	Ordered Kind = iota
+	Nominal
+	Idle
+)
+
 // A Model predicts a function from observations of it.
 type Model struct {
-	x [][]float64
-	// nominal marks the coordinates whose values are only equal or different.
-	nominal []bool
+	x     [][]float64
+	kinds []Kind
 	// y is standardised, by mean and scale.
 	y           *mat.VecDense
 	mean, scale float64
@@ -42,16 +51,15 @@ type Model struct {
 }
 
 // Fit makes a model of y at the points x, of which there must be some.
-// Coordinates that are not nominal should span 0 to 1.
-func Fit(x [][]float64, y []float64, nominal []bool) *Model {
-	m := &Model{x: x, nominal: nominal, y: mat.NewVecDense(len(y), nil), relevance: make([]float64, len(nominal))}
+func Fit(x [][]float64, y []float64, kinds []Kind) *Model {
+	m := &Model{x: x, kinds: kinds, y: mat.NewVecDense(len(y), nil), relevance: make([]float64, len(kinds))}
 	if m.mean, m.scale = stat.PopMeanStdDev(y, nil); !(m.scale > 1e-12) {
 		m.scale = 1
 	}
 	for i, value := range y {
 		m.y.SetVec(i, (value-m.mean)/m.scale)
 	}
-	priors := make([]prior, len(nominal), len(nominal)+2)
+	priors := make([]prior, len(kinds), len(kinds)+2)
 	for i := range priors {
 		priors[i] = lengthPrior
 	}
@@ -104,7 +112,10 @@ func (m *Model) condition(theta []float64) {
 
 // gap is one coordinate's share of the squared distance.
 func (m *Model) gap(a, b []float64, c int) float64 {
-	if m.nominal[c] && a[c] != b[c] {
+	switch {
+	case m.kinds[c] == Idle || a[c] == b[c]:
+		return 0
+	case m.kinds[c] == Nominal:
 		return m.relevance[c] / 2
 	}
 	return m.relevance[c] * (a[c] - b[c]) * (a[c] - b[c])
