@@ -28,10 +28,10 @@ The Open Inference (KServe v2) protocol is under /v2, and Prometheus' metrics ar
 A model that replaces the one being served is taken up with no request dropped. Any address but
 loopback needs a token, from the variable ` + tokenVariable + ` or from --token-file.`,
 		Example: `  gradbeam serve --model runs/churn --keep id
-  curl localhost:8080/predict -d '[{"id": 7, "calls": 3, "plan": "basic"}]'
+  curl localhost:8080/predict -d '[{"id": 7, "calls": 3, "months": 4, "plan": "basic"}]'
 
-  gradbeam serve --model resnet18.onnx --preprocess imagenet --labels labels.txt --top 5
-  curl localhost:8080/predict -F image=@cat.jpg`,
+  gradbeam serve --model resnet18.onnx --preprocess imagenet --labels labels.txt --top 5 --listen localhost:8081
+  curl localhost:8081/predict -F image=@cat.jpg`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var params pipelines.ServeParams

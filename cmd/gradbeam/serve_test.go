@@ -1,8 +1,11 @@
+//go:build unix
+
 package main
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/png"
@@ -11,8 +14,8 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
+	"os/exec"
 	"regexp"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,25 +25,35 @@ import (
 	"github.com/gradbeam/gradbeam/testing/storetest"
 )
 
-// serve starts a server in a process of its own, which SIGTERM must end with exit code 0.
-func (d desk) serve(flags string) (url string) {
-	d.Helper()
-	if runtime.GOOS == "windows" {
-		d.Skip("it needs SIGTERM")
-	}
-	command := process(d.T, strings.Fields("serve --listen 127.0.0.1:0 "+flags)...)
-	var stderr strings.Builder
-	command.Stderr, command.Cancel = &stderr, func() error { return command.Process.Signal(syscall.SIGTERM) }
+// startServer returns the address of a serve command. When the test ends, SIGTERM must end it with exit code 0.
+func startServer(t *testing.T, command *exec.Cmd) (url string, err error) {
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	stdout, err := command.StdoutPipe()
-	d.check(err)
-	d.check(command.Start())
-	d.Cleanup(func() {
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	if _, err := fmt.Fscanf(bufio.NewReader(stdout), "Listening on %s", &url); err != nil {
+		return "", cmp.Or(command.Wait(), err)
+	}
+	t.Cleanup(func() {
 		if _ = command.Wait(); !command.ProcessState.Success() {
-			d.Errorf("serve %s: %v\n%s", flags, command.ProcessState, &stderr)
+			t.Errorf("%s: %v\n%s", command.Args[1:], command.ProcessState, command.Stderr)
 		}
 	})
-	_, err = fmt.Fscanf(bufio.NewReader(stdout), "Listening on %s", &url)
-	d.check(err)
+	return url, nil
+}
+
+func (d desk) serve(flags string) string {
+	d.Helper()
+	command := process(d.T, strings.Fields("serve --listen 127.0.0.1:0 "+flags)...)
+	command.Stderr = new(strings.Builder)
+	url, err := startServer(d.T, command)
+	if err != nil {
+		d.Fatalf("%v\n%s", err, command.Stderr)
+	}
 	return url
 }
 

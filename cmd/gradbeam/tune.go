@@ -17,9 +17,9 @@ The job file's tune section lists values or ranges for the keys to vary. If it l
 search is around the job's own settings. The same command again resumes an interrupted search,
 and a larger budget continues a finished one.`,
 		Example: `  gradbeam tune job.yaml --out tuned
-  gradbeam tune --data sales.csv --label churned --time 10m --out tuned
-  gradbeam tune job.yaml --strategy platform --floor accuracy=0.88 --runner spark --out tuned
-  gradbeam tune job.yaml --set 'tune.train.learning_rate=log 1e-4..1e-2' --set tune.train.workers=1,2,4 --out tuned`,
+  gradbeam tune --data sales.csv --label churned --time 10m --out tuned-churn
+  gradbeam tune job.yaml --strategy platform --floor accuracy=0.88 --runner spark --out tuned-spark
+  gradbeam tune job.yaml --set 'tune.train.learning_rate=log 1e-4..1e-2' --set tune.train.workers=1,2,4 --out tuned-rate`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var params pipelines.TuneParams
