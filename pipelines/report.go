@@ -87,9 +87,10 @@ func printDiagnosis(c Console, run report.Run, d report.Diagnosis) {
 	if run.Unfinished {
 		c.result("This run has not finished.")
 	}
-	c.result("%s", d.Summary)
+	plain := strings.NewReplacer("`", "").Replace
+	c.result("%s", plain(d.Summary))
 	for _, f := range d.Findings {
-		c.result("\n%s: %s\n  Try: %s", f.Title(), f.Evidence, strings.ReplaceAll(f.Remedy, "`", ""))
+		c.result("\n%s: %s\n  Try: %s", f.Title(), f.Evidence, plain(f.Remedy))
 	}
 	if len(d.Findings) == 0 {
 		c.result("%s.", report.Healthy)

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/report/page"
+	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/trace"
 )
 
@@ -43,9 +46,14 @@ type Diagnosis struct {
 type exam struct {
 	Run
 	split split
-	// calm is the share of its waits and its work that would be left on an idle machine.
+	// calm is the share of the time that its threads wanted a core in which they had one.
 	calm float64
+	// crowded is how many seconds of the run went to waiting for one.
+	crowded float64
 }
+
+// onIdle estimates how long something would have taken on an idle machine. Load stretches work, and not a wait for a store.
+func (e exam) onIdle(seconds float64) float64 { return max(seconds*e.calm, seconds-e.crowded) }
 
 // leastLoss is the fewest seconds on an idle machine that are worth a finding.
 const leastLoss = 1.0
@@ -56,16 +64,20 @@ func (r Run) Diagnose() (d Diagnosis) {
 	if used := r.Trace.Usage(); used.CPU > 0 {
 		e.calm = used.CPU / (used.CPU + used.CPUWait)
 	}
-	d.Summary = e.summary()
-	for _, rule := range []func() *Finding{e.tooManyThreads, e.slowWorker, e.lateTask, e.inputBound, e.shortRounds, e.overfitting} {
-		if f := rule(); f != nil {
+	for _, s := range r.Trace.Samples {
+		e.crowded += min(s.CPUWait, (s.End-s.Start)*s.CPUWait/max(s.CPU+s.CPUWait, 1e-9))
+	}
+	d.Summary = strings.Join(append([]string{e.bottleneck()}, e.remarks()...), " ")
+	// One reader that is slow makes a run look input-bound too.
+	for _, f := range []*Finding{e.tooManyThreads(), cmp.Or(e.slowWorker(), e.lateTask(), e.inputBound()), e.shortRounds(), e.overfitting()} {
+		if f != nil {
 			d.Findings = append(d.Findings, *f)
 		}
 	}
 	return d
 }
 
-func (e exam) summary() string {
+func (e exam) bottleneck() string {
 	total, top := e.split.total(), e.split.largest()
 	switch {
 	case total == 0 && e.Unfinished:
@@ -73,11 +85,24 @@ func (e exam) summary() string {
 	case total == 0:
 		return "This run has no trace, so nothing is known of where its time went."
 	}
-	text := fmt.Sprintf("The largest part of the %s went to %s (%s).", page.Seconds(total), useLooks[top].name, page.Percent(e.split[top]/total))
-	if e.calm < 0.5 && e.tooManyThreads() == nil {
-		text += " Its threads spent longer waiting for a core than running: the machine was busy with other work."
+	return fmt.Sprintf("The largest part of the %s went to %s (%s).", page.Seconds(total), useLooks[top].name, page.Percent(e.split[top]/total))
+}
+
+// remarks are worth knowing, and are no fault of the run.
+func (e exam) remarks() (sentences []string) {
+	if e.Training != nil && e.Training.Job.Train.Direct() && e.split.largest() == use(trace.Exchange) {
+		sentences = append(sentences, "`train.compression`, a larger `train.batch_size` or `train.sync: rounds` would cut that.")
 	}
-	return text
+	if slices.ContainsFunc(e.Rounds, func(l runfolder.Line) bool { return l.Fallback }) {
+		sentences = append(sentences, "In some rounds the workers could not reach each other, and fell back on `train.sync: rounds`.")
+	}
+	if e.calm < 0.5 && e.tooManyThreads() == nil {
+		sentences = append(sentences, "Other programs kept the machine busy: the run's threads spent longer waiting than running.")
+	}
+	if shifted := e.shifted(); len(shifted) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The data has drifted since training, in %s.", counted(len(shifted), "column")))
+	}
+	return sentences
 }
 
 func (e exam) tooManyThreads() *Finding {
@@ -137,12 +162,12 @@ func (e exam) inputBound() *Finding {
 	if e.Unfinished && e.Training != nil {
 		input, total, prepared = read+decode, total-prepared, 0
 	}
-	if input*e.calm < 2*leastLoss || input < 0.5*total || input < 2*e.split[trace.Compute] {
+	if e.onIdle(input) < 1.5*leastLoss || input < 0.5*total || input < 2*e.split[trace.Compute] {
 		return nil
 	}
 	f := &Finding{Kind: InputBound, Evidence: fmt.Sprintf("%s of the run went to getting the rows ready, and %s to the model.",
 		page.Percent(input/total), page.Percent(e.split[trace.Compute]/total))}
-	source := trace.Sum(e.Trace.Of(append(preparation[:3:3], trace.Predict)...))
+	source := trace.Sum(e.Trace.Of(trace.Survey, trace.Profile, trace.Encode, trace.Predict))
 	fromSource := "keep the data near the workers, as Parquet or in several uncompressed files, and read it with more slots (`--parallelism`)"
 	if source.Decode > source.Read {
 		fromSource = "store images at the model's size, leave out columns that do not help (`--ignore` in training), or decode with more slots (`--parallelism`)"
@@ -172,22 +197,24 @@ func (e exam) shortRounds() *Finding {
 	}
 	s, rounds := e.split, 0
 	for _, round := range byRound(e.Trace.Of(trace.Train)) {
-		rounds += round[0].Tasks
+		if round[0].Rows > 0 {
+			rounds += round[0].Tasks
+		}
 	}
 	// Workers that exchange within a round do so however long it is.
 	work := s[trace.Read] + s[trace.Decode] + s[trace.Compute] + s[trace.Validate]
 	overhead, train := s[engine]+s[trace.Checkpoint], e.Training.Job.Train
-	if train.Sync == job.SyncStep || train.Sync == job.SyncRounds || train.Sync == job.SyncAverage {
-		overhead += s[trace.Exchange]
-	} else {
+	if train.Direct() {
 		work += s[trace.Exchange]
+	} else {
+		overhead += s[trace.Exchange]
 	}
 	// Rounds that the user did not ask for have to cost more before they are worth a word.
-	times, least := 1.0, leastLoss/2
+	times, least := 1.0, leastLoss/4
 	if train.Rounds == 0 && train.Sync != job.SyncStep {
 		times, least = 2, 5*leastLoss
 	}
-	if rounds <= fewRounds || overhead < times*work || overhead*e.calm < least {
+	if rounds <= fewRounds || overhead < times*work || e.onIdle(overhead) < least {
 		return nil
 	}
 	n := float64(rounds)
@@ -196,13 +223,16 @@ func (e exam) shortRounds() *Finding {
 		Evidence: fmt.Sprintf("Each of %d rounds held %s of work, and cost %s in the engine, exchange and checkpoints.",
 			rounds, page.Seconds(work/n), page.Seconds(overhead/n)),
 	}
-	planned := n * max(1, float64(train.Epochs)/max(e.epochsDone(), 1e-9))
-	if !e.Unfinished {
-		planned = n
+	planned := n
+	if done := e.epochsDone(); e.Unfinished && done > 0 {
+		planned *= float64(train.Epochs) / done
 	}
 	f.Remedy = fmt.Sprintf("fewer, longer rounds: `--set train.rounds=%d`.", max(fewRounds/2-1, int(planned*work/overhead/4)))
-	if train.Sync == job.SyncStep {
-		f.Remedy = "`train.sync: step` makes each step a round. `--set train.sync=rounds` takes many steps in one."
+	switch {
+	case train.Sync == job.SyncStep:
+		f.Remedy = "`--set train.sync=allreduce` or `rounds`, which take many steps in a round, where `step` takes one."
+	case train.Workers > 1 && !train.Direct():
+		f.Remedy += " Workers that meet less often may learn less; fewer `--workers` need fewer rounds."
 	}
 	return f
 }

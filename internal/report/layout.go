@@ -1,14 +1,12 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/report/page"
 	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -106,18 +104,11 @@ func (r Run) settings() page.Section {
 	if r.Training == nil {
 		return s
 	}
-	// The job's keys are its JSON names, and JSON is YAML.
-	var sections map[string]any
-	if text, err := json.Marshal(r.Training.Job); err != nil || yaml.Unmarshal(text, &sections) != nil {
-		return s
-	}
-	for _, names := range [][]string{{"data", "model"}, {"train"}} {
-		var shown []byte
-		for _, name := range names {
-			text, _ := yaml.Marshal(map[string]any{name: sections[name]}) // it came from YAML
-			shown = append(shown, text...)
+	j := r.Training.Job
+	for _, sections := range []job.Job{{Data: j.Data, Model: j.Model}, {Train: j.Train}} {
+		if text, err := sections.YAML(); err == nil {
+			s.Blocks = append(s.Blocks, page.Code{Text: string(text)})
 		}
-		s.Blocks = append(s.Blocks, page.Code{Text: string(shown)})
 	}
 	return s
 }

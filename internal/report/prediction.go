@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/report/page"
 	"github.com/gradbeam/gradbeam/internal/trace"
 )
@@ -17,14 +19,24 @@ func (r Run) predictionStats() []page.Stat {
 		{Label: "Rows scored", Value: page.Count(last.Rows), Detail: "from " + counted(last.Files, "file")},
 		{Label: "Rejects", Value: page.Count(last.Rejects)},
 	}
+	if len(last.Drift) > 0 {
+		stats = append(stats, page.Stat{Label: "Shifted columns", Value: fmt.Sprintf("%d of %d", len(r.shifted()), len(last.Drift)), Detail: "since training"})
+	}
 	if r.Scored.Files != last.Files {
 		stats = append(stats, page.Stat{Label: "Rows in the output", Value: page.Count(r.Scored.Rows), Detail: "with earlier runs'"})
 	}
 	return stats
 }
 
+func (r Run) shifted() []features.Drift {
+	if r.Scored == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Scored.LastRun.Drift), func(d features.Drift) bool { return !d.Shifted })
+}
+
 func (r Run) drift() page.Section {
-	const most = 15
+	const most = 10
 	s := page.Section{Title: "Drift"}
 	if r.Scored == nil {
 		return s
@@ -38,21 +50,20 @@ func (r Run) drift() page.Section {
 		Title:   "The most changed columns",
 		Caption: "Population stability index. A column has shifted if it is over 0.2, and too high for chance.",
 	}}
-	changes, shifted := page.Table{Frame: page.Frame{Title: "What has changed"}}, 0
-	for i, d := range columns {
+	for _, d := range columns[:min(len(columns), most)] {
 		bar := page.Bar{Label: d.Column, Value: d.Score, Text: fmt.Sprintf("%.3f", d.Score)}
 		if d.Shifted {
-			if bar.Colour, shifted = page.Orange, shifted+1; shifted <= most {
-				changes.Rows = append(changes.Rows, []string{d.Summary})
-			}
+			bar.Colour = page.Orange
 		}
-		if i < most {
-			bars.Bars = append(bars.Bars, bar)
-		}
+		bars.Bars = append(bars.Bars, bar)
 	}
 	s.Text, s.Blocks = "No column has shifted since training.", []page.Block{bars}
-	if shifted > 0 {
-		s.Text = fmt.Sprintf("Shifted since training: %d of %s.", shifted, counted(len(columns), "column"))
+	if shifted := r.shifted(); len(shifted) > 0 {
+		changes := page.Table{Frame: page.Frame{Title: "What has changed"}}
+		for _, d := range shifted[:min(len(shifted), most)] {
+			changes.Rows = append(changes.Rows, []string{d.Summary})
+		}
+		s.Text = fmt.Sprintf("Shifted since training: %d of %s.", len(shifted), counted(len(columns), "column"))
 		s.Blocks = append(s.Blocks, changes)
 	}
 	return s

@@ -30,7 +30,7 @@ var useLooks = [uses]struct {
 	trace.Validate:   {"validating", page.Teal},
 	trace.Exchange:   {"exchanging updates", page.Purple},
 	trace.Checkpoint: {"checkpoints", page.Green},
-	trace.Write:      {"writing", page.Green},
+	trace.Write:      {"writing", page.Brown},
 	preparing:        {"preparing the data", page.Brown},
 	waiting:          {"waiting for other workers", page.Red},
 	engine:           {"waiting for the engine", page.Grey},

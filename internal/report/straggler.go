@@ -113,7 +113,7 @@ func (e exam) lateTask() *Finding {
 	alone := last.End - max(last.Start, others.End)
 	// Within one process, a lone task still has all threads decode and compute for it.
 	leavesIdle := last.Process != others.Process || max(last.Read, last.Write) > 0.6*last.Seconds && e.Trace.Usage().Threads > 1
-	if !leavesIdle || alone*e.calm < leastLoss || alone < 0.4*e.split.total() || last.Seconds < 3*others.Seconds/float64(others.Tasks) {
+	if !leavesIdle || e.onIdle(alone) < leastLoss || alone < 0.4*e.split.total() || last.Seconds < 3*others.Seconds/float64(others.Tasks) {
 		return nil
 	}
 	f := &Finding{Kind: Straggler, Evidence: fmt.Sprintf("One task, in the process %s, ran alone for %s after all others had ended.", last.Process, page.Seconds(alone))}

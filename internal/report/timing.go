@@ -112,7 +112,7 @@ func (r Run) timeline() page.Timeline {
 		Caption: "Each bar is a task, filled with its phases in proportion; the gaps are waits. Perfetto opens the trace's `timeline.json`, which has every detail.",
 	}}
 	thinned := r.Trace.Thinned(mostTasks)
-	prefix, ranks := processPrefix(thinned.Of(append(preparation[:4:4], trace.Predict)...)), map[string]int{}
+	prefix, ranks := processPrefix(thinned.Of(slices.Concat(preparation, []trace.Stage{trace.Predict})...)), map[string]int{}
 	spans := slices.DeleteFunc(slices.Clone(thinned.Spans), func(s trace.Span) bool { return s.Stage == trace.Command })
 	for name, spans := range groupBy(spans, func(s trace.Span) string { name, _ := laneOf(s, prefix); return name }) {
 		lane := page.Lane{Label: name}
@@ -166,7 +166,7 @@ func (r Run) workers() page.Table {
 	t.Caption = "Engine is the time when no task of a round ran, and idle when only others did."
 	for _, spans := range inOrder(groupBy(r.Trace.Of(trace.Train), func(s trace.Span) int { return s.Worker })) {
 		s := trace.Sum(spans)
-		t.Rows = append(t.Rows, slices.Concat([]string{s.Lane(), page.Count(s.Rows)},
+		t.Rows = append(t.Rows, slices.Concat([]string{fmt.Sprint(s.Worker), page.Count(s.Rows)},
 			each(page.Seconds, s.Read, s.Decode, s.Compute, s.Validate, s.Exchange, s.Checkpoint, s.Engine, s.Idle), each(page.Bytes, float64(s.BytesSent))))
 	}
 	return t
@@ -185,10 +185,10 @@ func (r Run) machines() page.Section {
 		return s
 	}
 	processes := groupBy(r.Trace.Samples, func(s trace.Sample) string { return s.Process })
-	s.Text = fmt.Sprintf("Up to %s in a process, %d in all. Collecting garbage took %s of the CPU time. An engine's own JVMs are not counted.",
+	s.Text = fmt.Sprintf("Up to %s in a process, %d in all. Collecting garbage took about %s of the CPU time. An engine's own JVMs are not counted.",
 		counted(used.Threads, "thread"), len(processes), page.Percent(min(1, used.GC/max(used.CPU, 1e-9))))
 	if len(processes) == 1 {
-		s.Text = fmt.Sprintf("One process, with %s on %s. Collecting garbage took %s of its CPU time.",
+		s.Text = fmt.Sprintf("One process, with %s on %s. Collecting garbage took about %s of its CPU time.",
 			counted(used.Threads, "thread"), counted(used.Cores, "core"), page.Percent(min(1, used.GC/max(used.CPU, 1e-9))))
 	}
 	c := clockOf(r.Trace)

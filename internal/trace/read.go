@@ -30,10 +30,10 @@ const (
 )
 
 // Files is a regular expression for the paths, within a trace folder, of all that gradbeam writes there.
-const Files = `(trace|validation|timeline|scored)\.json|(spans|machine|progress)\.jsonl|parts/part-[0-9a-f]{16}-[0-9a-z]{8}\.json|` +
+const Files = `(trace|validation|timeline|scored)\.json|(spans|machine|progress)\.jsonl|parts/[0-9a-f]{16}-[0-9a-z]{8}\.json|` +
 	`tensorboard/events\.out\.tfevents\.\d+\.gradbeam`
 
-var partName = regexp.MustCompile(`^part-[0-9a-f]{16}-[0-9a-z]{8}\.json$`)
+var partName = regexp.MustCompile(`^[0-9a-f]{16}-[0-9a-z]{8}\.json$`)
 
 // storeRequests is how many requests to a store are under way at once.
 const storeRequests = 16

@@ -87,12 +87,15 @@ func (p *sampler) sample(after time.Duration) {
 	}
 	defer charge(now)
 	was, is := p.totals, readTotals()
+	cpu, wait := is.CPU-was.CPU, max(0, is.CPUWait-was.CPUWait)
+	// Go counts the time that threads were given to collecting, whether or not they had a core.
+	gc := min(cpu, (is.GC-was.GC)*cpu/max(cpu+wait, 1e-9))
 	// A total falls when a thread ends or an interface goes.
 	p.samples = append(p.samples, Sample{
 		Process: processName(), Start: unix(p.at), End: unix(now),
 		Threads: nn.Threads(), Cores: runtime.GOMAXPROCS(0), HostCores: runtime.NumCPU(),
-		CPU: micro(is.CPU - was.CPU), CPUWait: micro(max(0, is.CPUWait-was.CPUWait)),
-		GC: micro(is.GC - was.GC), GCCycles: is.GCCycles - was.GCCycles, Memory: is.Memory, Heap: is.Heap,
+		CPU: micro(cpu), CPUWait: micro(wait), GC: micro(gc),
+		GCCycles: is.GCCycles - was.GCCycles, Memory: is.Memory, Heap: is.Heap,
 		NetworkSent: max(0, is.NetworkSent-was.NetworkSent), NetworkReceived: max(0, is.NetworkReceived-was.NetworkReceived),
 		Loopback: max(0, is.Loopback-was.Loopback),
 	})

@@ -187,7 +187,7 @@ func (j *journal) write() {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	if allow(ctx) == nil {
-		name := fmt.Sprintf("part-%016x-%s.json", time.Now().UnixMicro(), strings.ToLower(rand.Text()[:8]))
+		name := fmt.Sprintf("%016x-%s.json", time.Now().UnixMicro(), strings.ToLower(rand.Text()[:8]))
 		_ = storage.WriteFile(ctx, storage.Join(j.dir, partsDir, name), text, storage.Scratch()) // the trace then has a gap
 	}
 }
