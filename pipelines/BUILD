@@ -79,8 +79,11 @@ go_test(
         "main_test.go",
         "mistakes_test.go",
         "rare_test.go",
+        "report_browser_test.go",
+        "report_test.go",
         "resume_test.go",
         "toy_test.go",
+        "trace_test.go",
         "train_test.go",
         "tune_test.go",
     ],
@@ -89,9 +92,11 @@ go_test(
     deps = [
         "//internal/predictor",
         "//internal/runfolder",
+        "//internal/trace",
         "//io/storage",
         "//nn",
         "//testing/pipetest",
         "//testing/storetest",
+        "//testing/tinymodel",
     ],
 )

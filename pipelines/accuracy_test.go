@@ -44,6 +44,7 @@ func TestDefaultsOnAdult(t *testing.T) {
 	data := filepath.Join(folderIn(t, "GRADBEAM_SHARED"), "data")
 	r := newTrial(t, filepath.Join(data, "adult-train.csv.gz"), "data.label=income").train()
 	reaches(t, "accuracy", r.figure("accuracy", filepath.Join(data, "adult-test.csv.gz")), 0.85, 1)
+	wantDiagnosis(t, r.Out, "")
 }
 
 func TestDefaultsOnPenguins(t *testing.T) {
@@ -60,6 +61,9 @@ func fashionAccuracy(t *testing.T, jobFile string, settings ...string) float64 {
 	t.Helper()
 	dir := folderIn(t, "FASHION_MNIST")
 	r := exampleTrial(t, jobFile, filepath.Join(dir, "train-images-idx3-ubyte.gz")).set(settings...).train()
+	if len(settings) == 0 {
+		wantDiagnosis(t, r.Out, "")
+	}
 	return r.figure("accuracy", filepath.Join(dir, "t10k-images-idx3-ubyte.gz"))
 }
 

@@ -69,7 +69,7 @@ func TestAugmentationIsRepeatable(t *testing.T) {
 	}
 }
 
-func exampleTrial(t *testing.T, jobFile, data string) *trial {
+func exampleTrial(t testing.TB, jobFile, data string) *trial {
 	t.Helper()
 	r := newTrial(t, data)
 	var err error

@@ -41,6 +41,7 @@ go_test(
         "ledger_test.go",
         "main_test.go",
         "predict_test.go",
+        "report_test.go",
         "schedule_test.go",
         "scoring_helpers_test.go",
         "serve_test.go",

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "report",
@@ -17,6 +17,7 @@ go_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//internal/batchscore",
+        "//internal/features",
         "//internal/job",
         "//internal/metrics",
         "//internal/report/page",
@@ -24,6 +25,16 @@ go_library(
         "//internal/trace",
         "//io/storage",
         "//io/table",
-        "@in_yaml_go_yaml_v3//:yaml",
+    ],
+)
+
+go_test(
+    name = "report_test",
+    srcs = ["diagnose_test.go"],
+    embed = [":report"],
+    deps = [
+        "//internal/job",
+        "//internal/runfolder",
+        "//internal/trace",
     ],
 )

@@ -81,7 +81,7 @@ func (e exam) bottleneck() string {
 	total, top := e.split.total(), e.split.largest()
 	switch {
 	case total == 0 && e.Unfinished:
-		return "No task has reported its time yet."
+		return "This run has no trace so far."
 	case total == 0:
 		return "This run has no trace, so nothing is known of where its time went."
 	}

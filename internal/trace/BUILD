@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "trace",
@@ -30,4 +30,10 @@ go_library(
         "@org_golang_google_protobuf//encoding/protowire",
         "@org_golang_x_sync//errgroup",
     ],
+)
+
+go_test(
+    name = "trace_test",
+    srcs = ["trace_test.go"],
+    embed = [":trace"],
 )

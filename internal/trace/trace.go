@@ -33,8 +33,8 @@ func (t *Trace) add(later Trace) {
 	t.Validation = cmp.Or(later.Validation, t.Validation)
 }
 
-// tidy sorts by time, and drops what is there twice: a part that was collected
-// and not removed, or a round that was committed again, of which the later counts.
+// tidy sorts by time, and drops what is damaged or there twice: a part that was
+// collected and not removed, or a round that was committed again, of which the later counts.
 func (t *Trace) tidy() {
 	type identity struct {
 		stage         Stage
@@ -42,6 +42,8 @@ func (t *Trace) tidy() {
 		process       string
 		start         float64
 	}
+	t.Spans = slices.DeleteFunc(t.Spans, func(s Span) bool { return s.Tasks < 1 || s.Start <= 0 || s.End < s.Start })
+	t.Samples = slices.DeleteFunc(t.Samples, func(s Sample) bool { return s.Start <= 0 || s.End < s.Start })
 	slices.SortStableFunc(t.Spans, func(a, b Span) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
 	t.Spans = keepLast(t.Spans, func(s Span) identity {
 		if s.Round > 0 && (s.Stage != Train || s.Rows > 0) {

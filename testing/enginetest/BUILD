@@ -20,6 +20,7 @@ go_test(
         "processes_test.go",
         "rounds_test.go",
         "spin_test.go",
+        "trace_test.go",
     ],
     deps = [
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
@@ -31,6 +32,8 @@ go_test(
         ],
         "@rules_go//go/platform:android": [
             ":enginetest",
+            "//internal/report",
+            "//internal/trace",
             "//io/storage",
             "//pipelines",
             "//runners",
@@ -53,6 +56,8 @@ go_test(
         ],
         "@rules_go//go/platform:linux": [
             ":enginetest",
+            "//internal/report",
+            "//internal/trace",
             "//io/storage",
             "//pipelines",
             "//runners",

@@ -30,7 +30,11 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 		t.Run(string(e), func(t *testing.T) {
 			gcs := storetest.StartGCS(t) // first, so that the engine's workers inherit its address
 			r, o := share(t, e)
-			t.Run("jobs", func(t *testing.T) { newSite(t, o, t.TempDir()).matches(train, evaluate, predict, example) })
+			t.Run("jobs", func(t *testing.T) {
+				s := newSite(t, o, t.TempDir())
+				s.matches(train, evaluate, predict, example)
+				s.checkTraces()
+			})
 			t.Run("doctor", func(t *testing.T) { newSite(t, o, gcs.Root).diagnose() })
 			switch e {
 			case enginetest.Flink1:

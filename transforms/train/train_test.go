@@ -72,6 +72,9 @@ func modelIn(t *testing.T, dir string) []byte {
 func TestFitGivesOneModelOnOurRunnerAndBeamsOwn(t *testing.T) {
 	rows, ours, stock := houses(300, 1), t.TempDir(), t.TempDir()
 	ptest.RunAndValidate(t, pricing(rows, ours))
+	if spans, err := os.ReadFile(filepath.Join(ours, "trace", "spans.jsonl")); err != nil || bytes.Count(spans, []byte(`"stage":"train"`)) != 3 {
+		t.Errorf("two rounds and their validation left the spans %s, %v", spans, err)
+	}
 	slices.Reverse(rows)
 	if err := beamx.Run(t.Context(), pricing(rows, stock)); err != nil {
 		t.Fatal(err)
