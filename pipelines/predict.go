@@ -141,9 +141,9 @@ func (s scoring) predict(run *batchscore.Run) (err error) {
 	})
 }
 
-// progressOf asks a run how far it has come, but spends no more than a fiftieth of the time on that.
+// progressOf asks a run how far it has come, the less often the longer that takes.
 func progressOf(run *batchscore.Run) func() float64 {
-	const restPerLook = 50
+	const restPerLook, longestRest = 50, 10 * time.Second
 	var done float64
 	var due time.Time
 	return func() float64 {
@@ -151,7 +151,7 @@ func progressOf(run *batchscore.Run) func() float64 {
 			if now, err := run.Progress(run.Context()); err == nil { // the job reports a store's faults
 				done = now
 			}
-			due = began.Add(restPerLook * time.Since(began))
+			due = began.Add(min(restPerLook*time.Since(began), longestRest))
 		}
 		return done
 	}

@@ -88,7 +88,7 @@ func run() error {
 		if err != nil {
 			return err
 		}
-		misses = append(misses, w.report("train", small[0], large[0]), w.report("predict", small[1], large[1]))
+		misses = append(misses, w.report("train", small[0], large[0]), w.report("predict", small[1], large[1]), w.report("predict again", small[2], large[2]))
 	}
 	return errors.Join(misses...)
 }
@@ -103,8 +103,8 @@ func (w workload) report(job string, small, large cost) error {
 	return nil
 }
 
-// costs trains for one epoch and predicts, and checks that every row was scored.
-func (w workload) costs(dir string, size int) (costs [2]cost, err error) {
+// costs trains for one epoch and predicts twice, the second time with nothing new, and checks that every row was scored.
+func (w workload) costs(dir string, size int) (costs [3]cost, err error) {
 	defer os.RemoveAll(dir)
 	data, model, scores := filepath.Join(dir, "data"), filepath.Join(dir, "model"), filepath.Join(dir, "scores")
 	if err := w.write(data, size); err != nil {
@@ -113,8 +113,10 @@ func (w workload) costs(dir string, size int) (costs [2]cost, err error) {
 	if costs[0], err = measure(*command, append([]string{"train", "--data", data, "--out", model, "--model", "mlp", "--epochs", "1"}, w.label...)...); err != nil {
 		return costs, err
 	}
-	if costs[1], err = measure(*command, "predict", "--model", model, "--data", data, "--out", scores); err != nil {
-		return costs, err
+	for i := 1; i < len(costs); i++ {
+		if costs[i], err = measure(*command, "predict", "--model", model, "--data", data, "--out", scores); err != nil {
+			return costs, err
+		}
 	}
 	var summary struct{ Rows int }
 	text, err := os.ReadFile(filepath.Join(scores, "_SUCCESS"))

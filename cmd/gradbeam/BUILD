@@ -14,6 +14,7 @@ go_library(
         "serve.go",
         "train.go",
         "tune.go",
+        "zz_prof.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/cmd/gradbeam",
     visibility = ["//visibility:private"],

@@ -49,7 +49,7 @@ const storeRequests = 16
 // Commit makes the job's parts the output, or part of it.
 func (r *Run) Commit() (result Result, err error) {
 	ctx := r.ctx
-	parts, remarks, err := r.readReceipts(ctx)
+	parts, entries, remarks, err := r.readReceipts(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -68,7 +68,7 @@ func (r *Run) Commit() (result Result, err error) {
 		result.LastRun.Drift = r.model.Spec.Drift(remarks.Inputs)
 	}
 	if !r.Sink.IsFile() {
-		err = r.commitFolder(ctx, parts, &result)
+		err = r.commitFolder(ctx, entries, &result)
 		return result, err
 	}
 	summary, err = r.assemble(ctx, parts)
@@ -77,13 +77,14 @@ func (r *Run) Commit() (result Result, err error) {
 	return result, err
 }
 
-func (r *Run) readReceipts(ctx context.Context) (parts []table.Part, remarks predictor.Remarks, err error) {
+// readReceipts moves each part's list of files to its entry for the ledger, where it takes less room.
+func (r *Run) readReceipts(ctx context.Context) (parts []table.Part, entries []ledger.Part, remarks predictor.Remarks, err error) {
 	if !r.HasWork() {
-		return nil, remarks, nil
+		return nil, nil, remarks, nil
 	}
 	names, err := load[[]string](ctx, r.task, finishedName)
 	if err != nil {
-		return nil, remarks, fmt.Errorf("the job did not finish: %w", err)
+		return nil, nil, remarks, fmt.Errorf("the job did not finish: %w", err)
 	}
 	for names := range slices.Chunk(names, storeRequests) {
 		receipts := make([]receipt, len(names))
@@ -95,14 +96,20 @@ func (r *Run) readReceipts(ctx context.Context) (parts []table.Part, remarks pre
 			})
 		}
 		if err := group.Wait(); err != nil {
-			return nil, remarks, err
+			return nil, nil, remarks, err
 		}
 		for _, receipt := range receipts {
-			parts = append(parts, receipt.Parts...)
+			for _, p := range receipt.Parts {
+				if len(p.Files) > 0 && !r.Sink.IsFile() {
+					entries = append(entries, r.describe(p))
+				}
+				p.Files = nil
+				parts = append(parts, p)
+			}
 			remarks.Merge(receipt.Remarks)
 		}
 	}
-	return parts, remarks, nil
+	return parts, entries, remarks, nil
 }
 
 // checkUnchanged fails if a table was written to while it was read: its splits
@@ -126,7 +133,7 @@ func (r *Run) checkUnchanged(ctx context.Context) error {
 		})
 	}
 	for _, f := range r.pending {
-		check(r.Data.Files.At(f.at))
+		check(r.Data.Files.At(int(f.at)))
 	}
 	for _, f := range r.Data.Beside {
 		check(f)
@@ -134,15 +141,11 @@ func (r *Run) checkUnchanged(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (r *Run) commitFolder(ctx context.Context, parts []table.Part, result *Result) (err error) {
+func (r *Run) commitFolder(ctx context.Context, entries []ledger.Part, result *Result) (err error) {
 	if result.LastRun.DroppedRows, err = r.ledger.Drop(ctx, r.Sink, r.Changes); err != nil {
 		return err
 	}
-	for _, p := range parts {
-		if len(p.Files) > 0 {
-			r.ledger.Parts = append(r.ledger.Parts, r.describe(p))
-		}
-	}
+	r.ledger.Parts = append(r.ledger.Parts, entries...)
 	if r.HasWork() || r.Changes.DropsAny() {
 		r.ledger.Record(r.entry)
 		if err := r.ledger.Write(ctx, r.Sink.Path, r.task.Claim.CheckClaim); err != nil {
@@ -185,8 +188,8 @@ func (r *Run) assemble(ctx context.Context, parts []table.Part) (table.Summary, 
 func (r *Run) describe(p table.Part) ledger.Part {
 	var files []ledger.File
 	for _, counts := range p.Files {
-		i, _ := slices.BinarySearchFunc(r.pending, counts.File, func(f pendingFile, rank int64) int { return cmp.Compare(f.rank, rank) })
-		f := r.Data.Files.At(r.pending[i].at)
+		i, _ := slices.BinarySearchFunc(r.pending, counts.File, func(f pendingFile, rank int64) int { return cmp.Compare(int64(f.rank), rank) })
+		f := r.Data.Files.At(int(r.pending[i].at))
 		files = append(files, ledger.File{
 			Path: ledger.Path(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Rank: counts.File, Rows: counts.Rows, Rejects: counts.Rejects,
 		})

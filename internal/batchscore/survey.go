@@ -28,10 +28,7 @@ const (
 )
 
 // A pendingFile is one to score: its rank, and its position in the data's listing.
-type pendingFile struct {
-	rank int64
-	at   int
-}
+type pendingFile struct{ rank, at uint32 }
 
 func (r *Run) survey(ctx context.Context) (err error) {
 	r.entry = ledger.Run{
@@ -56,7 +53,7 @@ func (r *Run) survey(ctx context.Context) (err error) {
 	for split := range r.splits() {
 		for _, piece := range split.Pieces {
 			at, _ := r.Data.Files.Find(piece.Path)
-			r.pending = append(r.pending, pendingFile{piece.Rank, at})
+			r.pending = append(r.pending, pendingFile{uint32(piece.Rank), uint32(at)})
 			id = mix.Hash(id, uint64(piece.Rank), hashFile(r.Data.Files.At(at)))
 		}
 	}

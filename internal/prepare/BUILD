@@ -8,6 +8,7 @@ go_library(
         "graph.go",
         "origin.go",
         "pack.go",
+        "part.go",
         "profile.go",
         "rejects.go",
         "survey.go",

@@ -33,12 +33,6 @@ const (
 // countsKey takes the counts of rows along the way that the pieces go.
 const countsKey = -1
 
-// part is a piece of a block or, under countsKey, an input's counts.
-type part struct {
-	Piece  blocks.Piece
-	Counts counts
-}
-
 type encoded struct {
 	pieces [2][]blocks.Piece
 	counts counts

@@ -140,7 +140,7 @@ func read(ctx context.Context, folder runfolder.Folder, stage trace.Stage, in in
 	tracer := folder.Tracer()
 	timer := tracer.StartTask(stage)
 	defer func() { tracer.Save(timer.Stop()) }()
-	timer.Count(trace.BytesRead, runfolder.StoredBytes(in.Split))
+	timer.Count(trace.BytesRead, runfolder.StoredBytes(in.Split)+in.StagedBytes)
 	return folder.ReadRows(ctx, in, func(b table.Batch) error {
 		timer.Lap(trace.Read)
 		timer.Count(trace.Rows, int64(b.Len()))

@@ -14,7 +14,8 @@ type Input struct {
 	Split      table.Split
 	Validation bool
 	// Staged, if set, is a file of rows that [Folder.Stage] wrote. It stands in Split's place.
-	Staged string
+	Staged      string
+	StagedBytes int64 // of its columns
 	// Whole, if set, says that Split has only its first file, and where the list has the rest.
 	Whole recordfile.Place
 }
@@ -46,6 +47,11 @@ func (f Folder) ReadInputs(ctx context.Context, use func(Input)) error {
 // collection many times without the runner holding it. It needs no claim.
 func (f Folder) Stage(ctx context.Context, b table.Batch, validation bool) (Input, error) {
 	in := Input{Staged: f.StagedPath(), Validation: validation}
+	if b.Record != nil {
+		for _, col := range b.Record.Columns() {
+			in.StagedBytes += int64(col.Data().SizeInBytes())
+		}
+	}
 	return in, recordfile.Write(ctx, in.Staged, slices.Values([]table.Batch{b}), context.Cause)
 }
 

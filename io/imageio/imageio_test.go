@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -52,4 +53,35 @@ func TestBatchesAreBoundedAndAVanishedFileIsOneReject(t *testing.T) {
 
 func TestTextIsNoImage(t *testing.T) {
 	tt.Equal(t, imagefile.Is([]byte("BMI,age,height,weight\n")), false)
+}
+
+func TestADescriptionHoldsLittleForEachFile(t *testing.T) {
+	const count, mostBytesEach = 4000, 80
+	files := map[string]string{}
+	for i := range count {
+		files[fmt.Sprintf("class-%d/%06d.gif", i%4, i)] = "GIF89a"
+	}
+	src := table.Source{Path: tt.Folder(t, files)}
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties pools
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := live()
+	d, err := table.Describe(t.Context(), src)
+	tt.Check(t, err)
+	if each := (live() - before) / count; each > mostBytesEach {
+		t.Errorf("a file takes %d bytes", each)
+	}
+	rank := int64(0)
+	for group := range d.Groups(1 << 20) {
+		for _, piece := range group.Pieces {
+			tt.Equal(t, piece.Rank, rank)
+			tt.Equal(t, piece.Path, d.Files.At(int(rank)).Path)
+			rank++
+		}
+	}
+	tt.Equal(t, rank, count)
 }
