@@ -17,7 +17,7 @@ from pyarrow import feather
 
 out = Path(sys.argv[2])
 with gzip.open(sys.argv[1], "rt") as source:
-    header, *rows = csv.reader(source, skipinitialspace=True)
+    header, *rows = filter(None, csv.reader(source, skipinitialspace=True))
 numeric = {name for name, cell in zip(header, rows[0], strict=True) if cell.isdigit()}
 header, rows = ["row", *header], [[f"{i:05}", *row] for i, row in enumerate(rows)]
 records = [
