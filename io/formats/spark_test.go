@@ -17,7 +17,7 @@ func TestSparkReadsOurParquet(t *testing.T) {
 	Check(t, convert(t, src, "parquet", filepath.Join(dir, "part-0.parquet")))
 	d, err := table.Describe(t.Context(), src)
 	Check(t, err)
-	statement, err := hiveio.CreateTable("default.copy", dir, "parquet", d.Schema)
+	statement, err := hiveio.CreateStatement("default.copy", dir, "parquet", d.Schema)
 	Check(t, err)
 	run(t, python, "testdata/spark.py", "check", dir, statement)
 }
