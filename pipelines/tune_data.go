@@ -112,5 +112,6 @@ func (d *decodedData) read(s *search) (ok bool) {
 	d.run, errs[0] = d.folder.ReadRun(s.ctx)
 	d.index, ok, errs[1] = d.folder.ReadIndex(s.ctx)
 	d.start, errs[2] = predictor.Shared(s.ctx, d.folder.StartPath())
-	return ok && errors.Join(errs[:]...) == nil && d.run.Fingerprint == d.order.request.Fingerprint
+	return ok && errors.Join(errs[:]...) == nil && d.run.Fingerprint == d.order.request.Fingerprint &&
+		d.run.BaseFingerprint == d.order.request.BaseFingerprint
 }

@@ -112,6 +112,9 @@ func (s *search) prepare() error {
 		if unused, err = s.record.Settle(data.baseline(&s.engine), s.admit); err != nil {
 			return usage(err)
 		}
+		if err := s.folder.Launch(s.ctx, s.record); err != nil {
+			return err
+		}
 	}
 	s.printPlan(data, unused)
 	return nil

@@ -21,6 +21,9 @@ func (s *search) printPlan(data *decodedData, unused []string) {
 	if len(unused) > 0 {
 		c.warn(fmt.Sprintf("the strategy %s leaves out %s", r.Job.Tune.Strategy, strings.Join(unused, ", ")))
 	}
+	if keys := r.NeedWorkers(data.run.Job.Train.Workers); len(keys) > 0 {
+		c.warn(fmt.Sprintf("one worker has no others to agree with: set or vary train.workers to give %s an effect", strings.Join(keys, ", ")))
+	}
 	if t := r.Job.Tune; t.Objective != job.ObjectiveQuality && t.Floor == "" && t.Strategy != job.StrategyPlatform {
 		c.warn("with no --floor, the cheapest trial wins however poor its model is")
 	}

@@ -243,7 +243,13 @@ func TestAFolderHoldsOneSearch(t *testing.T) {
 	}
 
 	r.Overwrite = true
-	r.set("tune.learning_rate=[0.03]").tune()
+	model, table := r.model(), r.read("trials.csv")
+	(&trial{t: t, TrainParams: r.TrainParams}).set("tune.optimizer=adam,sdg").searchFails(`"sdg"`)
+	if r.model() != model || r.read("trials.csv") != table || !strings.Contains(r.read("tune.json"), "finished") {
+		t.Error("a mistake in the new search cost the old one")
+	}
+	r.set("tune.learning_rate=[0.03]", "tune.sync=[average]").tune()
+	r.said("set or vary train.workers")
 	if left := r.glob("trials/0002/*"); !slices.Equal(left, []string{notes}) || len(r.column("trial")) != 1 {
 		t.Errorf("the new search has %v", left)
 	}
@@ -255,8 +261,8 @@ func TestAFolderHoldsOneSearch(t *testing.T) {
 func TestMistakesInASearchLeaveNothing(t *testing.T) {
 	for settings, want := range map[string]string{
 		"data.validation=none":                        "set data.validation",
-		"tune.model.preset=mlp,cnn":                "model.preset at cnn: preset cnn needs images",
-		"tune.data.label=x,y":                      "cannot be tuned",
+		"tune.model.preset=mlp,cnn":                   "model.preset at cnn: preset cnn needs images",
+		"tune.data.label=x,y":                         "cannot be tuned",
 		"tune.floor=auc=0.5 train.metric=loss":        "one figure",
 		"tune.floor=rmse=3":                           "must be one of accuracy",
 		"platform.runner=sparc":                       "unknown runner",

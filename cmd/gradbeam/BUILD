@@ -14,7 +14,6 @@ go_library(
         "serve.go",
         "train.go",
         "tune.go",
-        "zz_prof.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/cmd/gradbeam",
     visibility = ["//visibility:private"],

@@ -28,7 +28,7 @@ and a larger budget continues a finished one.`,
 	f.text("strategy", "tune.strategy", "the `KEYS` to vary: hyper (the model and its training), platform (how the work is spread), or joint (default joint)")
 	f.text("objective", "tune.objective", "the `AIM`: quality, time, core-seconds, or fastest to --floor (default quality)")
 	f.text("floor", "tune.floor", "count only the trials that reach this held-out `FIGURE`, such as 0.9 or auc=0.9")
-	f.count("trials", "tune.trials", "run `N` trials (default 20, or as many as --time allows)")
+	f.count("trials", "tune.trials", "run `N` trials at most (default 20, or 500 with --time)")
 	f.text("time", "tune.time", "search for this `DURATION`, such as 90s or 1h30m")
 	f.text("search", "tune.search", "the `METHOD`: model or random (default model)")
 	command.Flags().BoolVar(&params.Overwrite, "overwrite", false, "replace the search that DIR holds")

@@ -7,7 +7,7 @@ platform:
   runner: spark
   parallelism: 2
 tune:
-  floor: {auc: 0.905}
+  floor: {auc: 0.9} # the study raises it to just below what the untuned job reaches
   time: 40s
   space:
     train.learning_rate: {min: 0.0004, max: 0.04, log: true}

@@ -34,7 +34,7 @@ var subjects = []subject{
 		variable: "FASHION_MNIST", training: "train-images-idx3-ubyte.gz", test: "t10k-images-idx3-ubyte.gz",
 	},
 	{
-		name: "adult", title: "Adult, on Spark", job: adultJob, metric: "auc", spark: true,
+		name: "adult", title: "Adult, on Spark", job: adultJob, metric: "auc", spark: true, slack: 0.001,
 		variable: "GRADBEAM_SHARED", training: "data/adult-train.csv.gz", test: "data/adult-test.csv.gz",
 	},
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -24,6 +25,8 @@ type subject struct {
 	// training and test lie in the folder that the environment's variable names.
 	variable, training, test string
 	spark                    bool
+	// slack, if it is set, puts the floor so far below the untuned job's figure, since each seed holds out other rows.
+	slack float64
 }
 
 // An arm is one way to search.
@@ -79,9 +82,9 @@ func (s study) stored(d subject, a arm, seed int) (o *outcome, err error) {
 	return o, nil
 }
 
-// run does the searches of a subject that are not done. The arms take turns, so that a slow spell of the machine hits them alike.
+// run does the searches of a subject that are not done.
 func (s study) run(ctx context.Context, d subject) (err error) {
-	jobFile := filepath.Join(s.out, d.name, "job.yaml")
+	jobFile := s.jobFile(d)
 	if err := storage.WriteFile(ctx, jobFile, []byte(d.job)); err != nil {
 		return err
 	}
@@ -96,7 +99,7 @@ func (s study) run(ctx context.Context, d subject) (err error) {
 		}
 	}()
 	for seed := 1; seed <= s.seeds; seed++ {
-		for _, a := range arms {
+		for _, a := range inTurn(seed) {
 			if done, err := s.stored(d, a, seed); err != nil {
 				return err
 			} else if done != nil {
@@ -107,8 +110,7 @@ func (s study) run(ctx context.Context, d subject) (err error) {
 					return err
 				}
 			}
-			settings["train.seed"] = strconv.Itoa(seed)
-			j, err := readJob(ctx, jobFile, settings, a.settings)
+			j, err := s.job(ctx, d, a, seed, settings)
 			if err == nil {
 				err = s.search(ctx, d, j, s.dir(d, a, seed))
 			}
@@ -118,6 +120,26 @@ func (s study) run(ctx context.Context, d subject) (err error) {
 		}
 	}
 	return nil
+}
+
+// inTurn lists the untuned job and then the searches, in another order for each seed, so that none always meets the warmest engine.
+func inTurn(seed int) []arm {
+	first := 1 + (seed-1)%(len(arms)-1)
+	return slices.Concat(arms[:1], arms[first:], arms[1:first])
+}
+
+func (s study) jobFile(d subject) string { return filepath.Join(s.out, d.name, "job.yaml") }
+
+func (s study) job(ctx context.Context, d subject, a arm, seed int, settings map[string]string) (pipelines.Job, error) {
+	own := map[string]string{"train.seed": strconv.Itoa(seed)}
+	untuned, err := s.stored(d, arms[0], seed)
+	if err != nil {
+		return pipelines.Job{}, err
+	}
+	if d.slack > 0 && a.name != arms[0].name {
+		own["tune.floor"] = fmt.Sprintf("%s=%.4f", d.metric, untuned.Validation-d.slack)
+	}
+	return readJob(ctx, s.jobFile(d), settings, a.settings, own)
 }
 
 func readJob(ctx context.Context, path string, settings ...map[string]string) (j pipelines.Job, err error) {

@@ -25,8 +25,8 @@ func TestAStudyScoresOnItsTestRowsAndRunsOnce(t *testing.T) {
 		}
 	}
 	toy := subject{
-		name: "toy", title: "Toy", metric: "accuracy", variable: "STUDY_DATA", training: "train.csv", test: "test.csv",
-		job: "{data: {label: y}, train: {epochs: 4, rounds: 1}, tune: {trials: 2, learning_rate: [0.01, 0.02], workers: [1, 2]}}",
+		name: "toy", title: "Toy", metric: "accuracy", variable: "STUDY_DATA", training: "train.csv", test: "test.csv", slack: 0.25,
+		job: "{data: {label: y}, train: {epochs: 4, rounds: 1, metric: accuracy}, tune: {trials: 2, learning_rate: [0.01, 0.02], workers: [1, 2]}}",
 	}
 	var progress strings.Builder
 	s := study{out: filepath.Join(dir, "study"), seeds: 1, progress: &progress}
@@ -36,6 +36,9 @@ func TestAStudyScoresOnItsTestRowsAndRunsOnce(t *testing.T) {
 	table, err := s.table([]subject{toy})
 	if err != nil || !strings.Contains(table, "| untuned | 1 | 1 |") || strings.Count(table, "| 1 | 2 | 1.0000 | 0.0000 |") != len(arms)-1 {
 		t.Errorf("%v\n%s", err, table)
+	}
+	if record, _ := os.ReadFile(filepath.Join(s.dir(toy, arms[1], 1), "tune.json")); !strings.Contains(string(record), "accuracy=0.7500") {
+		t.Errorf("the floor does not follow from the untuned job:\n%s", record)
 	}
 	progress.Reset()
 	if err := s.run(t.Context(), toy); err != nil || progress.Len() > 0 {

@@ -38,10 +38,12 @@ const (
 	SearchRandom = "random"
 )
 
-const defaultTrials = 20
-
-// MaxTrials is the limit of tune.trials, and its default beside a time.
-const MaxTrials = 10_000
+const (
+	defaultTrials = 20
+	// A time alone does not bound the trials' memory, since Prism never frees a job.
+	defaultTrialsInTime = 500
+	maxTrials           = 10_000
+)
 
 // Resolve checks the section, and fills in all but the space. seed is the job's.
 func (t Tune) Resolve(seed int64) (Tune, error) {
@@ -54,9 +56,9 @@ func (t Tune) Resolve(seed int64) (Tune, error) {
 	if t.Trials == 0 && t.Time == "" {
 		t.Trials = defaultTrials
 	}
-	t.Trials = cmp.Or(t.Trials, MaxTrials)
+	t.Trials = cmp.Or(t.Trials, defaultTrialsInTime)
 	return t, cmp.Or(
-		upTo("tune.trials", t.Trials, MaxTrials),
+		upTo("tune.trials", t.Trials, maxTrials),
 		oneOf("tune.strategy", t.Strategy, StrategyHyper, StrategyPlatform, StrategyJoint),
 		oneOf("tune.search", t.Search, SearchModel, SearchRandom),
 		t.checkObjective(),

@@ -29,6 +29,8 @@ const (
 	BestFile   = "best.yaml"
 	ModelFile  = "model.onnx"
 	ReportFile = page.FileName
+
+	trialsDir, decodedDir = "trials", "decoded"
 )
 
 var (
@@ -48,12 +50,12 @@ func FolderOf(claim runfolder.Folder) Folder { return Folder{claim} }
 func (f Folder) Path(name string) string { return storage.Join(f.claim.Dir, name) }
 
 // TrialName names a trial's run folder.
-func TrialName(number int) string { return fmt.Sprintf("trials/%04d", number) }
+func TrialName(number int) string { return fmt.Sprintf("%s/%04d", trialsDir, number) }
 
 // DecodedName names the run folder with the blocks of j, and of all jobs that would make the same.
 func DecodedName(j job.Job) string {
 	text, _ := json.Marshal([]any{j.Data, j.Train.Seed, j.Model.From}) // a job holds nothing that JSON lacks
-	return fmt.Sprintf("decoded/%016x", mix.Bytes(text))
+	return fmt.Sprintf("%s/%016x", decodedDir, mix.Bytes(text))
 }
 
 // FromTrial gives the way from any trial's folder to another of the search's.
@@ -112,7 +114,8 @@ func (r *Record) check() (err error) {
 }
 
 // Begin starts the search that asked describes, or takes up the folder's if that
-// differs only in its budget. Another is replaced on overwrite, or if no trial of it has finished.
+// differs only in its budget. Another gives way on overwrite, or if no trial of it
+// has finished, but stays until Launch: a mistake in the new one then costs nothing.
 func (f Folder) Begin(ctx context.Context, asked Record, overwrite bool) (*Record, error) {
 	asked.Format = Format
 	r, err := f.Read(ctx)
@@ -121,6 +124,7 @@ func (f Folder) Begin(ctx context.Context, asked Record, overwrite bool) (*Recor
 		if err := f.checkUnused(ctx); err != nil {
 			return nil, err
 		}
+		return &asked, f.Write(ctx, &asked)
 	case errors.Is(err, errDamaged) && !overwrite:
 		return nil, fmt.Errorf("%w\nRestore it, or start again with --overwrite", err)
 	case err != nil && !errors.Is(err, errDamaged):
@@ -132,11 +136,20 @@ func (f Folder) Begin(ctx context.Context, asked Record, overwrite bool) (*Recor
 	case len(r.In(Finished)) > 0:
 		return nil, fmt.Errorf("%s holds another search: %s.\nChoose another folder, or replace that search with --overwrite", f.claim.Dir, r.conflict(asked))
 	}
-	// The record goes first: what is left of an earlier search is then never taken for this one's.
-	if err := f.Write(ctx, &asked); err != nil {
-		return nil, err
+	return &asked, f.eraseRuns(ctx, decodedDir)
+}
+
+// Launch stores a search that is ready for its first trial, in place of any other.
+func (f Folder) Launch(ctx context.Context, r *Record) error {
+	// The record goes first, and has no trials: if the rest is not done, the next command does it.
+	if err := f.Write(ctx, r); err != nil {
+		return err
 	}
-	return &asked, f.clear(ctx)
+	err := f.eraseRuns(ctx, trialsDir)
+	for _, name := range resultFiles {
+		err = errors.Join(err, storage.Remove(ctx, f.Path(name)))
+	}
+	return err
 }
 
 func (r *Record) conflict(asked Record) string {
@@ -159,11 +172,11 @@ func (f Folder) names(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// Runs lists the run folders whose names begin with prefix.
-func (f Folder) Runs(ctx context.Context, prefix string) (runs []string, err error) {
+// runs lists the run folders in dir.
+func (f Folder) runs(ctx context.Context, dir string) (runs []string, err error) {
 	names, err := f.names(ctx)
 	for _, name := range names {
-		if found := runFolders.FindStringSubmatch(name); found != nil && strings.HasPrefix(name, prefix) {
+		if found := runFolders.FindStringSubmatch(name); found != nil && strings.HasPrefix(name, dir) {
 			runs = append(runs, found[1])
 		}
 	}
@@ -184,30 +197,27 @@ func (f Folder) checkUnused(ctx context.Context) error {
 	return err
 }
 
-// clear removes all that a search wrote but its record.
-func (f Folder) clear(ctx context.Context) error {
-	runs, err := f.Runs(ctx, "")
+func (f Folder) eraseRuns(ctx context.Context, dir string) error {
+	runs, err := f.runs(ctx, dir)
 	for _, name := range runs {
 		err = errors.Join(err, f.Run(name).Erase(ctx))
 	}
-	for _, name := range slices.Concat(resultFiles, []string{"trials", "decoded"}) {
-		err = errors.Join(err, storage.Remove(ctx, f.Path(name)))
-	}
-	return err
+	return errors.Join(err, storage.Remove(ctx, f.Path(dir)))
 }
 
-// Abandon removes a search that failed before its first trial. Its rejects stay, since they may explain the failure.
+// Abandon clears up after a search that failed before its first trial. What it was
+// to replace stays, and so do its rejects, which may explain the failure.
 func (f Folder) Abandon(ctx context.Context) error {
 	if err := f.claim.CheckClaim(ctx); err != nil {
 		return err
 	}
-	runs, err := f.Runs(ctx, "")
-	for _, name := range runs {
-		if rejects, _ := storage.List(ctx, f.Run(name).RejectsDir()); len(rejects) > 0 {
-			return f.RemoveBlocks(ctx, nil)
-		}
+	names, err := f.names(ctx)
+	if err != nil || slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains(resultFiles, name) || strings.HasPrefix(name, trialsDir+"/") || strings.Contains(name, "/_rejects/")
+	}) {
+		return errors.Join(err, f.RemoveBlocks(ctx, nil))
 	}
-	return errors.Join(err, f.clear(ctx), storage.Remove(ctx, f.Path(RecordFile)))
+	return errors.Join(f.eraseRuns(ctx, decodedDir), storage.Remove(ctx, f.Path(RecordFile)))
 }
 
 // Write stores the record.
@@ -224,7 +234,7 @@ func (f Folder) Write(ctx context.Context, r *Record) error {
 
 // RemoveBlocks removes the blocks of all decoded data but that in the folders named.
 func (f Folder) RemoveBlocks(ctx context.Context, kept []string) error {
-	runs, err := f.Runs(ctx, "decoded/")
+	runs, err := f.runs(ctx, decodedDir)
 	for _, name := range runs {
 		if !slices.Contains(kept, name) {
 			err = errors.Join(err, f.Run(name).RemoveBlocks(ctx))

@@ -94,6 +94,19 @@ func trim(p Point) Point {
 	return p
 }
 
+// NeedWorkers lists the keys of the space that have no effect because every trial would have one worker. own is the job's count.
+func (r *Record) NeedWorkers(own int) (keys []string) {
+	if _, varied := r.Start["train.workers"]; varied || own > 1 {
+		return nil
+	}
+	for _, d := range r.Space {
+		if _, kept := trim(Point{"train.workers": "1", d.Key: ""})[d.Key]; !kept {
+			keys = append(keys, d.Key)
+		}
+	}
+	return keys
+}
+
 // An Admit function refuses a job that could not run on the search's data.
 type Admit func(job.Job) error
 

@@ -82,12 +82,11 @@ func (r *Record) qualityModel() (model surrogate, warp func(float64) float64) {
 
 // costModel models the logarithm of what trials cost if they run to their end. Some trial must have finished.
 func (r *Record) costModel(cost func(Trial) float64) surrogate {
-	const leastProgress = 0.1
 	trials := r.observed()
 	y, worst := make([]float64, len(trials)), math.Inf(-1)
 	for i, t := range trials {
 		if t.State != Failed {
-			y[i] = logCost(cost(t) / max(t.Progress, leastProgress))
+			y[i] = logCost(cost(t) / paidShare(t))
 			worst = max(worst, y[i])
 		}
 	}
@@ -98,6 +97,14 @@ func (r *Record) costModel(cost func(Trial) float64) surrogate {
 		}
 	}
 	return r.fit(trials, y, func(job.Dimension) bool { return false })
+}
+
+// paidShare guesses the share of its whole cost that a trial had run up when it ended.
+func paidShare(t Trial) float64 {
+	if t.Progress == 0 {
+		return 0.5 // its first round may have been its only one
+	}
+	return max(t.Progress, 0.1)
 }
 
 func logCost(cost float64) float64 { return math.Log(max(cost, 1e-3)) }

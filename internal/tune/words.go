@@ -57,15 +57,12 @@ func (r *Record) Aim() string {
 // Method says how the search goes about it, and within what budget.
 func (r *Record) Method() string {
 	t := r.Job.Tune
-	var budget []string
-	if t.Trials < job.MaxTrials || t.Time == "" {
-		budget = append(budget, countTrials(t.Trials))
-	}
+	budget := countTrials(t.Trials)
 	if t.Time != "" {
-		budget = append(budget, t.Time)
+		budget = t.Time + " or " + budget
 	}
 	search := map[string]string{job.SearchModel: "model-based", job.SearchRandom: "random"}[t.Search]
-	return fmt.Sprintf("%s search, strategy %s, up to %s", search, t.Strategy, strings.Join(budget, " or "))
+	return fmt.Sprintf("%s search, strategy %s, up to %s", search, t.Strategy, budget)
 }
 
 func countTrials(n int) string {
