@@ -11,7 +11,6 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/predictor"
 	"github.com/gradbeam/gradbeam/internal/serve"
-	"github.com/gradbeam/gradbeam/nn"
 )
 
 // mostBodyLimit keeps a body's text within what one Arrow column can hold.
@@ -68,9 +67,7 @@ func Serve(ctx context.Context, p ServeParams) (err error) {
 	if err := makeAbsolute(&config.Model.Path); err != nil {
 		return err
 	}
-	if threads := settings.Platform.Threads; threads > 0 {
-		nn.SetThreads(threads)
-	}
+	useThreads(settings.Platform)
 	server, err := serve.New(ctx, config)
 	if err != nil {
 		return err

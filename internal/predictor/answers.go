@@ -1,11 +1,12 @@
 package predictor
 
 import (
+	"time"
+
 	"github.com/gradbeam/gradbeam/internal/features"
 	"github.com/gradbeam/gradbeam/internal/metrics"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
-	"time"
 )
 
 // Answers are a model's results for one batch. The slices that suit the model

@@ -104,6 +104,37 @@ func (f *foreign) runMadeUp(rows, length int) ([]nn.Tensor, error) {
 	return results, nil
 }
 
+// mixesRows reports whether a row's result was seen to change with the others
+// in its run, as it does in a model that is quantised as it runs.
+func (f *foreign) mixesRows(p probe) bool {
+	if p.rows == 1 {
+		return false
+	}
+	var firstRows [2][][]float64
+	for trial := range firstRows {
+		inputs := f.newInputs(p.rows, probeLength)
+		for i, in := range f.inputs {
+			for at := range size(inputs[i]) {
+				x := float64(bit(in.Name == maskInput || trial == 1 && at >= in.values(probeLength)))
+				if in.DType == nn.Float32 && in.Name != maskInput {
+					x = 0.3 + 7*x + float64(at%5)/11
+				}
+				_ = store(inputs[i], at, x) // every type holds 0 and 1
+			}
+		}
+		results, err := f.network.Run(inputs...)
+		if err != nil {
+			return false // an id of 1 may be out of range
+		}
+		for i, result := range results {
+			out := Output{dtype: p.outputs[i].dtype}
+			out.appendRow(result, 0, size(result)/p.rows)
+			firstRows[trial] = append(firstRows[trial], out.Row(0))
+		}
+	}
+	return slices.CompareFunc(firstRows[0], firstRows[1], slices.Compare) != 0
+}
+
 // isDistribution reports whether every row is as a softmax leaves it.
 func isDistribution(values []float32, width int) bool {
 	if width < 2 || len(values) == 0 {

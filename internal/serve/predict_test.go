@@ -185,6 +185,7 @@ func TestForeignModels(t *testing.T) {
 			s.is(s.predict(row), list(affine))
 		}
 		s.is(s.predict(`[{"a":1,"b":2,"c":3},{"C":3,"b":2,"a":1}]`), list(affine, affine))
+		s.has(s.predict(`[{"a":[1],"b":2,"c":3},{"a":1,"b":2,"c":3},{"a":1,"b":2,"c":3}]`), 200, `is not"},`+affine+","+affine+"]")
 		s.has(s.predict(`{"id":7,"a":1,"b":2,"c":3}`), 400, "takes 3 numbers a row, but the data has 4 columns")
 		s.has(s.predict(`{"x":["1,2",3]}`), 400, "is not a number")
 	}
@@ -215,6 +216,17 @@ func TestRequestsShareABatchAndNothingElse(t *testing.T) {
 	for i, got := range together {
 		if alone := s.predict(bodies[i]); got.status != alone.status || got.body != alone.body {
 			t.Errorf("%s: got %v in company, and %v alone", bodies[i], got, alone)
+		}
+	}
+}
+
+// The model subtracts each row from the greatest in its run.
+func TestAModelThatMixesRowsGetsOneAtATime(t *testing.T) {
+	s := start(t, Config{Model: foreign("mixing")})
+	s.is(s.predict(`[{"x":1},{"x":5}]`), `[{"x":1,"y":0},{"x":5,"y":0}]`)
+	for _, name := range []string{"free", "fixed_at_4", "named", "sequence", "text/classifier"} {
+		if start(t, Config{Model: foreign(name)}).server.model.Load().Rows == 1 {
+			t.Errorf("%s is not given batches", name)
 		}
 	}
 }

@@ -157,11 +157,20 @@ func (t *rows) sample(columns []int) arrow.Array {
 	has := func(kind func(value) bool) bool {
 		return slices.ContainsFunc(t.list, func(r row) bool { return kind(r.first(columns)) })
 	}
+	// The odd list among numbers must not make the column the model's whole input.
+	var lists, present int
+	for _, r := range t.list {
+		if v := r.first(columns); !v.isMissing() {
+			if present++; v.isList() || isSparkVector(v) {
+				lists++
+			}
+		}
+	}
 	var dataType arrow.DataType
 	switch {
-	case has(value.isList) || has(isSparkVector):
+	case lists > 0 && 2*lists >= present:
 		dataType = arrow.ListOf(arrow.PrimitiveTypes.Float64)
-	case has(value.isString) || !has(func(v value) bool { return !v.isMissing() }):
+	case has(value.isString) || present == 0:
 		texts := array.NewStringBuilder(memory.DefaultAllocator)
 		for _, r := range t.list {
 			texts.BinaryBuilder.Append(r.first(columns).text())

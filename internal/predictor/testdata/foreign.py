@@ -132,6 +132,13 @@ def main() -> None:
         {"one": np.array(1, dtype=np.int64), "zero": np.array(0, dtype=np.float32)},
     )
     save(
+        "mixing",
+        [node("ReduceMax", ["x"], ["most"], axes=[0]), node("Sub", ["most", "x"], ["y"])],
+        [value("x", FLOAT, ["n", 1])],
+        [value("y", FLOAT, ["n", 1])],
+        {},
+    )
+    save(
         "sequence",
         [node("Relu", ["x"], ["y"])],
         [value("x", FLOAT, ["n", "length"])],
