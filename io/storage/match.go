@@ -38,7 +38,7 @@ func (l *Listing) match(ctx context.Context, pattern string) error {
 		err = expand(ctx, s, e, nil, l.add)
 	}
 	if err == nil && l.Len() == 0 {
-		return explain(fs.ErrNotExist, lack)
+		return explain(fs.ErrNotExist, "%s", lack)
 	}
 	return err
 }
