@@ -56,7 +56,7 @@ type exam struct {
 func (e exam) onIdle(seconds float64) float64 { return max(seconds*e.calm, seconds-e.crowded) }
 
 // leastLoss is the fewest seconds on an idle machine that are worth a finding.
-const leastLoss = 1.0
+const leastLoss = 0.5
 
 // Diagnose examines the run so far.
 func (r Run) Diagnose() (d Diagnosis) {
@@ -92,6 +92,9 @@ func (e exam) bottleneck() string {
 func (e exam) remarks() (sentences []string) {
 	if e.Training != nil && e.Training.Job.Train.Direct() && e.split.largest() == use(trace.Exchange) {
 		sentences = append(sentences, "`train.compression`, a larger `train.batch_size` or `train.sync: rounds` would cut that.")
+	}
+	if e.split.largest() == launching && e.onIdle(e.split[launching]) > 10*leastLoss {
+		sentences = append(sentences, "That is an engine's fixed cost: so little work ends sooner with `--runner local`.")
 	}
 	if slices.ContainsFunc(e.Rounds, func(l runfolder.Line) bool { return l.Fallback }) {
 		sentences = append(sentences, "In some rounds the workers could not reach each other, and fell back on `train.sync: rounds`.")
@@ -162,7 +165,7 @@ func (e exam) inputBound() *Finding {
 	if e.Unfinished && e.Training != nil {
 		input, total, prepared = read+decode, total-prepared, 0
 	}
-	if e.onIdle(input) < 1.5*leastLoss || input < 0.5*total || input < 2*e.split[trace.Compute] {
+	if e.onIdle(input) < leastLoss || input < 0.6*(total-e.split[launching]) || input < 3*e.split[trace.Compute] {
 		return nil
 	}
 	f := &Finding{Kind: InputBound, Evidence: fmt.Sprintf("%s of the run went to getting the rows ready, and %s to the model.",
@@ -210,9 +213,9 @@ func (e exam) shortRounds() *Finding {
 		overhead += s[trace.Exchange]
 	}
 	// Rounds that the user did not ask for have to cost more before they are worth a word.
-	times, least := 1.0, leastLoss/4
+	times, least := 1.0, leastLoss/2
 	if train.Rounds == 0 && train.Sync != job.SyncStep {
-		times, least = 2, 5*leastLoss
+		times, least = 2, 10*leastLoss
 	}
 	if rounds <= fewRounds || overhead < times*work || e.onIdle(overhead) < least {
 		return nil

@@ -40,11 +40,12 @@ type lag struct {
 // slowWorker looks for one that is slow in round after round. Chance and a busy machine slow each in turn.
 func (e exam) slowWorker() *Finding {
 	spans := slices.DeleteFunc(e.Trace.Of(trace.Train), func(s trace.Span) bool { return s.Rows == 0 })
+	inRounds := e.split.total() - e.split[launching] - e.split[preparing]
 	for _, suspect := range suspects {
 		lags := lagsOf(spans, suspect)
 		for _, name := range slices.Sorted(maps.Keys(lags)) {
 			l := lags[name]
-			if l.slow < 3 || 3*l.slow < 2*l.rounds || l.seconds < max(leastLoss/2, 0.1*e.split.total()) {
+			if l.slow < 3 || 3*l.slow < 2*l.rounds || l.seconds < max(leastLoss, 0.1*inRounds) {
 				continue
 			}
 			if len(l.workers) == 1 && name[0] != 'W' {
@@ -113,7 +114,7 @@ func (e exam) lateTask() *Finding {
 	alone := last.End - max(last.Start, others.End)
 	// Within one process, a lone task still has all threads decode and compute for it.
 	leavesIdle := last.Process != others.Process || max(last.Read, last.Write) > 0.6*last.Seconds && e.Trace.Usage().Threads > 1
-	if !leavesIdle || e.onIdle(alone) < leastLoss || alone < 0.4*e.split.total() || last.Seconds < 3*others.Seconds/float64(others.Tasks) {
+	if !leavesIdle || e.onIdle(alone) < leastLoss || alone < 0.4*trace.Covered(tasks) || last.Seconds < 3*others.Seconds/float64(others.Tasks) {
 		return nil
 	}
 	f := &Finding{Kind: Straggler, Evidence: fmt.Sprintf("One task, in the process %s, ran alone for %s after all others had ended.", last.Process, page.Seconds(alone))}

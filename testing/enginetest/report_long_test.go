@@ -26,7 +26,7 @@ func throttle(ctx context.Context, signs string) {
 	}
 }
 
-// It needs an idle machine: beside other work, the same process can be the slower in every round.
+// Beside other work, one process can be the slower in every round without any throttle.
 func TestAThrottledProcessIsAStraggler(t *testing.T) {
 	_, o := enginetest.Spark.Cluster(t)
 	for _, want := range []string{"[]", "[straggler]"} {
