@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,7 +49,7 @@ type Config struct {
 	Timeout     time.Duration
 	Poll        time.Duration // between looks for a newer model
 
-	Notice func(format string, args ...any)
+	Notice func(format string, args ...any) // called by one goroutine at a time
 }
 
 // A Server holds a model that is ready to answer.
@@ -69,6 +70,12 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	c.Name = cmp.Or(c.Name, nameOf(c.Model.Path))
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
 	s := &Server{config: c}
+	var noticing sync.Mutex
+	s.config.Notice = func(format string, args ...any) {
+		noticing.Lock()
+		defer noticing.Unlock()
+		c.Notice(format, args...)
+	}
 	s.metrics = newMetrics(s)
 	s.batcher.metrics = s.metrics
 	loaded, err := c.Model.Load(ctx)
@@ -92,7 +99,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:           s.routes(),
 		ReadHeaderTimeout: s.config.Timeout,
 		ReadTimeout:       s.config.Timeout,
-		WriteTimeout:      2 * s.config.Timeout, // it counts from the request's start
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          log.New(noticeWriter(s.config.Notice), "", 0),
@@ -110,7 +116,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		s.watch(ctx)
 	}()
 	<-ctx.Done()
-	grace, endGrace := context.WithTimeout(context.WithoutCancel(ctx), server.WriteTimeout)
+	grace, endGrace := context.WithTimeout(context.WithoutCancel(ctx), 2*s.config.Timeout) // to score, and to write
 	defer endGrace()
 	if server.Shutdown(grace) != nil {
 		s.config.Notice("Warning: some requests did not end in time, and were cut off")
@@ -180,6 +186,7 @@ func (s *Server) handler(name, method string, answer route) http.Handler {
 		}
 		s.metrics.countRequest(name, status, time.Since(start))
 		header.Set("Content-Length", strconv.Itoa(len(body)))
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.config.Timeout)) // every real connection has one
 		w.WriteHeader(status)
 		_, _ = w.Write(body) // the client has gone
 	})
