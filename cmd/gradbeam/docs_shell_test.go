@@ -274,13 +274,18 @@ func checkNamedFiles(args []string) error {
 	return nil
 }
 
+func codeOf(dir string) (code string) {
+	for _, file := range must(filepath.Glob(filepath.Join(repository, dir, "*.go"))) {
+		code += string(must(os.ReadFile(file)))
+	}
+	return code
+}
+
 func checkGo(args []string) error {
 	var code string
 	for _, arg := range args {
 		if strings.HasPrefix(arg, "./") {
-			for _, file := range must(filepath.Glob(filepath.Join(repository, arg, "*.go"))) {
-				code += string(must(os.ReadFile(file)))
-			}
+			code += codeOf(arg)
 		}
 	}
 	for i, arg := range args {

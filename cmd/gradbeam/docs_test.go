@@ -231,6 +231,7 @@ var (
 	flagName = regexp.MustCompile(`(?:^| )(--[a-z][a-z-]*)(?:[ =,]|$)`)
 	keyName  = regexp.MustCompile(`^((?:data|model|train|predict|platform|tune)\.[a-z_.]*[a-z])(?:[:=]|$)`)
 	fileName = regexp.MustCompile(`\.(onnx|json|jsonl|csv|yaml|md|go|py)$`)
+	goRun    = regexp.MustCompile(`go run (\./(?:bench|examples)/\w+)`)
 	goName   = regexp.MustCompile(`(?:^|[^\w./])([a-z]+)\.([A-Z][a-z]\w*)`)
 )
 
@@ -238,6 +239,10 @@ var (
 func TestDocsNames(t *testing.T) {
 	help, declared := helps(t), exportedNames()
 	for _, p := range pages() {
+		var programs string // the code of those that the page runs, whose flags it may name too
+		for _, program := range goRun.FindAllStringSubmatch(readSource(p.name), -1) {
+			programs += codeOf(program[1])
+		}
 		for _, b := range p.blocks {
 			if b.language != inline && b.language != "go" {
 				continue
@@ -258,7 +263,7 @@ func TestDocsNames(t *testing.T) {
 				known, isOurs = fmt.Sprint(help), true
 			}
 			for _, flag := range flagName.FindAllStringSubmatch(b.text, -1) {
-				if isOurs && !strings.Contains(known, " "+flag[1]+" ") {
+				if isOurs && !strings.Contains(known, " "+flag[1]+" ") && !strings.Contains(programs, `"`+flag[1][2:]+`"`) {
 					t.Errorf("%s:%d: there is no flag %s", p.name, b.line, flag[1])
 				}
 			}
