@@ -16,6 +16,7 @@ func TestAFolderKeepsTheTraceOfItsLastScoring(t *testing.T) {
 		d.contains(got.stdout, "Found nothing to change", "Wrote scores/report.html")
 		d.contains(got.stderr, "Hive, Spark and pandas", "--out")
 	}
+	d.contains(d.ok("predict --model model.onnx --data scores --keep id --out again.csv").stdout, "Wrote 4 rows to again.csv (0 rejects)")
 	d.equal(len(d.tree("scores/_trace")), 8)
 	spans := d.read("scores/_trace/spans.jsonl")
 	d.equal(strings.Count(spans, `"stage":"predict"`), 1)

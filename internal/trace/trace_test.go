@@ -170,7 +170,7 @@ func TestCollectingBoundsTheTablesAndCountsEachPartOnce(t *testing.T) {
 func TestOfARoundThatWasCommittedTwiceTheLaterCounts(t *testing.T) {
 	all := madeUp(rand.New(rand.NewPCG(1, 1)), 1, 2)
 	again := all.Spans[2]
-	again.Start, again.Process = again.Start+9, "other:1"
+	again.Start, again.End, again.Process = again.Start+9, again.End+9, "other:1"
 	all.Spans = append([]Span{again}, all.Spans...)
 	if all.tidy(); len(all.Spans) != 4 || all.Spans[3] != again {
 		t.Errorf("got %+v", all.Spans)

@@ -129,6 +129,7 @@ func isHidden(name string) bool {
 		strings.HasPrefix(name, "_") && !strings.Contains(name, "=") ||
 		strings.HasSuffix(name, "._COPYING_") ||
 		strings.HasSuffix(name, "_$folder$") ||
+		name == "report.html" || // what gradbeam report adds to a folder of predictions
 		strings.EqualFold(name, "Thumbs.db") ||
 		strings.EqualFold(name, "desktop.ini")
 }
