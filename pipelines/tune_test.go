@@ -222,6 +222,30 @@ func TestASearchResumesAndContinues(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedTrialGoesOnFromItsCheckpoint(t *testing.T) {
+	r := toySearch(t, "train.epochs=8", "tune.learning_rate=[0.02]", "platform.engine.rounds_per_job=4")
+	// Only a verbose search shows its trials' epochs.
+	until := func(line string) (seen bool, err error) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		console := pipelines.Console{Verbose: true, Progress: onLine(func(text string) {
+			if strings.HasPrefix(text, line) {
+				cancel()
+			}
+		})}
+		_, err = pipelines.Tune(ctx, pipelines.TuneParams{Job: r.Job, Out: r.Out, Console: console})
+		return ctx.Err() != nil, err
+	}
+	for _, line := range []string{"epoch 3/", "Resuming after round"} {
+		if seen, err := until(line); !seen || !errors.Is(err, context.Canceled) {
+			t.Fatalf("waiting for %q: %v", line, err)
+		}
+	}
+	if r.tune(); r.retrain().model() != r.model() {
+		t.Error("the resumed trial ended in another model")
+	}
+}
+
 func TestAFolderHoldsOneSearch(t *testing.T) {
 	r := toySearch(t, "tune.learning_rate=0.01,0.02")
 	second := &trial{t: t, TrainParams: r.TrainParams}

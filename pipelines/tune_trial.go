@@ -155,7 +155,11 @@ func (r referee) follow(ctx context.Context) (stop bool) {
 	if !storage.IsLocal(r.folder.Dir) {
 		every = 2 * time.Second
 	}
-	display, epochs := progress.New(orDiscard(r.console.Progress)), r.run.Job.Train.Epochs
+	out := r.console.Progress
+	if r.console.Verbose {
+		out = nil // the trial shows its own
+	}
+	display, epochs := progress.New(orDiscard(out)), r.run.Job.Train.Epochs
 	display.Stage(fmt.Sprintf("Trial %d", r.trial.Number))
 	defer display.Clear()
 	for ticks := time.Tick(every); ; {
