@@ -149,7 +149,7 @@ func (s *search) close(cause error) error {
 		err = s.folder.RemoveBlocks(ctx, nil)
 	}
 	if err == nil {
-		err = r.Page(s.order.Out).Write(ctx, s.folder.Path(tune.ReportFile))
+		err = s.folder.WriteReport(ctx, r)
 	}
 	switch {
 	case cause == nil:

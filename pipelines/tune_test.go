@@ -214,7 +214,7 @@ func TestASearchResumesAndContinues(t *testing.T) {
 	before := r.files()
 	r.tune()
 	if r.said("used its budget"); !reflect.DeepEqual(r.files(), before) {
-		t.Error("a finished search was changed")
+		t.Errorf("a finished search was changed from\n%v\nto\n%v", before, r.files())
 	}
 	got := r.set("tune.trials=6").tune()
 	if got.Trial != want.Trial || r.model() != whole.model() || !slices.Equal(r.column("quality"), whole.column("quality")) {

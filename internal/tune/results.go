@@ -38,6 +38,15 @@ func (f Folder) WriteResults(ctx context.Context, r *Record, ended ...Trial) err
 	return nil
 }
 
+// WriteReport brings report.html up to date with r.
+func (f Folder) WriteReport(ctx context.Context, r *Record) error {
+	html, err := r.Page(f.claim.Dir).HTML()
+	if err != nil {
+		return err
+	}
+	return f.replace(ctx, ReportFile, html)
+}
+
 // adoptModel copies the best trial's model, unless that was done and the trial's own removed.
 func (f Folder) adoptModel(ctx context.Context, best Trial) error {
 	model, err := storage.ReadFile(ctx, f.Run(TrialName(best.Number)).ModelPath())
