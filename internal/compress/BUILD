@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "compress",
@@ -9,4 +9,10 @@ go_library(
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/compress",
     visibility = ["//:__subpackages__"],
+)
+
+go_test(
+    name = "compress_test",
+    srcs = ["compress_test.go"],
+    embed = [":compress"],
 )

@@ -3,6 +3,7 @@ package compress
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -10,14 +11,19 @@ import (
 // mean magnitude. It loses most of a vector, so the sender must carry what it did
 // not send over to the next one.
 //
-// The encoding is the magnitude, the length of what follows, and for each value a
-// varint of twice its distance from the one before, plus 1 if it is negative.
+// The encoding is the magnitude, the number of values, and a stream of bits in
+// whole words. Each value has its distance from the one before as a Rice code (a
+// zero for every 16, a one, and the remainder in four bits), and then its sign.
 type Threshold struct{}
 
 const (
-	// One value in keptOneIn is sent, which takes a little over a byte.
-	keptOneIn = 20
-	samples   = 16 * keptOneIn
+	// One value in keptOneIn is sent, which takes under seven bits.
+	keptOneIn = 18
+	samples   = 20 * keptOneIn
+
+	remainderBits = 4
+	// codeBits follow the zeros: the one, the remainder and the sign.
+	codeBits = remainderBits + 2
 
 	signBit  = 1 << 31
 	infinity = 0x7f800000
@@ -48,16 +54,28 @@ func (Threshold) Append(message []byte, values []float32) []byte {
 		return message
 	}
 	threshold, next, count, total := min(thresholdOf(values), infinity), 0, 0, 0.0
+	// pending holds the lowest filled bits of the stream that are not in message yet.
+	var pending uint64
+	var filled int
+	flush := func(keep int) {
+		for ; filled > keep; pending, filled = pending>>32, filled-32 {
+			message = binary.LittleEndian.AppendUint32(message, uint32(pending))
+		}
+	}
 	for i, v := range values {
-		if bits := math.Float32bits(v); bits&^signBit >= threshold {
-			message = binary.AppendUvarint(message, uint64(i-next)<<1|uint64(bits>>31))
+		if raw := math.Float32bits(v); raw&^signBit >= threshold {
+			gap := i - next
+			filled += gap >> remainderBits
+			flush(31)
+			pending |= (1 | uint64(gap%(1<<remainderBits))<<1 | uint64(raw>>31)<<(codeBits-1)) << filled
+			filled += codeBits
 			next, count, total = i+1, count+1, total+math.Abs(float64(v))
 		}
 	}
-	size := len(message) - head - 8
+	flush(0)
 	binary.LittleEndian.PutUint32(message[head:], math.Float32bits(float32(total/float64(max(count, 1)))))
-	binary.LittleEndian.PutUint32(message[head+4:], uint32(size))
-	return append(message, make([]byte, wholeWords(size)-size)...)
+	binary.LittleEndian.PutUint32(message[head+4:], uint32(count))
+	return message
 }
 
 // Add implements [Codec].
@@ -66,18 +84,24 @@ func (Threshold) Add(sum []float32, message []byte, scale float32) ([]byte, erro
 		return nil, ErrMalformed
 	}
 	magnitude := float32(math.Float32frombits(binary.LittleEndian.Uint32(message)) * scale)
-	size, message := int(binary.LittleEndian.Uint32(message[4:])), message[8:]
-	if wholeWords(size) > len(message) {
-		return nil, ErrMalformed
-	}
-	signed := [2]float32{magnitude, -magnitude}
-	for codes := message[:size]; len(codes) > 0; {
-		code, n := binary.Uvarint(codes)
-		if n <= 0 || code>>1 >= uint64(len(sum)) {
+	signed, count, message := [2]float32{magnitude, -magnitude}, binary.LittleEndian.Uint32(message[4:]), message[8:]
+	var pending uint64
+	var filled, at int
+	for count > 0 {
+		zeros := min(bits.TrailingZeros64(pending), filled)
+		pending, filled, at = pending>>zeros, filled-zeros, at+zeros<<remainderBits
+		if filled < codeBits {
+			if len(message) < 4 {
+				return nil, ErrMalformed
+			}
+			pending, filled, message = pending|uint64(binary.LittleEndian.Uint32(message))<<filled, filled+32, message[4:]
+			continue
+		}
+		if at += int(pending >> 1 % (1 << remainderBits)); at >= len(sum) {
 			return nil, ErrMalformed
 		}
-		sum[code>>1] += signed[code&1]
-		sum, codes = sum[code>>1+1:], codes[n:]
+		sum[at] += signed[pending>>(codeBits-1)&1]
+		pending, filled, at, count = pending>>codeBits, filled-codeBits, at+1, count-1
 	}
-	return message[wholeWords(size):], nil
+	return message, nil
 }

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "stepsync",
@@ -18,6 +18,18 @@ go_library(
     deps = [
         "//internal/compress",
         "//internal/mesh",
+        "//nn",
+    ],
+)
+
+go_test(
+    name = "stepsync_test",
+    srcs = ["stepsync_test.go"],
+    deps = [
+        ":stepsync",
+        "//internal/compress",
+        "//internal/mesh",
+        "//internal/mesh/meshtest",
         "//nn",
     ],
 )

@@ -30,18 +30,38 @@ type Piece struct {
 	Weights, State []float32
 }
 
+func (c Config) thresholds() bool { return c.Codec == compress.Threshold{} }
+
 // lag is for how many steps a replica goes on before it needs the answers to a
-// push. Where some staleness is allowed, one step of it hides the network.
-func (c Config) lag() int { return min(c.Staleness, 1) }
+// push. Where some staleness is allowed, one step of it hides the network. A
+// threshold makes gradients late enough already.
+func (c Config) lag() int {
+	if c.thresholds() {
+		return 0
+	}
+	return min(c.Staleness, 1)
+}
 
 // answers is how many of a worker's pushes get one. Nobody would use the last.
 func (c Config) answers() int { return c.Steps - 1 - c.lag() }
 
+// lookahead is how many more steps like the last one the replicas' weights
+// anticipate: a little more than gradients are late, and no further than momentum carries.
+func (c Config) lookahead() float32 {
+	momentum, steps := c.Optimizer.Momentum, float32(4)
+	if c.Optimizer.Kind == nn.AdamW {
+		momentum = c.Optimizer.Beta1
+	}
+	if c.thresholds() {
+		steps = 7
+	}
+	return min(steps, momentum/(1-momentum))
+}
+
 // codecFor leaves alone running statistics, and what is too small to gain.
 func (c Config) codecFor(r region) compress.Codec {
 	const leastThresholded = 256
-	_, threshold := c.Codec.(compress.Threshold)
-	switch {
+	switch threshold := c.thresholds(); {
 	case r.param.Kind == nn.Statistic, threshold && r.param.Kind == nn.Dense && r.size < leastThresholded:
 		return compress.Exact{}
 	case threshold && r.param.Kind == nn.Rows:

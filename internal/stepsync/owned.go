@@ -7,14 +7,22 @@ import (
 	"github.com/gradbeam/gradbeam/nn"
 )
 
+// step is one step of the optimiser, on the sum of some pushes times scale.
+type step struct {
+	optimizer   nn.Optimizer
+	number      int
+	rate, scale float32
+	// ahead is how many more such changes late gradients call for.
+	ahead float32
+}
+
 // owned is a region at its owner.
 type owned interface {
 	// add reads the region's gradient from the start of a push.
 	add(body []byte, scale float32) (rest []byte, err error)
 	// gradient is the sum of what was added since the last step.
 	gradient() []float32
-	// step applies that sum times scale.
-	step(opt nn.Optimizer, scale float32, step int, rate float32)
+	apply(step)
 	// appendAnswer adds what the replicas of an audience need to catch up.
 	appendAnswer(answer []byte, audience int) []byte
 }
@@ -25,21 +33,14 @@ type ownedRange struct {
 	Piece
 	codec compress.Codec
 	sum   []float32
+	// shown is the weights that replicas are to have. Gradients that come late
+	// make momentum overshoot, so then it is where momentum is carrying them.
+	shown []float32
+	late  bool
 	// known is, for each audience, the weights as its replicas have them. What
 	// compression loses stays in the difference, and so goes out later.
 	known  [][]float32
 	change []float32
-}
-
-func newOwnedRange(r region, p Piece, codec compress.Codec, audiences int) *ownedRange {
-	o := &ownedRange{region: r, Piece: p, codec: codec, sum: make([]float32, r.size)}
-	if codec != (compress.Exact{}) {
-		o.change = make([]float32, r.size)
-		for range audiences {
-			o.known = append(o.known, slices.Clone(p.Weights))
-		}
-	}
-	return o
 }
 
 func (o *ownedRange) add(body []byte, scale float32) ([]byte, error) {
@@ -53,25 +54,34 @@ func (o *ownedRange) gradient() []float32 {
 	return o.sum
 }
 
-func (o *ownedRange) step(opt nn.Optimizer, scale float32, step int, rate float32) {
+func (o *ownedRange) apply(s step) {
+	defer clear(o.sum)
 	if o.param.Kind == nn.Statistic {
 		// Workers push their change of a running statistic.
 		for i, change := range o.sum {
 			o.Weights[i] += change
 		}
-	} else {
-		multiply(o.sum, scale)
-		opt.Apply([]nn.Param{o.param}, o.offset, o.Weights, o.sum, o.State, step, rate)
+		return
 	}
-	clear(o.sum)
+	if o.late {
+		copy(o.shown, o.Weights)
+	}
+	multiply(o.sum, s.scale)
+	s.optimizer.Apply([]nn.Param{o.param}, o.offset, o.Weights, o.sum, o.State, s.number, s.rate)
+	if o.late {
+		shown := o.shown[:len(o.Weights)]
+		for i, w := range o.Weights {
+			shown[i] = w + float32(s.ahead*(w-shown[i]))
+		}
+	}
 }
 
 func (o *ownedRange) appendAnswer(answer []byte, audience int) []byte {
 	if o.known == nil {
-		return o.codec.Append(answer, o.Weights)
+		return o.codec.Append(answer, o.shown)
 	}
 	known, start := o.known[audience], len(answer)
-	for i, w := range o.Weights {
+	for i, w := range o.shown {
 		o.change[i] = w - known[i]
 	}
 	answer = o.codec.Append(answer, o.change)
@@ -103,8 +113,9 @@ func (o *ownedRows) add(body []byte, scale float32) (rest []byte, err error) {
 
 func (o *ownedRows) gradient() []float32 { return o.sum.values }
 
-// step gathers the rows that have a gradient into a small table, and steps that.
-func (o *ownedRows) step(opt nn.Optimizer, scale float32, step int, rate float32) {
+// apply gathers the rows that have a gradient into a small table, and steps that.
+func (o *ownedRows) apply(s step) {
+	opt := s.optimizer
 	defer o.sum.reset()
 	o.changed = append(o.changed[:0], o.sum.starts...)
 	size, width := len(o.sum.values), o.sum.width
@@ -119,9 +130,9 @@ func (o *ownedRows) step(opt nn.Optimizer, scale float32, step int, rate float32
 		}
 	}
 	eachRow(func(gathered, stored []float32) { copy(gathered, stored) })
-	multiply(o.sum.values, scale)
+	multiply(o.sum.values, s.scale)
 	table := nn.Param{Kind: nn.Rows, Shape: slices.Concat([]int{len(o.changed)}, o.param.Shape[1:])}
-	opt.Apply([]nn.Param{table}, 0, o.weights, o.sum.values, o.state, step, rate)
+	opt.Apply([]nn.Param{table}, 0, o.weights, o.sum.values, o.state, s.number, s.rate)
 	eachRow(func(gathered, stored []float32) { copy(stored, gathered) })
 }
 

@@ -60,12 +60,26 @@ func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece)) *owner
 				table := &ownedRows{region: r, Piece: piece, codec: c.codecFor(r), sum: newRowSum(r.width()), broadcast: !c.Server}
 				p.regions, o.tables = append(p.regions, table), append(o.tables, table)
 			} else {
-				p.regions, p.size = append(p.regions, newOwnedRange(r, piece, c.codecFor(r), o.audiences())), p.size+r.size
+				p.regions, p.size = append(p.regions, o.newRange(r, piece)), p.size+r.size
 			}
 		}
 		o.parts = append(o.parts, p)
 	}
 	return o
+}
+
+func (o *owner) newRange(r region, p Piece) *ownedRange {
+	owned := &ownedRange{region: r, Piece: p, codec: o.codecFor(r), sum: make([]float32, r.size), shown: p.Weights}
+	if owned.late = r.param.Kind == nn.Dense && (o.Staleness > 0 || owned.codec == compress.Threshold{}); owned.late {
+		owned.shown = slices.Clone(p.Weights)
+	}
+	if owned.codec != (compress.Exact{}) {
+		owned.change = make([]float32, r.size)
+		for range o.audiences() {
+			owned.known = append(owned.known, slices.Clone(p.Weights))
+		}
+	}
+	return owned
 }
 
 // audiences is how many different answers there are. Workers in step all get the same.
@@ -95,36 +109,56 @@ func (o *owner) handle(m message) error {
 	return compress.ErrMalformed
 }
 
-// receivePush applies a step as soon as all its pushes are there. So that a slow
-// worker does not keep the others from learning, it also applies the oldest
-// pushes once two steps' worth are waiting.
+// receivePush steps whenever it holds as many pushes as there are workers,
+// whoever sent them, so a slow worker does not keep the others from learning.
+// With a bound of 0, those are always the pushes of one step.
 func (o *owner) receivePush(p *part, m message) error {
-	workers := o.mesh.Workers()
 	p.held = append(p.held, heldPush{m, p.arrived[m.from]})
 	p.arrived[m.from]++
-	slices.SortFunc(p.held, func(a, b heldPush) int { return cmp.Or(cmp.Compare(a.step, b.step), cmp.Compare(a.from, b.from)) })
-	due, _ := slices.BinarySearchFunc(p.held, slices.Min(p.arrived), func(h heldPush, step int) int { return cmp.Compare(h.step, step) })
-	if len(p.held) >= 2*workers {
-		due = max(due, workers)
+	if n := len(p.held); n == o.mesh.Workers() || o.overdue(p) {
+		if err := p.sum(); err != nil {
+			return err
+		}
+		if o.clipsTogether() {
+			o.shareNorm()
+			return nil
+		}
+		o.step(p, n, 1)
 	}
-	if err := p.sum(due); err != nil {
-		return err
-	}
-	switch {
-	case due > 0 && o.clipsTogether():
-		o.shareNorm()
-	case due > 0:
-		o.step(p, due, 1)
-		fallthrough
-	case o.Staleness > 0:
-		o.answer(p)
-	}
+	o.answer(p)
 	return nil
 }
 
-// sum adds up the first n pushes.
-func (p *part) sum(n int) error {
-	for _, h := range p.held[:n] {
+// overdue reports whether the pushes that are held keep back an answer or the round's end.
+func (o *owner) overdue(p *part) bool {
+	arrived, applied := slices.Min(p.arrived), p.appliedSteps()
+	for worker := range p.arrived {
+		if o.answerable(p, worker, arrived) > o.answerable(p, worker, applied) {
+			return true
+		}
+	}
+	return arrived == o.Steps
+}
+
+// appliedSteps counts the steps whose pushes have all been applied.
+func (p *part) appliedSteps() int {
+	steps := slices.Min(p.arrived)
+	for _, h := range p.held {
+		steps = min(steps, h.step)
+	}
+	return steps
+}
+
+// answerable is how many of a worker's pushes the bound lets be answered once so
+// many steps are applied. The answer to the push of step s serves step s+1+lag.
+func (o *owner) answerable(p *part, worker, applied int) int {
+	return min(p.arrived[worker], o.answers(), applied+o.Staleness-o.lag())
+}
+
+// sum adds up the pushes that are held, in worker order.
+func (p *part) sum() error {
+	slices.SortStableFunc(p.held, func(a, b heldPush) int { return cmp.Compare(a.from, b.from) })
+	for _, h := range p.held {
 		for i := 0; h.scale != 0 && i < len(p.regions); i++ {
 			var err error
 			if h.body, err = p.regions[i].add(h.body, h.scale); err != nil {
@@ -133,36 +167,38 @@ func (p *part) sum(n int) error {
 		}
 		h.recycle()
 	}
-	p.held = slices.Delete(p.held, 0, n)
+	p.held = slices.Delete(p.held, 0, len(p.held))
 	return nil
 }
 
-// step applies the sum of n pushes. Fewer than a whole step's get their mean
-// applied at a lower rate, so that every push counts alike.
-func (o *owner) step(p *part, n int, scale float32) {
-	workers, opt := o.mesh.Workers(), o.Optimizer
-	opt.ClipNorm = 0
+// step applies the sum of n pushes. Fewer than a whole step's are scaled up to
+// a whole step's noise, which Adam divides by, and the rate is scaled down to match.
+func (o *owner) step(p *part, n int, clip float32) {
+	workers := o.mesh.Workers()
 	share := float32(n) / float32(workers)
-	rate := o.Rate(o.FirstStep+int64(p.applied/workers)) * share
-	p.applied, p.steps = p.applied+n, p.steps+1
-	for _, r := range p.regions {
-		r.step(opt, scale/share, int(o.FirstStep)+p.steps, rate)
+	root := float32(math.Sqrt(float64(share)))
+	p.steps++
+	s := step{
+		optimizer: o.Optimizer, number: int(o.FirstStep) + p.steps, scale: clip / root,
+		rate: o.Rate(o.FirstStep+int64(p.applied/workers)) * root, ahead: o.lookahead() / share,
 	}
-	if p.applied == o.Steps*workers {
+	s.optimizer.ClipNorm, s.optimizer.WeightDecay = 0, o.Optimizer.WeightDecay*root
+	for _, r := range p.regions {
+		r.apply(s)
+	}
+	if p.applied += n; p.applied == o.Steps*workers {
 		if o.unfinished--; o.unfinished == 0 {
 			close(o.finished)
 		}
 	}
 }
 
-// answer sends the answers that the bound allows. All pushes of the steps that
-// every worker has finished have been applied.
+// answer sends the answers that the bound allows.
 func (o *owner) answer(p *part) {
-	complete := slices.Min(p.arrived)
+	applied := p.appliedSteps()
 	var common []byte
-	for worker, arrived := range p.arrived {
-		// The answer to the push of step s serves step s+1+lag.
-		for ; p.answered[worker] < min(arrived, o.answers(), complete+o.Staleness-o.lag()); p.answered[worker]++ {
+	for worker := range p.answered {
+		for ; p.answered[worker] < o.answerable(p, worker, applied); p.answered[worker]++ {
 			if o.Staleness > 0 {
 				o.mesh.Send(worker, p.newAnswer(worker))
 				continue
