@@ -82,6 +82,7 @@ go_test(
         "report_browser_test.go",
         "report_test.go",
         "resume_test.go",
+        "sync_test.go",
         "toy_test.go",
         "trace_test.go",
         "train_test.go",

@@ -60,3 +60,15 @@ func TestAPretrainedResNetBeatsOneFromScratch(t *testing.T) {
 		}
 	}
 }
+
+func TestFashionMLPInEveryMode(t *testing.T) {
+	t.Run("rounds", func(t *testing.T) { checkCompressions(t, []string{"train.sync=rounds"}, "none", "bf16") })
+	t.Run("allreduce", func(t *testing.T) {
+		checkCompressions(t, []string{"train.sync=allreduce"}, "none", "bf16", "threshold")
+	})
+	for _, staleness := range []string{"0", "2", "unbounded"} {
+		t.Run("server "+staleness, func(t *testing.T) {
+			checkCompressions(t, []string{"train.sync=server", "train.staleness=" + staleness}, "none", "bf16", "threshold")
+		})
+	}
+}

@@ -1,6 +1,9 @@
 package pipelines_test
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,14 +60,39 @@ func TestDefaultsOnRedWine(t *testing.T) {
 	reaches(t, "rmse", newTrial(t, training, "data.label=quality", "data.task=regress").train().figure("rmse", test), 0, 0.68)
 }
 
-func fashionAccuracy(t *testing.T, jobFile string, settings ...string) float64 {
+func fashionRun(t *testing.T, jobFile string, settings ...string) (r *trial, accuracy float64) {
 	t.Helper()
 	dir := folderIn(t, "FASHION_MNIST")
-	r := exampleTrial(t, jobFile, filepath.Join(dir, "train-images-idx3-ubyte.gz")).set(settings...).train()
+	r = exampleTrial(t, jobFile, filepath.Join(dir, "train-images-idx3-ubyte.gz")).set(settings...).train()
+	return r, r.figure("accuracy", filepath.Join(dir, "t10k-images-idx3-ubyte.gz"))
+}
+
+func fashionAccuracy(t *testing.T, jobFile string, settings ...string) float64 {
+	t.Helper()
+	r, accuracy := fashionRun(t, jobFile, settings...)
 	if len(settings) == 0 {
 		wantDiagnosis(t, r.Out, "")
 	}
-	return r.figure("accuracy", filepath.Join(dir, "t10k-images-idx3-ubyte.gz"))
+	return accuracy
+}
+
+// checkCompressions trains with four workers under each, of which the first must be none.
+func checkCompressions(t *testing.T, mode []string, compressions ...string) {
+	t.Helper()
+	var exactBytes float64
+	for _, compression := range compressions {
+		r, accuracy := fashionRun(t, "fashion-mlp.yaml", append(mode, "train.workers=4", "train.compression="+compression)...)
+		bytes := r.metEveryRound().bytesSent()
+		exactBytes = cmp.Or(exactBytes, bytes)
+		reaches(t, fmt.Sprintf("%v %s, %.1f MB: accuracy", mode, compression, bytes/1e6), accuracy, 0.875, 1)
+		if compression == "threshold" {
+			reaches(t, "the saving of bytes", exactBytes/bytes, 50, math.Inf(1))
+		}
+	}
+}
+
+func TestFashionMLPWithAllReduce(t *testing.T) {
+	checkCompressions(t, []string{"train.sync=allreduce"}, "none", "threshold")
 }
 
 func TestFashionMLP(t *testing.T) {

@@ -100,7 +100,7 @@ func TestSeveralWorkersLearnFromSortedRows(t *testing.T) {
 }
 
 func TestFewerRowsThanWorkers(t *testing.T) {
-	for _, sync := range []string{"rounds", "step"} {
+	for _, sync := range []string{"rounds", "step", "allreduce", "server"} {
 		r := newTrial(t, toyFile(t, toyRows(12, 1)), "data.label=label", "train.workers=20", "train.epochs=2", "train.sync="+sync).train()
 		if lines := r.rounds(); len(lines) != 2 || lines[1].Examples != r.run().Counts.Training {
 			t.Errorf("sync: %s ran %+v", sync, lines)

@@ -14,6 +14,7 @@ WORKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "gemm": calls.gemm,
     "mlp": training.mlp,
     "cnn": training.cnn,
+    "ddp": training.all_reduce,
     "step": calls.resnet_step,
     "infer": calls.inference,
     "jpeg": scoring.jpeg_files,

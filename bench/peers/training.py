@@ -2,7 +2,10 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -56,6 +59,40 @@ def mlp(bench: Bench) -> Iterator[Row]:
 
 def cnn(bench: Bench) -> Iterator[Row]:
     yield epoch(bench, "cnn", 2, 2 * (2 * 784 * 9 * 32 + 3 * 196 * 288 * 64 + 3 * 3136 * 128 + 3 * 128 * 10))
+
+
+def shared_step(bench: Bench, kind: str, epochs: int) -> Row:
+    """Two processes of one thread take 64 examples each. Our time is that of whole rounds, on Flink."""
+    steps = -(-60000 // 128)
+    settings = ["train.sync=allreduce", "train.batch_size=64", "train.rounds=2"]
+    settings += ["platform.engine.workers=process", "platform.engine.sdk_worker_parallelism=2"]
+    flags = ["--runner", "flink", "--parallelism", 2, "--workers", 2, "--threads", 1, *(f"--set={s}" for s in settings)]
+
+    def gradbeam() -> tuple[float, float]:
+        _, accuracy = ours(bench, kind, epochs, *flags)()
+        rounds, spans = (read_lines(bench.scratch / "run" / name) for name in ["metrics.jsonl", "trace/spans.jsonl"])
+        places = {(span["round"], span["process"]) for span in spans if span["stage"] == "train" and span["rows"]}
+        if len(places) != 2 * len(rounds) or any("fallback" in line for line in rounds):
+            sys.exit(f"The workers did not all-reduce between two processes in each round: {places}")
+        return sum(line["seconds"] for line in rounds) / epochs, accuracy
+
+    def pytorch() -> tuple[float, float]:
+        seconds, accuracy = bench.script("torch_fashion.py", FASHION, kind, epochs, 2).figures()
+        return seconds, accuracy
+
+    (mine, theirs), (got, want), note = race(bench, gradbeam, pytorch)
+    agree(abs(got - want) < 0.015, note)
+    work = f"Fashion-MNIST {kind.upper()} step, all-reduce between 2 processes"
+    return Row(work, mine / steps, "PyTorch DistributedDataParallel", theirs / steps, "1.43×", note=note)
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def all_reduce(bench: Bench) -> Iterator[Row]:
+    yield shared_step(bench, "mlp", 10)
+    yield shared_step(bench, "cnn", 2)
 
 
 def mllib(bench: Bench) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "mesh",
@@ -17,5 +17,14 @@ go_library(
     deps = [
         "//internal/mix",
         "@org_golang_x_sync//errgroup",
+    ],
+)
+
+go_test(
+    name = "mesh_test",
+    srcs = ["mesh_test.go"],
+    deps = [
+        ":mesh",
+        "//internal/mesh/meshtest",
     ],
 )

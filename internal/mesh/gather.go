@@ -177,8 +177,12 @@ func (m *meeting) look(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		var v Verdict
-		if json.Unmarshal(m.notes[name], &v) == nil && (number == m.number || v.Outcome != Again) {
+		switch {
+		case json.Unmarshal(m.notes[name], &v) != nil:
+		case number == m.number || v.Outcome != Again:
 			return nil, v
+		default:
+			m.earlier = v.Reason
 		}
 	}
 	return posted, nil

@@ -80,11 +80,7 @@ func Run(ctx context.Context, c Config, work func(*Mesh) error) error {
 	m := meeting{Config: c, secure: secure, notes: map[string][]byte{}}
 	for ; m.number < mostMeetings; m.number++ {
 		err := m.hold(ctx, work)
-		switch v, judged := errors.AsType[Verdict](err); {
-		case errors.Is(err, errSeatTaken):
-		case judged && v.Outcome == Again:
-			m.earlier = v.Reason
-		default:
+		if v, _ := errors.AsType[Verdict](err); v.Outcome != Again && !errors.Is(err, errSeatTaken) {
 			return err
 		}
 	}
@@ -96,7 +92,8 @@ type meeting struct {
 	Config
 	secure *tls.Config
 	number int
-	// earlier is why the meeting before this one ended.
+	// earlier is why the latest meeting before this one ended. If none did, this
+	// one is between second copies of the workers, whose losses are no news.
 	earlier string
 	// notes are those that have been read whole. They never change.
 	notes map[string][]byte
@@ -134,7 +131,7 @@ func verdictName(meeting int) string { return fmt.Sprintf("meeting%d-verdict", m
 func (m *meeting) decide(ctx context.Context, v Verdict) error {
 	err := m.post(ctx, verdictName(m.number), v)
 	if err == nil {
-		if m.Announce != nil {
+		if m.Announce != nil && (v.Outcome != Again || m.number == 0 || m.earlier != "") {
 			m.Announce(v)
 		}
 		return v

@@ -47,7 +47,12 @@ go_library(
 go_test(
     name = "rounds_test",
     srcs = [
+        "delay_linux_test.go",
         "exchange_test.go",
+        "export_test.go",
+        "hosts_linux_test.go",
+        "peers_linux_test.go",
+        "scaling_linux_test.go",
         "schedule_test.go",
     ],
     embed = [":rounds"],
@@ -55,6 +60,19 @@ go_test(
         "//internal/compress",
         "//internal/job",
         "//internal/runfolder",
+        "//internal/wire",
         "//nn",
-    ],
+    ] + select({
+        "@rules_go//go/platform:android": [
+            "//pipelines",
+            "//runners",
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:linux": [
+            "//pipelines",
+            "//runners",
+            "@org_golang_x_sys//unix",
+        ],
+        "//conditions:default": [],
+    }),
 )

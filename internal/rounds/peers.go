@@ -86,10 +86,11 @@ func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config,
 	return c, err
 }
 
-// notify tells the driver and, for a pipeline that has none, the engine's log.
+// notify tells the driver or, for a pipeline that has none, the engine's log.
 func (s *setup) notify(ctx context.Context, text string) {
-	log.Warn(ctx, text)
-	_ = s.folder.Notify(ctx, text) // a store that is down fails the real writes
+	if !s.folder.Notify(ctx, text) {
+		log.Warn(ctx, text)
+	}
 }
 
 // beginPeers gives a job's workers their key, if they will need one.

@@ -83,9 +83,13 @@ func (b Board) Read(ctx context.Context, name string) ([]byte, error) {
 // Clear removes all notes.
 func (b Board) Clear(ctx context.Context) error { return storage.RemoveAll(ctx, b.dir) }
 
-// Notify leaves the driver a line to show.
-func (f Folder) Notify(ctx context.Context, text string) error {
-	return storage.WriteFile(ctx, f.peersPath("notices", NewID()+".txt"), []byte(text), storage.Scratch())
+// Notify leaves the driver a line to show, and reports whether there is a driver to see it.
+func (f Folder) Notify(ctx context.Context, text string) (attended bool) {
+	c, err := f.ownClaim(ctx)
+	if err == nil {
+		err = storage.WriteFile(ctx, f.peersPath("notices", NewID()+".txt"), []byte(text), storage.Scratch())
+	}
+	return err == nil && c.Process != process{}
 }
 
 // TakeNotices reads and removes the lines that workers have left.

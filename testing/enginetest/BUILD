@@ -20,6 +20,7 @@ go_test(
         "processes_test.go",
         "rounds_test.go",
         "spin_test.go",
+        "sync_test.go",
         "trace_test.go",
     ],
     deps = [
@@ -32,7 +33,9 @@ go_test(
         ],
         "@rules_go//go/platform:android": [
             ":enginetest",
+            "//internal/predictor",
             "//internal/report",
+            "//internal/runfolder",
             "//internal/trace",
             "//io/storage",
             "//pipelines",
@@ -56,7 +59,9 @@ go_test(
         ],
         "@rules_go//go/platform:linux": [
             ":enginetest",
+            "//internal/predictor",
             "//internal/report",
+            "//internal/runfolder",
             "//internal/trace",
             "//io/storage",
             "//pipelines",

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,10 +37,14 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 				s.checkTraces()
 			})
 			t.Run("doctor", func(t *testing.T) { newSite(t, o, gcs.Root).diagnose() })
+			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, inTwoProcesses(o), t.TempDir()) })
 			switch e {
 			case enginetest.Flink1:
+				t.Run("too few slots", func(t *testing.T) { checkTooFewSlots(t, o) })
+				t.Run("frozen peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGSTOP) })
 				t.Run("frozen worker", func(t *testing.T) { checkFrozenWorker(t, o, gcs) })
 			case enginetest.Spark:
+				t.Run("killed peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGKILL) })
 				t.Run("killed worker", func(t *testing.T) { checkKilledWorker(t, o, gcs) })
 			}
 			t.Run("failure", func(t *testing.T) { checkFailure(t, r) })
@@ -71,6 +76,7 @@ func TestStandaloneClustersOnHDFS(t *testing.T) {
 			}
 			if <-trained {
 				s.matches(evaluate, predict, example)
+				t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, o, hdfs.Root) })
 			}
 		})
 	}

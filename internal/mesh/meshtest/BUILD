@@ -1,0 +1,9 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "meshtest",
+    srcs = ["meshtest.go"],
+    importpath = "github.com/gradbeam/gradbeam/internal/mesh/meshtest",
+    visibility = ["//:__subpackages__"],
+    deps = ["//internal/mesh"],
+)
