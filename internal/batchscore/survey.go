@@ -150,7 +150,7 @@ func (r *Run) checkFit(columns []ledger.Column) error {
 
 // rootOf returns the folder in which the data's files are looked for.
 func rootOf(data string, files storage.Listing) string {
-	if files.Len() == 0 || files.At(0).Path == data {
+	if _, isFile := files.Find(data); isFile || files.Len() == 0 {
 		return ""
 	}
 	root := storage.Dir(files.At(0).Path)
