@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// The most values of a category: one that is asked for or names things, and
-	// any other, which is more often a row's id that would be counted in vain.
-	maxVocabulary, usualVocabulary = 250_000, 65_000
+	// The most values of a category: one that is asked for, one that names things,
+	// and any other, which is more often a row's id that would be counted in vain.
+	maxVocabulary, idVocabulary, usualVocabulary = 2_000_000, 250_000, 65_000
 	// maxOneHot is the most values that a category has without an embedding.
 	maxOneHot = 64
 )

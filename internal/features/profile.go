@@ -56,7 +56,7 @@ type budget struct {
 func budgetFor(columns int) budget {
 	return budget{
 		sample: min(max(1<<19/columns, 256), 8192),
-		words:  min(max(1<<22/columns, 1024), maxVocabulary),
+		words:  min(max(1<<22/columns, 1024), idVocabulary),
 	}
 }
 

@@ -31,7 +31,9 @@ type scalarProfile struct {
 
 func (c *columnProfile) addScalars(reader *cell.Reader, column arrow.Array, rows []row, share budget) {
 	keyed := c.Asked == "" && namesThings(c.Name)
-	if !keyed && c.Asked != TypeCategory {
+	if c.Asked == TypeCategory {
+		share.words = maxVocabulary
+	} else if !keyed {
 		share.words = min(share.words, usualVocabulary)
 	}
 	c.Scalars.limit(share)
