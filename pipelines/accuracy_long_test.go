@@ -72,3 +72,18 @@ func TestFashionMLPInEveryMode(t *testing.T) {
 		})
 	}
 }
+
+func TestAServerSendsLittleOfAMillionRows(t *testing.T) {
+	const users, width, workers, batch = 1_000_000, 32, 2, 512
+	text := []byte("user,x,label\n")
+	for i := range 2 * users {
+		text = fmt.Appendf(text, "%d,%d,%d\n", i/2, i%7, i/2%2)
+	}
+	r := newTrial(t, toyFile(t, string(text)), "data.label=label", "data.columns.user=category", "data.validation=none", "model.hidden=16",
+		"train.sync=server", "train.epochs=1", fmt.Sprint("model.embedding=", width), fmt.Sprint("train.workers=", workers), fmt.Sprint("train.batch_size=", batch))
+	if n := len(r.train().metEveryRound().weights()); n < users*width {
+		t.Fatalf("the model has only %d weights", n)
+	}
+	steps := 2.0 * users / (workers * batch)
+	reaches(t, "percent of the table sent in a step, the round's end included:", 100*r.bytesSent()/steps/(4*users*width), 0, 1)
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/trace"
+	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 const normalised = "model.layers=[{type: dense, units: 16}, batchnorm, {type: activation, activation: tanh}]"
@@ -139,5 +140,15 @@ func TestSyncSettingsThatDoNotGoTogether(t *testing.T) {
 		"such as 10.2.0.0/16":                          {"platform.peers.interface=10.2.0/16"},
 	} {
 		toyTrial(t, settings...).fails(complaint)
+	}
+}
+
+func TestAUsersOwnPeersAreLeftAlone(t *testing.T) {
+	for name, sync := range map[string]string{"peers": "rounds", "peers/list.txt": "allreduce"} {
+		r := toyTrial(t, "train.workers=2", "train.sync="+sync)
+		noError(t, storage.WriteFile(t.Context(), filepath.Join(r.Out, name), []byte("mine")))
+		if _, claimed := r.train().files()["live/claim-000001.json"]; r.read(name) != "mine" || claimed {
+			t.Errorf("%s was changed, or the run did not end cleanly", name)
+		}
 	}
 }

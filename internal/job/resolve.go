@@ -53,7 +53,8 @@ func (j Job) Resolve(spec *features.Spec, foreign *nn.Model) (Job, error) {
 	j.Train.resolveLength(w)
 	j.Train.resolveOptimizer(w)
 	j.Train.resolveSync()
-	return j, j.Train.resolveMetric(spec.Label)
+	// The workers may have come from the engine, after the first check.
+	return j, cmp.Or(j.Train.checkSync(), j.Train.resolveMetric(spec.Label))
 }
 
 func (t *Train) resolveLength(w workload) {

@@ -9,6 +9,7 @@ go_library(
         "exchange.go",
         "graph.go",
         "learner.go",
+        "owned.go",
         "peers.go",
         "plan.go",
         "publish.go",

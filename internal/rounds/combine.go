@@ -32,10 +32,8 @@ type update struct {
 	// empty where there was nothing to learn from.
 	Values []byte
 	Halves int
-	// Owned takes the place of Values from workers that stepped together. It has the
-	// new weights and optimiser state at each of Places, and a sum is a concatenation.
-	Owned  []byte
-	Places []place
+	// Owned takes the place of Values from workers that stepped together, and a sum of it is a concatenation.
+	Owned []ownedPart
 	// Stored takes the place of Values from a lone worker. Nothing is added to
 	// its weights, so it writes the shard itself.
 	Stored runfolder.ShardFile
@@ -43,7 +41,7 @@ type update struct {
 	Reports []report
 }
 
-func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Values, &u.Owned} }
+func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Values} }
 
 // key is the same for the updates of one group to one shard.
 func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker)) }
@@ -82,11 +80,11 @@ func sumInOrder(updates []update) update {
 		return total
 	}
 	// A DoFn must leave its input as it came.
-	total.Halves, total.Owned, total.Places, total.Reports = 0, nil, nil, nil
+	total.Halves, total.Owned, total.Reports = 0, nil, nil
 	var sum []float32
 	for _, u := range updates {
 		total.Reports = append(total.Reports, u.Reports...)
-		total.Owned, total.Places = append(total.Owned, u.Owned...), append(total.Places, u.Places...)
+		total.Owned = append(total.Owned, u.Owned...)
 		sum = u.addTo(sum)
 	}
 	total.Values = compress.Bytes(sum)

@@ -2,12 +2,10 @@ package rounds
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/gradbeam/gradbeam/internal/compress"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/mesh"
-	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/stepsync"
 	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/nn"
@@ -39,17 +37,11 @@ func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []updat
 	if err != nil {
 		return err
 	}
-	for i, sp := range spans {
-		for _, p := range owned {
-			updates[i].addOwned(sp, p)
-		}
-		w.timer.Count(trace.BytesSent, int64(len(updates[i].Owned)))
-	}
 	sent, received := m.Traffic()
 	w.timer.Count(trace.BytesSent, sent)
 	w.timer.Count(trace.BytesReceived, received)
-	w.timer.Lap(trace.Exchange)
-	return nil
+	defer w.timer.Lap(trace.Exchange)
+	return eachShard(len(spans), func(i int) error { return w.handOver(ctx, &updates[i], spans[i], owned) })
 }
 
 func (w worker) stepConfig(end int64) stepsync.Config {
@@ -124,61 +116,4 @@ func (w worker) timed(s nn.Sharing) nn.Sharing {
 		}
 	}
 	return timed
-}
-
-// place is where a run of an update's Owned values belongs in the flat vector.
-type place struct{ Offset, Size int }
-
-func pieceOf(sp span, shard runfolder.Shard) stepsync.Piece {
-	return stepsync.Piece{Offset: sp.offset, Weights: shard.Weights, State: shard.Optimizer}
-}
-
-// vectorsOf gives the weights of p and then each vector of its state, all cut to a place within it.
-func vectorsOf(p stepsync.Piece, at place) [][]float32 {
-	vectors := [][]float32{p.Weights[at.Offset-p.Offset:][:at.Size]}
-	for start := at.Offset - p.Offset; start < len(p.State); start += len(p.Weights) {
-		vectors = append(vectors, p.State[start:][:at.Size])
-	}
-	return vectors
-}
-
-// overlap has no positive size if sp and p lie apart.
-func overlap(sp span, p stepsync.Piece) place {
-	from := max(sp.offset, p.Offset)
-	return place{from, min(sp.offset+sp.size, p.Offset+len(p.Weights)) - from}
-}
-
-func copyCommon(to, from stepsync.Piece) {
-	if at := overlap(span{to.Offset, len(to.Weights)}, from); at.Size > 0 {
-		sources := vectorsOf(from, at)
-		for i, vector := range vectorsOf(to, at) {
-			copy(vector, sources[i])
-		}
-	}
-}
-
-// addOwned adds what p has of the shard.
-func (u *update) addOwned(shard span, p stepsync.Piece) {
-	if at := overlap(shard, p); at.Size > 0 {
-		u.Places = append(u.Places, at)
-		for _, vector := range vectorsOf(p, at) {
-			u.Owned = compress.Exact{}.Append(u.Owned, vector)
-		}
-	}
-}
-
-// assemble lays the owners' slices side by side.
-func assemble(total update, sp span, slots int) (runfolder.Shard, error) {
-	shard := runfolder.Shard{Weights: make([]float32, sp.size), Optimizer: make([]float32, slots*sp.size)}
-	values, covered := compress.Floats(total.Owned), 0
-	for _, at := range total.Places {
-		for _, vector := range vectorsOf(pieceOf(sp, shard), at) {
-			values = values[copy(vector, values):]
-		}
-		covered += at.Size
-	}
-	if covered != sp.size || len(total.Values) > 0 {
-		return shard, fmt.Errorf("round %d: some workers were run again without the others; the same command resumes from the last checkpoint", total.Ticket.From.Round+1)
-	}
-	return shard, nil
 }

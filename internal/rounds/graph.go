@@ -16,7 +16,7 @@
 // only their names take this way.
 //
 // Under sync: allreduce and server, the workers share each step among themselves
-// (peers.go, direct.go), and an update is the slice that its worker owned.
+// (peers.go, direct.go), and an update names the slice that its worker owned (owned.go).
 //
 // Read plan.go, worker.go, combine.go and shard.go in that order; schedule.go
 // says which examples a round covers.

@@ -38,8 +38,6 @@ func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []up
 		if err != nil {
 			return nil, err
 		}
-		w.timer.Count(trace.BytesWritten, int64(len(kept)))
-		defer w.timer.Lap(trace.Checkpoint)
 		return updates, board.Replace(ctx, config.Result, kept)
 	case errors.Is(err, mesh.ErrDone):
 		kept, err := board.Read(ctx, config.Result)

@@ -48,7 +48,7 @@ func (fn *shardFn) ProcessElement(ctx context.Context, sp state.Provider, shard 
 		if t.Train && r.File.Name == "" {
 			timer := fn.Folder.Tracer().Start(trace.Shard, t.From.Round+1, r.Shard)
 			for _, u := range inputs {
-				timer.Count(trace.BytesReceived, int64(len(u.Values)+len(u.Owned)))
+				timer.Count(trace.BytesReceived, int64(len(u.Values)))
 			}
 			if r.File, err = fn.step(ctx, total, timer); err != nil {
 				return err
@@ -94,8 +94,9 @@ func (fn *shardFn) step(ctx context.Context, total update, timer *trace.Timer) (
 	from := total.Ticket.From
 	sp := s.spansOf(from)[total.Shard]
 	var shard runfolder.Shard
-	if len(total.Places) > 0 {
-		shard, err = assemble(total, sp, s.train().InnerOptimizer().Slots())
+	if len(total.Owned) > 0 {
+		shard, err = s.assemble(ctx, total, sp)
+		timer.Count(trace.BytesReceived, s.checkpointBytes(sp))
 	} else if shard, err = s.readShard(ctx, from, total.Shard); err == nil {
 		timer.Count(trace.BytesRead, s.checkpointBytes(sp))
 		timer.Lap(trace.Checkpoint)

@@ -138,5 +138,5 @@ func (f Folder) Release(ctx context.Context) error {
 	if err := f.CheckClaim(ctx); err != nil {
 		return err
 	}
-	return errors.Join(f.endPeers(ctx), f.removeIf(ctx, liveFiles.MatchString, "live"))
+	return errors.Join(f.clearPeers(ctx, ""), f.removeIf(ctx, liveFiles.MatchString, "live"))
 }

@@ -13,7 +13,7 @@ import (
 
 // Workers that talk directly keep their files in peers/ATTEMPT: the key, a
 // folder of notes for the round in progress, and notices for the driver.
-var peerFiles = regexp.MustCompile(`^peers/[0-9a-f]{16}/`)
+var peerFiles = regexp.MustCompile(`^peers/([0-9a-f]{16})/(key\.pem$|round-\d+/|notices/)`)
 
 func (f Folder) peersPath(elem ...string) string {
 	return storage.Join(f.path("peers", f.Attempt), elem...)
@@ -25,11 +25,14 @@ func (f Folder) BeginPeers(ctx context.Context, key []byte) error {
 	if err := f.CheckClaim(ctx); err != nil {
 		return err
 	}
-	own := "peers/" + f.Attempt + "/key.pem"
-	if err := f.removeIf(ctx, func(name string) bool { return peerFiles.MatchString(name) && name != own }, "peers"); err != nil {
+	if err := f.clearPeers(ctx, f.Attempt); err != nil {
 		return err
 	}
-	if err := storage.WriteNew(ctx, f.path(own), key, storage.Private()); !errors.Is(err, fs.ErrExist) {
+	ownNotes := "peers/" + f.Attempt + "/round-"
+	if err := f.removeIf(ctx, func(name string) bool { return strings.HasPrefix(name, ownNotes) }, "peers"); err != nil {
+		return err
+	}
+	if err := storage.WriteNew(ctx, f.peersPath("key.pem"), key, storage.Private()); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -111,12 +114,19 @@ func (f Folder) TakeNotices(ctx context.Context) (notices []string, err error) {
 	return notices, err
 }
 
-// endPeers also removes the folders that hold no file.
-func (f Folder) endPeers(ctx context.Context) error {
-	if err := f.removeIf(ctx, peerFiles.MatchString, "peers"); err != nil {
-		return err
+// clearPeers removes the workers' files of every attempt but the one named.
+func (f Folder) clearPeers(ctx context.Context, kept string) error {
+	names, err := f.names(ctx, "peers")
+	attempts := map[string]bool{}
+	for _, name := range names {
+		if match := peerFiles.FindStringSubmatch(name); match != nil && match[1] != kept {
+			attempts[match[1]] = true
+		}
 	}
-	if err := storage.RemoveAll(ctx, f.peersPath()); err != nil {
+	for attempt := range attempts {
+		err = errors.Join(err, storage.RemoveAll(ctx, f.path("peers", attempt)))
+	}
+	if err != nil || len(attempts) == 0 {
 		return err
 	}
 	return storage.Remove(ctx, f.path("peers"))

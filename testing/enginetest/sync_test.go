@@ -114,7 +114,7 @@ func checkLostPeer(t *testing.T, o runners.Options, fault syscall.Signal) {
 	awaitWorkersGone(t, signs)
 }
 
-// checkTooFewSlots has Flink take the four workers one at a time in each of its two slots.
+// checkTooFewSlots has Flink 2 take the four workers one at a time in each of its two slots.
 func checkTooFewSlots(t *testing.T, o runners.Options) {
 	s := newSite(t, o, t.TempDir(), "train.sync=allreduce", "platform.peers.timeout_seconds=2", "platform.engine.max_bundle_size=1")
 	s.train()

@@ -84,6 +84,20 @@ func TestFitGivesOneModelOnOurRunnerAndBeamsOwn(t *testing.T) {
 	}
 }
 
+func TestFitWithWorkersThatTalkDirectly(t *testing.T) {
+	rows, ours, stock := houses(300, 1), t.TempDir(), t.TempDir()
+	together := []train.Option{
+		train.Workers(3), train.Set("train.batch_size", "10"), train.Set("train.sync", "allreduce"), train.Set("platform.peers.fallback", "fail"),
+	}
+	ptest.RunAndValidate(t, pricing(rows, ours, together...))
+	if err := beamx.Run(t.Context(), pricing(rows, stock, together...)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(stock, "peers")); err == nil || !bytes.Equal(modelIn(t, ours), modelIn(t, stock)) {
+		t.Error("the runner changes the model, or the workers' key outlasts the run")
+	}
+}
+
 func TestFitAgainInTheSameFolder(t *testing.T) {
 	dir := t.TempDir()
 	ptest.RunAndValidate(t, pricing(houses(300, 1), dir))
