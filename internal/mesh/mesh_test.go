@@ -133,7 +133,9 @@ func TestAWorkerOutOfReachIsNamedWithItsAddress(t *testing.T) {
 	ctx, kill := context.WithCancel(t.Context())
 	address, first := start(ctx, t, configs[0], "meeting0-seat0", greetAll)
 	kill()
-	<-first
+	if err := <-first; !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
 	// The port stays this test's, and nothing answers on it.
 	holder, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
 	noError(t, err)

@@ -42,8 +42,6 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 			case enginetest.Flink1:
 				t.Run("frozen peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGSTOP) })
 				t.Run("frozen worker", func(t *testing.T) { checkFrozenWorker(t, o, gcs) })
-			case enginetest.Flink2:
-				t.Run("too few slots", func(t *testing.T) { checkTooFewSlots(t, o) })
 			case enginetest.Spark:
 				t.Run("killed peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGKILL) })
 				t.Run("killed worker", func(t *testing.T) { checkKilledWorker(t, o, gcs) })

@@ -17,6 +17,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/runfolder"
 	"github.com/gradbeam/gradbeam/internal/trace"
 	"github.com/gradbeam/gradbeam/runners"
+	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
 
 // inTwoProcesses gives each slot of an embedded engine a worker process of its own.
@@ -114,9 +115,9 @@ func checkLostPeer(t *testing.T, o runners.Options, fault syscall.Signal) {
 	awaitWorkersGone(t, signs)
 }
 
-// checkTooFewSlots has Flink 2 take the four workers one at a time in each of its two slots.
-func checkTooFewSlots(t *testing.T, o runners.Options) {
-	s := newSite(t, o, t.TempDir(), "train.sync=allreduce", "platform.peers.timeout_seconds=2", "platform.engine.max_bundle_size=1")
+func TestWorkersWithTooFewSlotsFallBack(t *testing.T) {
+	// Each task takes both of Spark's cores, so the two run in turn.
+	s := newSite(t, enginetest.Spark.Options(t), t.TempDir(), "train.sync=allreduce", "platform.peers.timeout_seconds=2", "platform.engine.spark.task.cpus=2")
 	s.train()
 	reference := newSite(t, runners.Options{}, t.TempDir())
 	if reference.train(); !slices.Equal(s.weights(), reference.weights()) || !s.said("too few free slots") || !s.said("Going on with sync: rounds") {
