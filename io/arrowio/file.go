@@ -45,6 +45,7 @@ type file struct {
 	schema  *arrow.Schema
 	indexed *ipc.FileReader // nil for a stream
 	batches []batch
+	check   ipccheck.File
 	// For a stream: its reader, and the messages that it has yet to be given.
 	stream  *ipc.Reader
 	pending *messages
@@ -105,7 +106,7 @@ func (f *file) listFooter() error {
 	if err != nil {
 		return err
 	}
-	dictionaries, err := ipccheck.Footer(data)
+	dictionaries, err := f.check.Footer(data)
 	for i := 0; err == nil && i < len(dictionaries); i++ {
 		_, err = f.messageAt(dictionaries[i])
 	}

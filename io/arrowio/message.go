@@ -10,7 +10,6 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/gradbeam/gradbeam/io/internal/columnar"
-	"github.com/gradbeam/gradbeam/io/internal/ipccheck"
 )
 
 // A message is one whose body has not been read.
@@ -36,7 +35,7 @@ func (f *file) messageAt(offset int64) (m message, err error) {
 	if m.meta, err = f.metadata(offset+8, n); err != nil {
 		return m, err
 	}
-	if err := ipccheck.Message(m.meta); err != nil {
+	if err := f.check.Message(m.meta); err != nil {
 		return m, err
 	}
 	parsed := ipc.NewMessage(buffer(m.meta), buffer(nil))

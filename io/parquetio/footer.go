@@ -93,7 +93,7 @@ func checkArrowSchema(encoded string) error {
 	if data = bytes.TrimPrefix(data, []byte("\xff\xff\xff\xff")); len(data) < 8 {
 		return nil
 	}
-	return ipccheck.Message(data[4:])
+	return new(ipccheck.File).Message(data[4:])
 }
 
 // relaxTypes leaves a column of an unknown logical type its stored type. A map

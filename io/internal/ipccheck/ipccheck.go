@@ -17,17 +17,34 @@ const (
 	fieldKind, fieldType, fieldChildren, fieldMetadata = 8, 10, 14, 16
 	unionIDs, dictionaryBatch, batchVariadicCounts     = 6, 6, 12
 	dictionaryKind, batchKind, unionTypeKind           = 2, 3, 14
+	fieldDictionary, dictionaryID                      = 12, 4
+	binaryViewKind, stringViewKind                     = 23, 24
 )
 
 const maxDepth = 128
 
 var errCounts = errors.New("its metadata is damaged")
 
-// A checker counts items, of which each takes at least a byte.
-type checker struct{ left int64 }
+// A File checks the metadata of one file or stream, whose schema must come first.
+// Its zero value is ready.
+type File struct {
+	// The library reads a count of buffers for each column of views, even past the
+	// end of their list. These say how many a batch, and each dictionary, must have.
+	views           int
+	dictionaryViews map[int64]int
+}
 
-func start(data []byte) (*checker, flatbuffers.Table) {
-	return &checker{int64(len(data))}, flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}
+// A checker counts items, of which each takes at least a byte.
+type checker struct {
+	*File
+	left int64
+}
+
+func (f *File) start(data []byte) (*checker, flatbuffers.Table) {
+	if f.dictionaryViews == nil {
+		f.dictionaryViews = map[int64]int{}
+	}
+	return &checker{f, int64(len(data))}, flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}
 }
 
 func (c *checker) spend(n int64) bool {
@@ -62,15 +79,17 @@ func visit(t flatbuffers.Table, slot flatbuffers.VOffsetT, use func(flatbuffers.
 }
 
 // Message checks a message's metadata, without its prefix.
-func Message(data []byte) error {
-	c, message := start(data)
+func (f *File) Message(data []byte) error {
+	c, message := f.start(data)
 	c.vector(message, messageMetadata)
 	visit(message, messageHeader, func(header flatbuffers.Table) {
 		switch message.GetByteSlot(messageKind, 0) {
 		case dictionaryKind:
-			visit(header, dictionaryBatch, c.batch)
+			visit(header, dictionaryBatch, func(batch flatbuffers.Table) {
+				c.batch(batch, f.dictionaryViews[header.GetInt64Slot(dictionaryID, 0)])
+			})
 		case batchKind:
-			c.batch(header)
+			c.batch(header, f.views)
 		default:
 			c.schema(header)
 		}
@@ -79,9 +98,9 @@ func Message(data []byte) error {
 }
 
 // Footer checks a file's footer, and returns the offsets of its dictionaries.
-func Footer(data []byte) (dictionaries []int64, err error) {
+func (f *File) Footer(data []byte) (dictionaries []int64, err error) {
 	const blockBytes = 24
-	c, footer := start(data)
+	c, footer := f.start(data)
 	c.vector(footer, footerMetadata)
 	visit(footer, footerSchema, c.schema)
 	at, n := c.vector(footer, footerDictionaries)
@@ -91,8 +110,11 @@ func Footer(data []byte) (dictionaries []int64, err error) {
 	return dictionaries, c.err()
 }
 
-func (c *checker) batch(batch flatbuffers.Table) {
+func (c *checker) batch(batch flatbuffers.Table, views int) {
 	at, n := c.vector(batch, batchVariadicCounts)
+	if batch.Offset(batchVariadicCounts) != 0 && int(n) < views {
+		c.left = -1
+	}
 	for i := range n {
 		c.spend(batch.GetInt64(at + 8*i))
 	}
@@ -100,10 +122,11 @@ func (c *checker) batch(batch flatbuffers.Table) {
 
 func (c *checker) schema(schema flatbuffers.Table) {
 	c.vector(schema, schemaMetadata)
-	c.fields(schema, schemaFields, 0)
+	c.views = max(c.views, c.fields(schema, schemaFields, 0))
 }
 
-func (c *checker) fields(parent flatbuffers.Table, slot flatbuffers.VOffsetT, depth int) {
+// fields returns how many columns of views they put in a batch.
+func (c *checker) fields(parent flatbuffers.Table, slot flatbuffers.VOffsetT, depth int) (views int) {
 	if depth > maxDepth {
 		c.left = -1
 	}
@@ -114,6 +137,15 @@ func (c *checker) fields(parent flatbuffers.Table, slot flatbuffers.VOffsetT, de
 		if field.GetByteSlot(fieldKind, 0) == unionTypeKind {
 			visit(field, fieldType, func(union flatbuffers.Table) { c.vector(union, unionIDs) })
 		}
-		c.fields(field, fieldChildren, depth+1)
+		own := c.fields(field, fieldChildren, depth+1)
+		if kind := field.GetByteSlot(fieldKind, 0); kind == binaryViewKind || kind == stringViewKind {
+			own = 1
+		}
+		visit(field, fieldDictionary, func(encoding flatbuffers.Table) {
+			id := encoding.GetInt64Slot(dictionaryID, 0)
+			c.dictionaryViews[id], own = max(c.dictionaryViews[id], own), 0
+		})
+		views += own
 	}
+	return views
 }
