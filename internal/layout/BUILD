@@ -2,5 +2,9 @@ load("@rules_go//go:def.bzl", "go_test")
 
 go_test(
     name = "layout_test",
-    srcs = ["layout_test.go"],
+    srcs = [
+        "api_test.go",
+        "layout_test.go",
+    ],
+    data = glob(["testdata/**"]),
 )

@@ -1,0 +1,166 @@
+package layout
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const apiPath = "testdata/api.txt"
+
+var update = flag.Bool("update", false, "rewrite "+apiPath+" with today's exported API")
+
+func TestNoExportedNameGoesOrChanges(t *testing.T) {
+	var a api
+	for _, pkg := range publicPackages(t) {
+		a.addPackage(pkg)
+	}
+	lines := slices.Compact(slices.Sorted(slices.Values(a.lines)))
+	if *update {
+		if err := os.WriteFile(apiPath, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	promised, err := os.ReadFile(apiPath)
+	if err != nil || len(promised) == 0 {
+		t.Fatalf("%s lists nothing: %v", apiPath, err)
+	}
+	for line := range strings.Lines(string(promised)) {
+		if _, found := slices.BinarySearch(lines, strings.TrimSpace(line)); !found {
+			t.Errorf("gone or changed, though users may rely on it: %s", line)
+		}
+	}
+}
+
+func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
+
+// publicPackages loads, from the compiler's export data, the packages that another module can import.
+func publicPackages(t *testing.T) (packages []*types.Package) {
+	list := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), "go", append([]string{"list", "-export", "-f", "{{.ImportPath}}\t{{.Name}}\t{{.Export}}"}, args...)...)
+		cmd.Dir, cmd.Stderr = root, os.Stderr
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(out)
+	}
+	exports := map[string]string{}
+	for line := range strings.Lines(list("./...") + list("-tags=onnxruntime", "./nn/onnxruntime")) {
+		f := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
+		isSample := strings.HasPrefix(f[0], module+"/examples") || strings.HasPrefix(f[0], module+"/bench")
+		if f[1] != "main" && f[2] != "" && !isInternal(f[0]) && !isSample {
+			exports[f[0]] = f[2]
+		}
+	}
+	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	for path := range exports {
+		pkg, err := loader.Import(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		packages = append(packages, pkg)
+	}
+	return packages
+}
+
+// An api has a line for each name, field and method that users can reach.
+type api struct {
+	lines []string
+	seen  []*types.TypeName
+}
+
+func qualifier(pkg *types.Package) string {
+	if path, ours := strings.CutPrefix(pkg.Path(), module+"/"); ours {
+		return path
+	}
+	return pkg.Name()
+}
+
+func (a *api) add(kind, name string, t types.Type) {
+	a.lines = append(a.lines, fmt.Sprint(name, ": ", kind, " ", types.TypeString(a.plain(t), qualifier)))
+}
+
+func (a *api) addPackage(pkg *types.Package) {
+	for _, name := range pkg.Scope().Names() {
+		if !token.IsExported(name) {
+			continue
+		}
+		full := qualifier(pkg) + "." + name
+		switch o := pkg.Scope().Lookup(name).(type) {
+		case *types.TypeName:
+			a.addType(o)
+		case *types.Const:
+			a.add("const", full, o.Type())
+		case *types.Var:
+			a.add("var", full, o.Type())
+		default:
+			a.add("is", full, o.Type())
+		}
+	}
+}
+
+func (a *api) addType(o *types.TypeName) {
+	if slices.Contains(a.seen, o) {
+		return
+	}
+	a.seen = append(a.seen, o)
+	name := qualifier(o.Pkg()) + "." + o.Name()
+	if o.IsAlias() {
+		a.add("alias", name, types.Unalias(o.Type()))
+		return
+	}
+	switch t := o.Type().Underlying().(type) {
+	case *types.Struct:
+		a.lines = append(a.lines, name+": type struct")
+		for field := range t.Fields() {
+			if field.Exported() {
+				a.add("field", name+"."+field.Name(), field.Type())
+			}
+		}
+	case *types.Interface:
+		// One more method would break users' implementations, so the count is part of the line.
+		a.lines = append(a.lines, fmt.Sprintf("%s: type interface of %d methods", name, t.NumMethods()))
+	default:
+		a.add("type", name, t)
+	}
+	for kind, receiver := range map[string]types.Type{"method": o.Type(), "pointer method": types.NewPointer(o.Type())} {
+		for method := range types.NewMethodSet(receiver).Methods() {
+			m := method.Obj()
+			if m.Exported() && (kind == "method" || types.NewMethodSet(o.Type()).Lookup(nil, m.Name()) == nil) {
+				a.add(kind, name+"."+m.Name(), m.Type())
+			}
+		}
+	}
+}
+
+// plain drops the names of parameters, which may change. It also lists the
+// internal types that t hands to users.
+func (a *api) plain(t types.Type) types.Type {
+	unnamed := func(tuple *types.Tuple) *types.Tuple {
+		var vars []*types.Var
+		for v := range tuple.Variables() {
+			vars = append(vars, types.NewParam(token.NoPos, nil, "", a.plain(v.Type())))
+		}
+		return types.NewTuple(vars...)
+	}
+	switch t := t.(type) {
+	case *types.Signature:
+		return types.NewSignatureType(nil, nil, nil, unnamed(t.Params()), unnamed(t.Results()), t.Variadic())
+	case *types.Named:
+		if o := t.Origin().Obj(); o.Exported() && strings.HasPrefix(o.Pkg().Path(), module) && isInternal(o.Pkg().Path()) {
+			a.addType(o)
+		}
+	case interface{ Elem() types.Type }:
+		a.plain(t.Elem())
+	}
+	return t
+}
