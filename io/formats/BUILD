@@ -25,6 +25,7 @@ go_test(
     name = "formats_test",
     srcs = [
         "adult_test.go",
+        "dictionary_test.go",
         "fixtures_test.go",
         "fuzz_test.go",
         "hive_test.go",

@@ -153,8 +153,13 @@ func encodeSchema(schema *arrow.Schema) ([]byte, error) {
 	return appendRecord(nil, emptyRecord(schema))
 }
 
+// emptyRecord uses no builders, which Arrow lacks for many kinds of dictionary.
 func emptyRecord(schema *arrow.Schema) arrow.RecordBatch {
-	return array.NewRecordBuilder(memory.DefaultAllocator, schema).NewRecordBatch()
+	columns := make([]arrow.Array, schema.NumFields())
+	for i, field := range schema.Fields() {
+		columns[i] = array.MakeArrayOfNull(memory.DefaultAllocator, field.Type, 0)
+	}
+	return array.NewRecordBatch(schema, columns, 0)
 }
 
 func appendRecord(data []byte, record arrow.RecordBatch) ([]byte, error) {

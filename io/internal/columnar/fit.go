@@ -37,6 +37,9 @@ func convert(ctx context.Context, col arrow.Array, to arrow.Field) (arrow.Array,
 		return array.MakeArrayOfNull(Allocator, to.Type, col.Len()), nil
 	}
 	if t, ok := to.Type.(*arrow.DictionaryType); ok {
+		if coded, ok := col.(*array.Dictionary); ok {
+			return convertDictionary(ctx, coded, to.Name, t)
+		}
 		values, err := convert(ctx, col, arrow.Field{Name: to.Name, Type: t.ValueType})
 		if err != nil {
 			return nil, err
@@ -52,6 +55,19 @@ func convert(ctx context.Context, col arrow.Array, to arrow.Field) (arrow.Array,
 		return nil, fmt.Errorf("column %q is %s, and does not fit the table's %s: %w", to.Name, col.DataType(), to.Type, err)
 	}
 	return converted, nil
+}
+
+// convertDictionary needs no builder, which Arrow lacks for many types of value.
+func convertDictionary(ctx context.Context, col *array.Dictionary, name string, to *arrow.DictionaryType) (arrow.Array, error) {
+	indices, err := convert(ctx, col.Indices(), arrow.Field{Name: name, Type: to.IndexType})
+	if err != nil {
+		return nil, err
+	}
+	values, err := convert(ctx, col.Dictionary(), arrow.Field{Name: name, Type: to.ValueType})
+	if err != nil {
+		return nil, err
+	}
+	return array.NewDictionaryArray(to, indices, values), nil
 }
 
 type kind int
