@@ -90,6 +90,9 @@ func (e exam) bottleneck() string {
 
 // remarks are worth knowing, and are no fault of the run.
 func (e exam) remarks() (sentences []string) {
+	if e.Trace.Unread > 0 {
+		sentences = append(sentences, fmt.Sprintf("The trace's files are damaged: %s could not be read.", counted(e.Trace.Unread, "line")))
+	}
 	if e.Training != nil && e.Training.Job.Train.Direct() && e.split.largest() == use(trace.Exchange) {
 		sentences = append(sentences, "`train.compression`, a larger `train.batch_size` or `train.sync: rounds` would cut that.")
 	}

@@ -39,7 +39,7 @@ var partName = regexp.MustCompile(`^[0-9a-f]{16}-[0-9a-z]{8}\.json$`)
 const storeRequests = 16
 
 // Load reads the trace in dir, with the parts that are not collected yet. A
-// missing folder is an empty trace, and a damaged line or part is left out.
+// missing folder is an empty trace, and a damaged line or part is counted and left out.
 func Load(ctx context.Context, dir string) (Trace, error) {
 	t, _, err := load(ctx, dir)
 	return t, err
@@ -70,7 +70,7 @@ func load(ctx context.Context, dir string) (t Trace, parts []string, err error) 
 	if json.Unmarshal(tables[0], &version) == nil && version.Format > Format {
 		return t, nil, fmt.Errorf("%s has format %d and this gradbeam reads up to %d: use a newer gradbeam", header, version.Format, Format)
 	}
-	t.Spans, t.Samples = parseLines[Span](tables[1]), parseLines[Sample](tables[2])
+	t.Spans, t.Samples = parseLines[Span](tables[1], &t.Unread), parseLines[Sample](tables[2], &t.Unread)
 	if json.Unmarshal(tables[3], &t.Validation) != nil {
 		t.Validation = nil
 	}
@@ -78,6 +78,8 @@ func load(ctx context.Context, dir string) (t Trace, parts []string, err error) 
 		var piece Trace
 		if json.Unmarshal(text, &piece) == nil {
 			t.add(piece)
+		} else if len(text) > 0 {
+			t.Unread++
 		}
 	}
 	t.tidy()
@@ -105,11 +107,13 @@ func each(n int, do func(i int) error) error {
 	return group.Wait()
 }
 
-func parseLines[T any](text []byte) (values []T) {
+func parseLines[T any](text []byte, unread *int) (values []T) {
 	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
 		var v T
 		if json.Unmarshal(line, &v) == nil {
 			values = append(values, v)
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			*unread++
 		}
 	}
 	return values

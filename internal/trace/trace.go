@@ -13,6 +13,8 @@ type Trace struct {
 	Samples []Sample `json:"samples,omitempty"`
 	// Validation is that of the best weights.
 	Validation *Validation `json:"validation,omitempty"`
+	// Unread counts the lines and parts that Load found damaged.
+	Unread int `json:"-"`
 }
 
 func decode(records ...Record) (t Trace) {

@@ -237,3 +237,11 @@ func BenchmarkLap(b *testing.B) {
 		timer.Lap(Compute)
 	}
 }
+
+func TestDamagedLinesAreCounted(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, spansName), []byte(`{"stage":"train","tasks":1,"start":1,"end":2}`+"\n\n"+`{"round":"1"}`+"\n"+`{"sta`), 0o600))
+	if got := loaded(t, dir); len(got.Spans) != 1 || got.Unread != 2 {
+		t.Errorf("%d spans, and %d lines unread", len(got.Spans), got.Unread)
+	}
+}
