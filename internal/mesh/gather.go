@@ -168,7 +168,7 @@ func (m *meeting) look(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(posted, m.Result) {
+	if slices.Contains(posted, m.Result()) {
 		return nil, ErrDone
 	}
 	for number := range m.number + 1 {

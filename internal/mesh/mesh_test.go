@@ -211,14 +211,38 @@ func TestASecondCopyWaitsForTheResultWhileThereIsProgress(t *testing.T) {
 	configs := meshtest.Configs(t, 2)
 	noError(t, meshtest.RunAll(t.Context(), configs, greetAll)...)
 	second, looks := configs[0], 0
-	second.Result, second.Timeout = "result0", time.Millisecond
+	second.Timeout = time.Millisecond
 	second.Progress = func(ctx context.Context) time.Time {
 		if looks++; looks == 5 {
-			noError(t, second.Board.Post(ctx, second.Result, nil))
+			noError(t, second.Board.Post(ctx, second.Result(), nil))
 		}
 		return time.Unix(int64(looks), 0)
 	}
 	if err := mesh.Run(t.Context(), second, greetAll); !errors.Is(err, mesh.ErrDone) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALossIsNoNewsOnceOtherCopiesHaveFinished(t *testing.T) {
+	configs := meshtest.Configs(t, 2)
+	configs[0].Announce = func(v mesh.Verdict) { t.Errorf("announced %#v", v) }
+	working := make(chan struct{})
+	_, first := start(t.Context(), t, configs[0], "meeting0-seat0", func(m *mesh.Mesh) error {
+		close(working)
+		return greetAll(m)
+	})
+	ctx, leave := context.WithCancel(t.Context())
+	_ = mesh.Run(ctx, configs[1], func(*mesh.Mesh) error {
+		<-working
+		noError(t, configs[1].Board.Post(ctx, configs[1].Result(), nil))
+		leave()
+		return ctx.Err()
+	})
+	for seat := []byte(nil); seat == nil; time.Sleep(time.Millisecond) {
+		seat, _ = configs[0].Board.Read(t.Context(), "meeting1-seat0")
+	}
+	noError(t, configs[0].Board.Post(t.Context(), configs[0].Result(), nil))
+	if err := <-first; !errors.Is(err, mesh.ErrDone) {
 		t.Errorf("got %v", err)
 	}
 }

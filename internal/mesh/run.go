@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -36,11 +39,15 @@ type Config struct {
 	Announce func(Verdict)
 
 	// An engine may run a worker twice. The copy that comes second stops waiting
-	// with [ErrDone] once a note named Result is there, and does not time out
-	// as long as Progress, which may be nil, keeps changing.
-	Result   string
+	// with [ErrDone] once the note that [Config.Result] names is there, and does
+	// not time out as long as Progress, which may be nil, keeps changing.
 	Progress func(context.Context) time.Time
 }
+
+const resultPrefix = "result"
+
+// Result names the note that the caller posts once [Run] has returned nil.
+func (c Config) Result() string { return resultPrefix + strconv.Itoa(c.Worker) }
 
 // ErrDone is the error of a worker whose work another copy of it has done.
 var ErrDone = errors.New("the work has been done")
@@ -93,7 +100,7 @@ type meeting struct {
 	secure *tls.Config
 	number int
 	// earlier is why the latest meeting before this one ended. If none did, this
-	// one is between second copies of the workers, whose losses are no news.
+	// one is between second copies of the workers.
 	earlier string
 	// notes are those that have been read whole. They never change.
 	notes map[string][]byte
@@ -131,7 +138,7 @@ func verdictName(meeting int) string { return fmt.Sprintf("meeting%d-verdict", m
 func (m *meeting) decide(ctx context.Context, v Verdict) error {
 	err := m.post(ctx, verdictName(m.number), v)
 	if err == nil {
-		if m.Announce != nil && (v.Outcome != Again || m.number == 0 || m.earlier != "") {
+		if m.Announce != nil && (v.Outcome != Again || m.lossIsNews(ctx)) {
 			m.Announce(v)
 		}
 		return v
@@ -144,6 +151,16 @@ func (m *meeting) decide(ctx context.Context, v Verdict) error {
 		return Verdict{Failed, v.Reason}
 	}
 	return err
+}
+
+// lossIsNews is false where only spare copies of the workers lose a peer: in a
+// meeting of second copies, or once others have finished the work.
+func (m *meeting) lossIsNews(ctx context.Context) bool {
+	if m.number > 0 && m.earlier == "" {
+		return false
+	}
+	posted, _ := m.Board.Names(ctx) // in doubt, it is news
+	return !slices.ContainsFunc(posted, func(name string) bool { return strings.HasPrefix(name, resultPrefix) })
 }
 
 func (m *meeting) post(ctx context.Context, name string, value any) error {

@@ -38,9 +38,9 @@ func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []up
 		if err != nil {
 			return nil, err
 		}
-		return updates, board.Replace(ctx, config.Result, kept)
+		return updates, board.Replace(ctx, config.Result(), kept)
 	case errors.Is(err, mesh.ErrDone):
-		kept, err := board.Read(ctx, config.Result)
+		kept, err := board.Read(ctx, config.Result())
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,6 @@ func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config,
 	c = mesh.Config{
 		Worker: w.Worker, Workers: w.schedule.Workers, Board: w.folder.Board(round), Interface: peers.Interface,
 		Timeout: time.Duration(cmp.Or(peers.Timeout, defaultPeerTimeout)) * time.Second,
-		Result:  fmt.Sprintf("updates%d", w.Worker),
 	}
 	c.Progress = func(ctx context.Context) time.Time {
 		_, latest, _ := w.folder.Pulses(ctx) // with no pulse to be read, the wait ends
