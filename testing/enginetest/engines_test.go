@@ -58,6 +58,8 @@ func TestStandaloneClustersOnHDFS(t *testing.T) {
 	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Spark} {
 		t.Run(string(e), func(t *testing.T) {
 			cluster, o := e.Cluster(t)
+			// These come first, as they need both worker JVMs at once.
+			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, o, hdfs.Root) })
 			s := newSite(t, o, hdfs.Root)
 			s.want(train)
 			trained := make(chan bool)
@@ -75,7 +77,6 @@ func TestStandaloneClustersOnHDFS(t *testing.T) {
 			}
 			if <-trained {
 				s.matches(evaluate, predict, example)
-				t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, o, hdfs.Root) })
 			}
 		})
 	}

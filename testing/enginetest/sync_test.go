@@ -51,7 +51,7 @@ func (s site) processes() int {
 
 // checkDirectModes compares ten steps, in two rounds, with the same under sync: step.
 func checkDirectModes(t *testing.T, o runners.Options, root string) {
-	tenSteps := []string{"data.validation=none", "train.epochs=1", "train.batch_size=23", "platform.peers.fallback=fail", "platform.peers.timeout_seconds=300"}
+	tenSteps := []string{"data.validation=none", "train.epochs=1", "train.batch_size=23", "platform.peers.fallback=fail", "platform.peers.timeout_seconds=120"}
 	reference := newSite(t, runners.Options{}, t.TempDir(), append(tenSteps, "train.sync=step", "train.rounds=0")...)
 	if reference.train(); reference.committed() != 10 {
 		t.Fatalf("the reference took %d steps", reference.committed())
