@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -83,12 +84,18 @@ func (s *Spiller) spill(ctx context.Context) error {
 	return file.Commit()
 }
 
+// A runner starts many bundles at once, and a block for each would be a run's
+// peak of memory. So a process packs only one for each core.
+var packing = make(chan struct{}, runtime.GOMAXPROCS(0))
+
 // Pack is the second half of the shuffle: it sorts the pieces of one bucket into a block.
 func Pack(ctx context.Context, dir string, pieces []Piece, featureBytes int) (Block, error) {
 	var total int64
 	for _, p := range pieces {
 		total += p.Length
 	}
+	packing <- struct{}{}
+	defer func() { <-packing }()
 	rows := make([]byte, total)
 	rest := rows
 	for _, p := range pieces {

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "prepare",
@@ -34,5 +34,15 @@ go_library(
         "//nn",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam/register",
+    ],
+)
+
+go_test(
+    name = "prepare_test",
+    srcs = ["part_test.go"],
+    embed = [":prepare"],
+    deps = [
+        "//internal/blocks",
+        "//internal/wire",
     ],
 )

@@ -6,6 +6,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -35,7 +36,7 @@ type Bulky interface {
 	Buffers() []*[]byte
 }
 
-// A message is the buffers, each after its length, and then the gob. Lengths
+// A message is the buffers, each after its length, and then the rest. Lengths
 // take a word, so buffers of whole float32s stay aligned.
 const word = 8
 
@@ -49,15 +50,37 @@ func encode(value beam.T) ([]byte, error) {
 		buffers, size = append(buffers, *buffer), size+word+len(*buffer)
 		*buffer = nil
 	}
-	var rest bytes.Buffer
-	if err := gob.NewEncoder(&rest).EncodeValue(pointer); err != nil {
+	rest, err := encodeRest(pointer)
+	if err != nil {
 		return nil, err
 	}
-	message := binary.LittleEndian.AppendUint64(make([]byte, 0, size+rest.Len()), uint64(len(buffers)))
+	message := binary.LittleEndian.AppendUint64(make([]byte, 0, size+len(rest)), uint64(len(buffers)))
 	for _, buffer := range buffers {
 		message = append(binary.LittleEndian.AppendUint64(message, uint64(len(buffer))), buffer...)
 	}
-	return append(message, rest.Bytes()...), nil
+	return append(message, rest...), nil
+}
+
+// selfCoded values go round gob, which would describe all their fields' types in each message.
+type selfCoded interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+func encodeRest(pointer reflect.Value) ([]byte, error) {
+	if value, ok := pointer.Interface().(selfCoded); ok {
+		return value.MarshalBinary()
+	}
+	var rest bytes.Buffer
+	err := gob.NewEncoder(&rest).EncodeValue(pointer)
+	return rest.Bytes(), err
+}
+
+func decodeRest(pointer reflect.Value, rest []byte) error {
+	if value, ok := pointer.Interface().(selfCoded); ok {
+		return value.UnmarshalBinary(rest)
+	}
+	return gob.NewDecoder(bytes.NewReader(rest)).DecodeValue(pointer)
 }
 
 var errCutShort = errors.New("wire: a message is cut short")
@@ -76,7 +99,7 @@ func decode(t reflect.Type, message []byte) (beam.T, error) {
 		buffers, rest = append(buffers, rest[word:end:end]), rest[end:]
 	}
 	pointer := reflect.New(t)
-	if err := gob.NewDecoder(bytes.NewReader(rest)).DecodeValue(pointer); err != nil {
+	if err := decodeRest(pointer, rest); err != nil {
 		return nil, err
 	}
 	places := buffersOf(pointer)
