@@ -110,6 +110,7 @@ func (w workload) costs(dir string, size int) (costs [3]cost, err error) {
 	if err := w.write(data, size); err != nil {
 		return costs, err
 	}
+	syscall.Sync() // or the kernel would be writing the data out while it is timed
 	if costs[0], err = measure(*command, append([]string{"train", "--data", data, "--out", model, "--model", "mlp", "--epochs", "1"}, w.label...)...); err != nil {
 		return costs, err
 	}
