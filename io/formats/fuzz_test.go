@@ -55,7 +55,7 @@ func fuzz(f *testing.F, format string, wrap func([]byte) []byte, check func(*tes
 
 func FuzzJSONLines(f *testing.F) {
 	takesValidJSON := func(t *testing.T, data []byte, c *Contents) {
-		lines := strings.Split(string(data), "\n")
+		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n")
 		for _, r := range c.Rejects {
 			if strings.Contains(r.Reason, "not valid JSON") && data[0] == '{' && json.Valid([]byte(lines[r.Line-1])) {
 				t.Errorf("%s, yet it is", r)

@@ -25,6 +25,7 @@ func TestJSONLines(t *testing.T) {
 			"int64",
 		},
 		{"\xff\xfe{\x00\"\x00a\x00\"\x00:\x001\x00}\x00\r\x00\n\x00", "a / 1", "int64"},
+		{"{\"a\":1}\r{\"a\":2}\r\n{\"a\"\r\r{\"a\":5}\r", "a / 1 / 2 / 5 ! 3: it is not valid JSON at byte 5", "int64"},
 	} {
 		got, _ := checkSplits(t, table.Source{Path: File(t, c.text)}, int64(len(c.text)))
 		Equal(t, show(got), c.rows)
@@ -52,6 +53,21 @@ func TestJSONOutsideTheSample(t *testing.T) {
 func TestLongLineCostsOneRow(t *testing.T) {
 	c := Read(t, File(t, `{"a":"x"}`+"\n"+`{"a":"`+strings.Repeat("y", 17<<20)+"\"}\n"+`{"a":"z"}`))
 	Equal(t, show(c), "a / x / z ! 2: the line is longer than the limit of 16 MiB")
+}
+
+// A blank first line of each length puts a line's end on each side of every buffer's.
+func TestEachKindOfLineEnd(t *testing.T) {
+	for _, line := range []string{`{"a":1}`, "1 1:2 2:3"} {
+		for blank := range len(line) + 2 {
+			read := func(end string) string {
+				return show(Read(t, File(t, strings.Repeat(" ", blank)+end+strings.Repeat(line+end, 1000)+"{1 x"+end)))
+			}
+			want := read("\n")
+			Equal(t, strings.Contains(want, " ! 1002: "), true)
+			Equal(t, read("\r"), want)
+			Equal(t, read("\r\n"), want)
+		}
+	}
 }
 
 func TestLIBSVM(t *testing.T) {

@@ -2,7 +2,10 @@ load("@rules_go//go:def.bzl", "go_library")
 
 go_library(
     name = "lines",
-    srcs = ["lines.go"],
+    srcs = [
+        "ends.go",
+        "lines.go",
+    ],
     importpath = "github.com/gradbeam/gradbeam/io/internal/lines",
     visibility = ["//io:__subpackages__"],
     deps = [

@@ -31,7 +31,7 @@ type Filter func(text []byte, number int64) bool
 // Blank is the filter of most formats.
 func Blank(text []byte, _ int64) bool { return len(bytes.Trim(text, " \t\r\x1a")) == 0 }
 
-// A Scanner gives a piece's records. Lines end in LF or CRLF.
+// A Scanner gives a piece's records. Lines end in LF, CRLF or CR.
 type Scanner struct {
 	Text   []byte // valid until the next call of Next
 	Long   bool   // the line is past the limit, and Text is only its start
@@ -57,14 +57,15 @@ func Open(ctx context.Context, piece table.Piece, skip Filter) (*Scanner, error)
 		return nil, errors.Join(err, file.Close())
 	}
 	s := &Scanner{Number: piece.Line, file: file, skip: skip, next: piece.Start, end: piece.End, splittable: file.Compression == ""}
-	s.r = bufio.NewReaderSize(file, int(min(bufferBytes, 4*file.Size())))
-	head, err := s.r.Peek(2)
+	text := bufio.NewReader(file)
+	head, err := text.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Join(err, file.Close())
 	}
 	if piece.Start == 0 && isUTF16(head) {
-		s.r, s.splittable = bufio.NewReader(transform.NewReader(s.r, unicode.BOMOverride(transform.Nop))), false
+		text, s.splittable = bufio.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop))), false
 	}
+	s.r = bufio.NewReaderSize(lineFeeder{text}, int(min(bufferBytes, 4*file.Size())))
 	return s, nil
 }
 
@@ -72,9 +73,10 @@ func isUTF16(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 }
 
-// Decode gives the start of a file as UTF-8 with no BOM.
+// Decode gives the start of a file as UTF-8 with no BOM and no lone CR.
 func Decode(head []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a head may end inside a letter
+	feedLines(text)
 	return text
 }
 
