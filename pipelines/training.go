@@ -92,7 +92,7 @@ func (t *training) runRounds(slots int) error {
 	}
 	title := "Training"
 	if !encoded {
-		title = "Encoding and shuffling the data"
+		title = "Encoding and shuffling the data, then training"
 	}
 	return t.runJob(title, func(s beam.Scope, folder runfolder.Folder) {
 		var ready beam.PCollection
