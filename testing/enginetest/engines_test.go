@@ -37,13 +37,13 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 				s.checkTraces()
 			})
 			t.Run("doctor", func(t *testing.T) { newSite(t, o, gcs.Root).diagnose() })
-			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, inTwoProcesses(o), t.TempDir()) })
+			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, inOwnProcesses(o), t.TempDir()) })
 			switch e {
 			case enginetest.Flink1:
-				t.Run("frozen peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGSTOP) })
+				t.Run("frozen peer", func(t *testing.T) { checkLostPeer(t, inOwnProcesses(o), syscall.SIGSTOP) })
 				t.Run("frozen worker", func(t *testing.T) { checkFrozenWorker(t, o, gcs) })
 			case enginetest.Spark:
-				t.Run("killed peer", func(t *testing.T) { checkLostPeer(t, inTwoProcesses(o), syscall.SIGKILL) })
+				t.Run("killed peer", func(t *testing.T) { checkLostPeer(t, inOwnProcesses(o), syscall.SIGKILL) })
 				t.Run("killed worker", func(t *testing.T) { checkKilledWorker(t, o, gcs) })
 			}
 			t.Run("failure", func(t *testing.T) { checkFailure(t, r) })

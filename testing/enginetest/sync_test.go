@@ -20,10 +20,11 @@ import (
 	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
 
-// inTwoProcesses gives each slot of an embedded engine a worker process of its own.
-func inTwoProcesses(o runners.Options) runners.Options {
+// inOwnProcesses keeps the slots of an embedded engine from sharing a worker process. Beam deals the processes
+// out in the order in which tasks open their stages, so two slots are sure to differ only if the deal never comes round.
+func inOwnProcesses(o runners.Options) runners.Options {
 	o.Engine = maps.Clone(o.Engine)
-	o.Engine["sdk_worker_parallelism"] = "2"
+	o.Engine["sdk_worker_parallelism"] = "100"
 	return o
 }
 
