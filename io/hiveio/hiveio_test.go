@@ -98,14 +98,17 @@ func TestText(t *testing.T) {
 
 func FuzzText(f *testing.F) {
 	f.Add(textRows, false)
+	f.Add("\r0\r\n1\r", false)
 	f.Add(`"a,""b\"",1`, true)
 	f.Fuzz(func(t *testing.T, data string, quotes bool) {
 		l := escaped
 		if quotes {
 			l.Quote = '"'
 		}
-		c := readText(t, l, "\n"+data+"\n", allKinds...)
-		tabletest.Equal(t, len(c.Rows)+len(c.Rejects), strings.Count(data, "\n")+2)
+		text := "\n" + data + "\n"
+		c := readText(t, l, text, allKinds...)
+		lineEnds := strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
+		tabletest.Equal(t, len(c.Rows)+len(c.Rejects), lineEnds)
 	})
 }
 
