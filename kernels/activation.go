@@ -1,11 +1,9 @@
 package kernels
 
-// An Activation is a function applied to each element.
-type Activation uint8
-
 // The activations. GELU is the exact one, by erf.
 const (
-	ReLU Activation = iota
+	Identity Activation = iota
+	ReLU
 	Sigmoid
 	Tanh
 	GELU
@@ -13,42 +11,72 @@ const (
 	HardSwish
 	Exp
 	Erf
+	ReLU6
+	Round // halves go to the even neighbour
 )
 
-// kernels returns f, its gradient, and whether the gradient is a function of f's output.
-func (f Activation) kernels() (apply func(y, x []float32), grad func(dx, dy, at []float32), atOutput bool) {
+// String returns the name of the constant.
+func (f Activation) String() string {
+	return [...]string{"Identity", "ReLU", "Sigmoid", "Tanh", "GELU", "SiLU", "HardSwish", "Exp", "Erf", "ReLU6", "Round"}[f]
+}
+
+func (f Activation) kernel() func(y, x []float32, rows, cols, stride int) {
+	return [...]func(y, x []float32, rows, cols, stride int){
+		ReLU: cpu.relu, Sigmoid: cpu.sigmoid, Tanh: cpu.tanh, GELU: cpu.gelu, SiLU: cpu.silu,
+		HardSwish: cpu.hardSwish, Exp: cpu.exp, Erf: cpu.erf, ReLU6: cpu.relu6, Round: cpu.round,
+	}[f]
+}
+
+// gradient returns f's, and whether that is a function of f's output.
+func (f Activation) gradient() (grad func(dx, dy, at []float32), atOutput bool) {
 	switch f {
 	case ReLU:
-		return cpu.relu, cpu.reluGrad, true
+		return cpu.reluGrad, true
 	case Sigmoid:
-		return cpu.sigmoid, cpu.sigmoidGrad, true
+		return cpu.sigmoidGrad, true
 	case Tanh:
-		return cpu.tanh, cpu.tanhGrad, true
+		return cpu.tanhGrad, true
 	case GELU:
-		return cpu.gelu, cpu.geluGrad, false
+		return cpu.geluGrad, false
 	case SiLU:
-		return cpu.silu, cpu.siluGrad, false
+		return cpu.siluGrad, false
 	case HardSwish:
-		return cpu.hardSwish, cpu.hardSwishGrad, false
+		return cpu.hardSwishGrad, false
 	case Exp:
-		return cpu.exp, cpu.mul, true
+		return cpu.mul, true
 	case Erf:
-		return cpu.erf, cpu.erfGrad, false
+		return cpu.erfGrad, false
+	default:
+		panic("kernels: the activation has no gradient")
 	}
-	panic("kernels: unknown activation")
+}
+
+// onRows applies f in place, on the caller's thread.
+func (f Activation) onRows(y []float32, rows, cols, stride int) {
+	if f == Identity {
+		return
+	}
+	if stride == cols {
+		rows, cols = 1, rows*cols
+	}
+	f.kernel()(y, y, rows, cols, stride)
 }
 
 // Apply sets y = f(x). y may be x.
 func (f Activation) Apply(y, x []float32) {
 	checkLen("Activation.Apply", len(y), x)
-	apply, _, _ := f.kernels()
-	spread(ceilDiv(len(y), chunk), unaryJob{apply, y, x})
+	if f == Identity {
+		copy(y, x)
+		return
+	}
+	spread(ceilDiv(len(y), chunk), unaryJob{f.kernel(), y, x})
 }
 
 // Grad sets dx = dy * f'(x), where y = f(x). ReLU, Sigmoid, Tanh and Exp read
 // only y, the others only x; the one not read may be nil. dx may be any input.
+// Identity, ReLU6 and Round have no Grad.
 func (f Activation) Grad(dx, dy, x, y []float32) {
-	_, grad, atOutput := f.kernels()
+	grad, atOutput := f.gradient()
 	at := x
 	if atOutput {
 		at = y
@@ -58,11 +86,11 @@ func (f Activation) Grad(dx, dy, x, y []float32) {
 }
 
 type unaryJob struct {
-	kernel func(y, x []float32)
+	kernel func(y, x []float32, rows, cols, stride int)
 	y, x   []float32
 }
 
 func (j unaryJob) run(task int) {
 	lo, hi := span(task, chunk, len(j.y))
-	j.kernel(j.y[lo:hi], j.x[lo:hi])
+	j.kernel(j.y[lo:hi], j.x[lo:hi], 1, hi-lo, 0)
 }

@@ -20,46 +20,67 @@ func tile4x16AVX2(t tile)
 func tile2x16AVX2(t tile)
 
 //go:noescape
-func reluAVX2(y []float32, x []float32)
+func shortTile8x8AVX2(t tile)
+
+//go:noescape
+func shortTile4x8AVX2(t tile)
+
+//go:noescape
+func shortTile6x16AVX2(t tile)
+
+//go:noescape
+func shortTile4x16AVX2(t tile)
+
+//go:noescape
+func shortTile2x16AVX2(t tile)
+
+//go:noescape
+func reluAVX2(y []float32, x []float32, rows int, cols int, stride int)
+
+//go:noescape
+func relu6AVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func reluGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func expAVX2(y []float32, x []float32)
+func expAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
-func sigmoidAVX2(y []float32, x []float32)
+func roundAVX2(y []float32, x []float32, rows int, cols int, stride int)
+
+//go:noescape
+func sigmoidAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func sigmoidGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func tanhAVX2(y []float32, x []float32)
+func tanhAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func tanhGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func erfAVX2(y []float32, x []float32)
+func erfAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func erfGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func geluAVX2(y []float32, x []float32)
+func geluAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func geluGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func siluAVX2(y []float32, x []float32)
+func siluAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func siluGradAVX2(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func hardSwishAVX2(y []float32, x []float32)
+func hardSwishAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func hardSwishGradAVX2(dx []float32, dy []float32, at []float32)
@@ -101,10 +122,10 @@ func squaredDistanceAVX2(x []float32, centre float32) float32
 func largestAVX2(x []float32) float32
 
 //go:noescape
-func softmaxAVX2(y []float32, x []float32, cols int)
+func softmaxAVX2(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
-func standardizeAVX2(y []float32, x []float32, scale []float32, shift []float32, mean float32, invStd float32)
+func layerNormAVX2(y []float32, x []float32, scale []float32, shift []float32, epsilon float32)
 
 //go:noescape
 func normalizeAVX2(y []float32, x []float32, mean []float32, scale []float32, shift []float32)
@@ -134,6 +155,18 @@ func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, r
 func finishRowsAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 
 //go:noescape
+func measureAVX2(scales []scale, x []float32, cols int, stride int)
+
+//go:noescape
+func roundBF16AVX2(e encoding)
+
+//go:noescape
+func roundInt8AVX2(e encoding)
+
+//go:noescape
+func toShortsAVX2(e encoding)
+
+//go:noescape
 func depthwiseAVX2(s strip)
 
 //go:noescape
@@ -141,6 +174,54 @@ func maxPoolAVX2(s strip)
 
 //go:noescape
 func maxPoolGradAVX2(s strip)
+
+//go:noescape
+func slide3by1x8AVX2(s slide)
+
+//go:noescape
+func slide3by1x7AVX2(s slide)
+
+//go:noescape
+func slide3by2x8AVX2(s slide)
+
+//go:noescape
+func slide3by2x7AVX2(s slide)
+
+//go:noescape
+func slide5by1x8AVX2(s slide)
+
+//go:noescape
+func slide5by1x7AVX2(s slide)
+
+//go:noescape
+func slide5by2x8AVX2(s slide)
+
+//go:noescape
+func slide5by2x7AVX2(s slide)
+
+//go:noescape
+func slide7by1x8AVX2(s slide)
+
+//go:noescape
+func slide7by1x7AVX2(s slide)
+
+//go:noescape
+func slide7by2x8AVX2(s slide)
+
+//go:noescape
+func slide7by2x7AVX2(s slide)
+
+//go:noescape
+func slideGroups3by1x8AVX2(s slide)
+
+//go:noescape
+func slideGroups3by1x7AVX2(s slide)
+
+//go:noescape
+func slideGroups3by2x8AVX2(s slide)
+
+//go:noescape
+func slideGroups3by2x7AVX2(s slide)
 
 //go:noescape
 func winogradInputAVX2(t transform)
@@ -166,47 +247,75 @@ var avx2Routines = routines{
 		{{8, tile8x8AVX2}, {4, tile4x8AVX2}},
 		{{6, tile6x16AVX2}, {4, tile4x16AVX2}, {2, tile2x16AVX2}},
 	},
-	relu:               reluAVX2,
-	reluGrad:           reluGradAVX2,
-	exp:                expAVX2,
-	sigmoid:            sigmoidAVX2,
-	sigmoidGrad:        sigmoidGradAVX2,
-	tanh:               tanhAVX2,
-	tanhGrad:           tanhGradAVX2,
-	erf:                erfAVX2,
-	erfGrad:            erfGradAVX2,
-	gelu:               geluAVX2,
-	geluGrad:           geluGradAVX2,
-	silu:               siluAVX2,
-	siluGrad:           siluGradAVX2,
-	hardSwish:          hardSwishAVX2,
-	hardSwishGrad:      hardSwishGradAVX2,
-	add:                addAVX2,
-	sub:                subAVX2,
-	mul:                mulAVX2,
-	div:                divAVX2,
-	mulAdd:             mulAddAVX2,
-	affine:             affineAVX2,
-	axpy:               axpyAVX2,
-	clip:               clipAVX2,
-	sum:                sumAVX2,
-	dot:                dotAVX2,
-	squaredDistance:    squaredDistanceAVX2,
-	largest:            largestAVX2,
-	softmax:            softmaxAVX2,
-	standardize:        standardizeAVX2,
-	normalize:          normalizeAVX2,
-	normalizeGrad:      normalizeGradAVX2,
-	addMoments:         addMomentsAVX2,
-	addGradSums:        addGradSumsAVX2,
-	sgd:                sgdAVX2,
-	adamW:              adamWAVX2,
-	copyRows:           copyRowsAVX2,
-	transpose:          transposeAVX2,
-	finishRows:         finishRowsAVX2,
-	depthwise:          depthwiseAVX2,
-	maxPool:            maxPoolAVX2,
-	maxPoolGrad:        maxPoolGradAVX2,
+	shortTiles: [][]tileKernel{
+		{{8, shortTile8x8AVX2}, {4, shortTile4x8AVX2}},
+		{{6, shortTile6x16AVX2}, {4, shortTile4x16AVX2}, {2, shortTile2x16AVX2}},
+	},
+	relu:            reluAVX2,
+	relu6:           relu6AVX2,
+	reluGrad:        reluGradAVX2,
+	exp:             expAVX2,
+	round:           roundAVX2,
+	sigmoid:         sigmoidAVX2,
+	sigmoidGrad:     sigmoidGradAVX2,
+	tanh:            tanhAVX2,
+	tanhGrad:        tanhGradAVX2,
+	erf:             erfAVX2,
+	erfGrad:         erfGradAVX2,
+	gelu:            geluAVX2,
+	geluGrad:        geluGradAVX2,
+	silu:            siluAVX2,
+	siluGrad:        siluGradAVX2,
+	hardSwish:       hardSwishAVX2,
+	hardSwishGrad:   hardSwishGradAVX2,
+	add:             addAVX2,
+	sub:             subAVX2,
+	mul:             mulAVX2,
+	div:             divAVX2,
+	mulAdd:          mulAddAVX2,
+	affine:          affineAVX2,
+	axpy:            axpyAVX2,
+	clip:            clipAVX2,
+	sum:             sumAVX2,
+	dot:             dotAVX2,
+	squaredDistance: squaredDistanceAVX2,
+	largest:         largestAVX2,
+	softmax:         softmaxAVX2,
+	layerNorm:       layerNormAVX2,
+	normalize:       normalizeAVX2,
+	normalizeGrad:   normalizeGradAVX2,
+	addMoments:      addMomentsAVX2,
+	addGradSums:     addGradSumsAVX2,
+	sgd:             sgdAVX2,
+	adamW:           adamWAVX2,
+	copyRows:        copyRowsAVX2,
+	transpose:       transposeAVX2,
+	finishRows:      finishRowsAVX2,
+	measure:         measureAVX2,
+	roundBF16:       roundBF16AVX2,
+	roundInt8:       roundInt8AVX2,
+	toShorts:        toShortsAVX2,
+	depthwise:       depthwiseAVX2,
+	maxPool:         maxPoolAVX2,
+	maxPoolGrad:     maxPoolGradAVX2,
+	slides: []slideKernel{
+		{3, 1, 8, false, slide3by1x8AVX2},
+		{3, 1, 7, false, slide3by1x7AVX2},
+		{3, 2, 8, false, slide3by2x8AVX2},
+		{3, 2, 7, false, slide3by2x7AVX2},
+		{5, 1, 8, false, slide5by1x8AVX2},
+		{5, 1, 7, false, slide5by1x7AVX2},
+		{5, 2, 8, false, slide5by2x8AVX2},
+		{5, 2, 7, false, slide5by2x7AVX2},
+		{7, 1, 8, false, slide7by1x8AVX2},
+		{7, 1, 7, false, slide7by1x7AVX2},
+		{7, 2, 8, false, slide7by2x8AVX2},
+		{7, 2, 7, false, slide7by2x7AVX2},
+		{3, 1, 8, true, slideGroups3by1x8AVX2},
+		{3, 1, 7, true, slideGroups3by1x7AVX2},
+		{3, 2, 8, true, slideGroups3by2x8AVX2},
+		{3, 2, 7, true, slideGroups3by2x7AVX2},
+	},
 	winogradInput:      winogradInputAVX2,
 	winogradWeights:    winogradWeightsAVX2,
 	winogradOutput:     winogradOutputAVX2,

@@ -32,46 +32,133 @@ func tile4x64AVX512(t tile)
 func tile2x64AVX512(t tile)
 
 //go:noescape
-func reluAVX512(y []float32, x []float32)
+func bf16Tile8x16AVX512(t tile)
+
+//go:noescape
+func bf16Tile4x16AVX512(t tile)
+
+//go:noescape
+func bf16Tile8x32AVX512(t tile)
+
+//go:noescape
+func bf16Tile4x32AVX512(t tile)
+
+//go:noescape
+func bf16Tile8x48AVX512(t tile)
+
+//go:noescape
+func bf16Tile4x48AVX512(t tile)
+
+//go:noescape
+func bf16Tile6x64AVX512(t tile)
+
+//go:noescape
+func bf16Tile4x64AVX512(t tile)
+
+//go:noescape
+func bf16Tile2x64AVX512(t tile)
+
+//go:noescape
+func shortTile8x16AVX512(t tile)
+
+//go:noescape
+func shortTile4x16AVX512(t tile)
+
+//go:noescape
+func shortTile8x32AVX512(t tile)
+
+//go:noescape
+func shortTile4x32AVX512(t tile)
+
+//go:noescape
+func shortTile8x48AVX512(t tile)
+
+//go:noescape
+func shortTile4x48AVX512(t tile)
+
+//go:noescape
+func shortTile6x64AVX512(t tile)
+
+//go:noescape
+func shortTile4x64AVX512(t tile)
+
+//go:noescape
+func shortTile2x64AVX512(t tile)
+
+//go:noescape
+func byteTile8x16AVX512(t tile)
+
+//go:noescape
+func byteTile4x16AVX512(t tile)
+
+//go:noescape
+func byteTile8x32AVX512(t tile)
+
+//go:noescape
+func byteTile4x32AVX512(t tile)
+
+//go:noescape
+func byteTile8x48AVX512(t tile)
+
+//go:noescape
+func byteTile4x48AVX512(t tile)
+
+//go:noescape
+func byteTile6x64AVX512(t tile)
+
+//go:noescape
+func byteTile4x64AVX512(t tile)
+
+//go:noescape
+func byteTile2x64AVX512(t tile)
+
+//go:noescape
+func reluAVX512(y []float32, x []float32, rows int, cols int, stride int)
+
+//go:noescape
+func relu6AVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func reluGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func expAVX512(y []float32, x []float32)
+func expAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
-func sigmoidAVX512(y []float32, x []float32)
+func roundAVX512(y []float32, x []float32, rows int, cols int, stride int)
+
+//go:noescape
+func sigmoidAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func sigmoidGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func tanhAVX512(y []float32, x []float32)
+func tanhAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func tanhGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func erfAVX512(y []float32, x []float32)
+func erfAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func erfGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func geluAVX512(y []float32, x []float32)
+func geluAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func geluGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func siluAVX512(y []float32, x []float32)
+func siluAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func siluGradAVX512(dx []float32, dy []float32, at []float32)
 
 //go:noescape
-func hardSwishAVX512(y []float32, x []float32)
+func hardSwishAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
 func hardSwishGradAVX512(dx []float32, dy []float32, at []float32)
@@ -113,10 +200,10 @@ func squaredDistanceAVX512(x []float32, centre float32) float32
 func largestAVX512(x []float32) float32
 
 //go:noescape
-func softmaxAVX512(y []float32, x []float32, cols int)
+func softmaxAVX512(y []float32, x []float32, rows int, cols int, stride int)
 
 //go:noescape
-func standardizeAVX512(y []float32, x []float32, scale []float32, shift []float32, mean float32, invStd float32)
+func layerNormAVX512(y []float32, x []float32, scale []float32, shift []float32, epsilon float32)
 
 //go:noescape
 func normalizeAVX512(y []float32, x []float32, mean []float32, scale []float32, shift []float32)
@@ -146,6 +233,27 @@ func transposeAVX512(dst []float32, src []float32, dstStride int, srcStride int,
 func finishRowsAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 
 //go:noescape
+func measureAVX512(scales []scale, x []float32, cols int, stride int)
+
+//go:noescape
+func roundBF16AVX512(e encoding)
+
+//go:noescape
+func roundInt8AVX512(e encoding)
+
+//go:noescape
+func toShortsAVX512(e encoding)
+
+//go:noescape
+func toBytesAVX512(e encoding)
+
+//go:noescape
+func toBF16AVX512(e encoding)
+
+//go:noescape
+func pairBF16AVX512(y []float32, a []float32, b []float32)
+
+//go:noescape
 func depthwiseAVX512(s strip)
 
 //go:noescape
@@ -153,6 +261,54 @@ func maxPoolAVX512(s strip)
 
 //go:noescape
 func maxPoolGradAVX512(s strip)
+
+//go:noescape
+func slide3by1x8AVX512(s slide)
+
+//go:noescape
+func slide3by1x7AVX512(s slide)
+
+//go:noescape
+func slide3by2x8AVX512(s slide)
+
+//go:noescape
+func slide3by2x7AVX512(s slide)
+
+//go:noescape
+func slide5by1x8AVX512(s slide)
+
+//go:noescape
+func slide5by1x7AVX512(s slide)
+
+//go:noescape
+func slide5by2x8AVX512(s slide)
+
+//go:noescape
+func slide5by2x7AVX512(s slide)
+
+//go:noescape
+func slide7by1x8AVX512(s slide)
+
+//go:noescape
+func slide7by1x7AVX512(s slide)
+
+//go:noescape
+func slide7by2x8AVX512(s slide)
+
+//go:noescape
+func slide7by2x7AVX512(s slide)
+
+//go:noescape
+func slideGroups3by1x8AVX512(s slide)
+
+//go:noescape
+func slideGroups3by1x7AVX512(s slide)
+
+//go:noescape
+func slideGroups3by2x8AVX512(s slide)
+
+//go:noescape
+func slideGroups3by2x7AVX512(s slide)
 
 //go:noescape
 func winogradInputAVX512(t transform)
@@ -180,47 +336,92 @@ var avx512Routines = routines{
 		{{8, tile8x48AVX512}, {4, tile4x48AVX512}},
 		{{6, tile6x64AVX512}, {4, tile4x64AVX512}, {2, tile2x64AVX512}},
 	},
-	relu:               reluAVX512,
-	reluGrad:           reluGradAVX512,
-	exp:                expAVX512,
-	sigmoid:            sigmoidAVX512,
-	sigmoidGrad:        sigmoidGradAVX512,
-	tanh:               tanhAVX512,
-	tanhGrad:           tanhGradAVX512,
-	erf:                erfAVX512,
-	erfGrad:            erfGradAVX512,
-	gelu:               geluAVX512,
-	geluGrad:           geluGradAVX512,
-	silu:               siluAVX512,
-	siluGrad:           siluGradAVX512,
-	hardSwish:          hardSwishAVX512,
-	hardSwishGrad:      hardSwishGradAVX512,
-	add:                addAVX512,
-	sub:                subAVX512,
-	mul:                mulAVX512,
-	div:                divAVX512,
-	mulAdd:             mulAddAVX512,
-	affine:             affineAVX512,
-	axpy:               axpyAVX512,
-	clip:               clipAVX512,
-	sum:                sumAVX512,
-	dot:                dotAVX512,
-	squaredDistance:    squaredDistanceAVX512,
-	largest:            largestAVX512,
-	softmax:            softmaxAVX512,
-	standardize:        standardizeAVX512,
-	normalize:          normalizeAVX512,
-	normalizeGrad:      normalizeGradAVX512,
-	addMoments:         addMomentsAVX512,
-	addGradSums:        addGradSumsAVX512,
-	sgd:                sgdAVX512,
-	adamW:              adamWAVX512,
-	copyRows:           copyRowsAVX512,
-	transpose:          transposeAVX512,
-	finishRows:         finishRowsAVX512,
-	depthwise:          depthwiseAVX512,
-	maxPool:            maxPoolAVX512,
-	maxPoolGrad:        maxPoolGradAVX512,
+	bf16Tiles: [][]tileKernel{
+		{{8, bf16Tile8x16AVX512}, {4, bf16Tile4x16AVX512}},
+		{{8, bf16Tile8x32AVX512}, {4, bf16Tile4x32AVX512}},
+		{{8, bf16Tile8x48AVX512}, {4, bf16Tile4x48AVX512}},
+		{{6, bf16Tile6x64AVX512}, {4, bf16Tile4x64AVX512}, {2, bf16Tile2x64AVX512}},
+	},
+	shortTiles: [][]tileKernel{
+		{{8, shortTile8x16AVX512}, {4, shortTile4x16AVX512}},
+		{{8, shortTile8x32AVX512}, {4, shortTile4x32AVX512}},
+		{{8, shortTile8x48AVX512}, {4, shortTile4x48AVX512}},
+		{{6, shortTile6x64AVX512}, {4, shortTile4x64AVX512}, {2, shortTile2x64AVX512}},
+	},
+	byteTiles: [][]tileKernel{
+		{{8, byteTile8x16AVX512}, {4, byteTile4x16AVX512}},
+		{{8, byteTile8x32AVX512}, {4, byteTile4x32AVX512}},
+		{{8, byteTile8x48AVX512}, {4, byteTile4x48AVX512}},
+		{{6, byteTile6x64AVX512}, {4, byteTile4x64AVX512}, {2, byteTile2x64AVX512}},
+	},
+	relu:            reluAVX512,
+	relu6:           relu6AVX512,
+	reluGrad:        reluGradAVX512,
+	exp:             expAVX512,
+	round:           roundAVX512,
+	sigmoid:         sigmoidAVX512,
+	sigmoidGrad:     sigmoidGradAVX512,
+	tanh:            tanhAVX512,
+	tanhGrad:        tanhGradAVX512,
+	erf:             erfAVX512,
+	erfGrad:         erfGradAVX512,
+	gelu:            geluAVX512,
+	geluGrad:        geluGradAVX512,
+	silu:            siluAVX512,
+	siluGrad:        siluGradAVX512,
+	hardSwish:       hardSwishAVX512,
+	hardSwishGrad:   hardSwishGradAVX512,
+	add:             addAVX512,
+	sub:             subAVX512,
+	mul:             mulAVX512,
+	div:             divAVX512,
+	mulAdd:          mulAddAVX512,
+	affine:          affineAVX512,
+	axpy:            axpyAVX512,
+	clip:            clipAVX512,
+	sum:             sumAVX512,
+	dot:             dotAVX512,
+	squaredDistance: squaredDistanceAVX512,
+	largest:         largestAVX512,
+	softmax:         softmaxAVX512,
+	layerNorm:       layerNormAVX512,
+	normalize:       normalizeAVX512,
+	normalizeGrad:   normalizeGradAVX512,
+	addMoments:      addMomentsAVX512,
+	addGradSums:     addGradSumsAVX512,
+	sgd:             sgdAVX512,
+	adamW:           adamWAVX512,
+	copyRows:        copyRowsAVX512,
+	transpose:       transposeAVX512,
+	finishRows:      finishRowsAVX512,
+	measure:         measureAVX512,
+	roundBF16:       roundBF16AVX512,
+	roundInt8:       roundInt8AVX512,
+	toShorts:        toShortsAVX512,
+	toBytes:         toBytesAVX512,
+	toBF16:          toBF16AVX512,
+	pairBF16:        pairBF16AVX512,
+	depthwise:       depthwiseAVX512,
+	maxPool:         maxPoolAVX512,
+	maxPoolGrad:     maxPoolGradAVX512,
+	slides: []slideKernel{
+		{3, 1, 8, false, slide3by1x8AVX512},
+		{3, 1, 7, false, slide3by1x7AVX512},
+		{3, 2, 8, false, slide3by2x8AVX512},
+		{3, 2, 7, false, slide3by2x7AVX512},
+		{5, 1, 8, false, slide5by1x8AVX512},
+		{5, 1, 7, false, slide5by1x7AVX512},
+		{5, 2, 8, false, slide5by2x8AVX512},
+		{5, 2, 7, false, slide5by2x7AVX512},
+		{7, 1, 8, false, slide7by1x8AVX512},
+		{7, 1, 7, false, slide7by1x7AVX512},
+		{7, 2, 8, false, slide7by2x8AVX512},
+		{7, 2, 7, false, slide7by2x7AVX512},
+		{3, 1, 8, true, slideGroups3by1x8AVX512},
+		{3, 1, 7, true, slideGroups3by1x7AVX512},
+		{3, 2, 8, true, slideGroups3by2x8AVX512},
+		{3, 2, 7, true, slideGroups3by2x7AVX512},
+	},
 	winogradInput:      winogradInputAVX512,
 	winogradWeights:    winogradWeightsAVX512,
 	winogradOutput:     winogradOutputAVX512,

@@ -29,9 +29,13 @@ func BenchmarkGemm(b *testing.B) {
 	for _, size := range [][3]int{{1024, 1024, 1024}, {128, 256, 784}, {128, 128, 256}, {128, 128, 3136}, {2048, 1536, 384}, {2048, 384, 1536}, {1024, 64, 16}} {
 		m, n, k := size[0], size[1], size[2]
 		x, w, y, name := random(m*k), random(k*n), random(m*n), fmt.Sprintf("%dx%dx%d/", m, n, k)
-		dx, dw, dy, packed := random(m*k), random(k*n), random(m*n), PackMatrix(k, n, Matrix{w, n, false})
+		dx, dw, dy, packed := random(m*k), random(k*n), random(m*n), Float32.PackMatrix(k, n, Matrix{w, n, false})
 		rate(b, name+"forward", m*n*k, func() { Gemm(m, n, k, Matrix{x, k, false}, Matrix{w, n, false}, y, n, Epilogue{}) })
 		rate(b, name+"packed", m*n*k, func() { GemmPacked(m, Matrix{x, k, false}, packed, y, n, Epilogue{}) })
+		for _, p := range []Precision{BF16, Int8} {
+			packed := p.PackMatrix(k, n, Matrix{w, n, false})
+			rate(b, name+p.String(), m*n*k, func() { GemmPacked(m, Matrix{x, k, false}, packed, y, n, Epilogue{}) })
+		}
 		rate(b, name+"input", m*n*k, func() { Gemm(m, k, n, Matrix{dy, n, false}, Matrix{w, n, true}, dx, k, Epilogue{}) })
 		rate(b, name+"weights", m*n*k, func() { Gemm(k, n, m, Matrix{x, k, true}, Matrix{dy, n, false}, dw, n, Epilogue{}) })
 	}
@@ -45,7 +49,7 @@ func BenchmarkConv(b *testing.B) {
 		{16, 56, 24, 72, 1, 1, 1}, {16, 56, 72, 72, 3, 1, 72}, {16, 14, 672, 672, 5, 2, 672},
 	} {
 		pad := s.kernel / 2
-		c := Conv{Window{s.batch, s.side, s.side, s.channels, s.kernel, s.kernel, s.stride, s.stride, 1, 1, pad, pad, pad, pad}, s.filters, s.groups}
+		c := Conv{Window{s.batch, s.side, s.side, s.channels, s.kernel, s.kernel, s.stride, s.stride, 1, 1, pad, pad, pad, pad}, s.filters, s.groups, Float32}
 		height, width := c.Output()
 		x, w, y := random(s.batch*s.side*s.side*s.channels), random(s.filters*s.channels/s.groups*c.taps()), random(s.batch*height*width*s.filters)
 		dx, dw, dy, packed := random(len(x)), random(len(w)), random(len(y)), c.Pack(w)

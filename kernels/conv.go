@@ -7,6 +7,26 @@ import "fmt"
 type Conv struct {
 	Window
 	Filters, Groups int
+	// Precision applies where it pays: not to small groups, and in bf16 not where
+	// Winograd's method gains more in float32. With Int8, only packed weights are rounded.
+	Precision Precision
+}
+
+// rounding returns the precision that c's shape takes.
+func (c Conv) rounding() Precision {
+	channels, filters := c.groupSize()
+	if c.Groups > 1 && channels%(2*leastRounded) != 0 || c.Precision == BF16 && c.suitsWinograd() {
+		return Float32
+	}
+	return c.Precision.suited(c.taps()*channels, filters)
+}
+
+// unpacked returns c as it runs on weights that change.
+func (c Conv) unpacked() Conv {
+	if c.Precision == Int8 {
+		c.Precision = Float32
+	}
+	return c
 }
 
 func (c Conv) taps() int { return c.KernelH * c.KernelW }
@@ -41,16 +61,18 @@ func (c Conv) forwardStack(turned []float32, group int) stack {
 // Forward sets y to the convolution of x, finished by ep.
 func (c Conv) Forward(y, x, weights []float32, ep Epilogue) {
 	c.checkWeights("Conv.Forward", weights)
-	packed := floats.borrow(c.packedSize())
-	defer packed.release()
-	c.pack(packed.data, weights)
-	c.forward("Conv.Forward", y, x, packed.data, ep)
+	c = c.unpacked()
+	memory := floats.borrow(c.packedSize())
+	defer memory.release()
+	w := packed{precision: c.rounding(), data: memory.data}
+	c.pack(w, weights)
+	c.forward("Conv.Forward", y, x, w, ep)
 }
 
 // PackedWeights are a copy of a convolution's constant weights in the kernels' own layout.
 type PackedWeights struct {
 	conv Conv
-	data []float32
+	packed
 }
 
 // Pack packs weights for [Conv.ForwardPacked]. They serve every Conv that differs
@@ -58,9 +80,9 @@ type PackedWeights struct {
 func (c Conv) Pack(weights []float32) *PackedWeights {
 	c.checkWeights("Conv.Pack", weights)
 	c.Batch = 0
-	packed := &PackedWeights{c, make([]float32, c.packedSize())}
-	c.pack(packed.data, weights)
-	return packed
+	w := &PackedWeights{c, newPacked(c.rounding(), c.packedSize(), c.Filters)}
+	c.pack(w.packed, weights)
+	return w
 }
 
 // ForwardPacked is [Conv.Forward] with packed weights, and gives the same bits.
@@ -69,12 +91,16 @@ func (c Conv) ForwardPacked(y, x []float32, weights *PackedWeights, ep Epilogue)
 	if served.Batch = c.Batch; served != c {
 		panic(fmt.Sprintf("kernels: Conv.ForwardPacked: weights packed for %+v are used in %+v", served, c))
 	}
-	c.forward("Conv.ForwardPacked", y, x, weights.data, ep)
+	c.forward("Conv.ForwardPacked", y, x, weights.packed, ep)
 }
 
 func (c Conv) packedSize() int {
 	channels, filters := c.groupSize()
-	switch {
+	switch p := c.rounding(); {
+	case p != Float32:
+		channels = p.words(channels)
+	case c.slides():
+		return ceilDiv(c.Channels, cpu.lanes) * c.slideSize()
 	case c.isDepthwise():
 		return c.taps() * c.Filters
 	case c.suitsWinograd():
@@ -83,11 +109,20 @@ func (c Conv) packedSize() int {
 	return c.Groups * panelsOf(filters).size(c.taps()*channels)
 }
 
-func (c Conv) pack(packed, weights []float32) {
-	if c.isDepthwise() {
-		Transpose(packed, weights, c.Filters, c.taps())
-		return
+func (c Conv) pack(w packed, weights []float32) {
+	switch {
+	case w.precision != Float32:
+		c.packRounded(w, weights)
+	case c.slides():
+		c.packSlides(w.data, weights)
+	case c.isDepthwise():
+		Transpose(w.data, weights, c.Filters, c.taps())
+	default:
+		c.packFloats(w.data, weights)
 	}
+}
+
+func (c Conv) packFloats(packed, weights []float32) {
 	turned := c.turned(weights)
 	defer turned.release()
 	channels, filters := c.groupSize()
@@ -100,17 +135,36 @@ func (c Conv) pack(packed, weights []float32) {
 	}
 }
 
-func (c Conv) forward(call string, y, x, packed []float32, ep Epilogue) {
+func (c Conv) packRounded(w packed, weights []float32) {
+	channels, filters := c.groupSize()
+	size := c.taps() * channels
+	columns := floats.borrow(len(weights)) // OHWI
+	defer columns.release()
+	Transpose(columns.data, weights, channels, c.taps())
+	for group := range c.Groups {
+		w.from(group*len(w.data)/c.Groups, group*filters).fill(columns.data[group*filters*size:], filters, size, c.taps(), channels)
+	}
+}
+
+func (c Conv) forward(call string, y, x []float32, w packed, ep Epilogue) {
 	c.check(call, y, x, c.Filters)
 	ep.check(call, len(y), c.Filters)
 	switch {
 	case len(y) == 0:
+	case w.precision != Float32:
+		c.forwardRounded(y, x, w, ep)
+	case c.slides():
+		c.forwardSlides(y, x, w.data, ep)
 	case c.isDepthwise():
-		c.sweep(cpu.depthwise, strip{in: x, out: y, weights: packed, ep: ep}, c.Channels, false)
+		c.sweep(cpu.depthwise, strip{in: x, out: y, weights: w.data, ep: ep}, c.Channels, false)
+		ep.Then.Apply(y, y)
 	case c.suitsWinograd():
-		winograd(c.output(y, c.Filters), source{c.input(x), c.PadTop, c.PadLeft}, packed, ep)
+		winograd(c.output(y, c.Filters), source{c.input(x), c.PadTop, c.PadLeft}, w.data, ep)
 	default:
-		c.forwardDirect(y, x, packed, ep)
+		in, memory := c.paddedInput(x)
+		defer memory.release()
+		p := c.patches(y, in, w, ep)
+		p.run()
 	}
 }
 
@@ -120,23 +174,55 @@ func (c Conv) paddedInput(x []float32) (images, *buffer[float32]) {
 	return c.input(x).padded(down.pad, across.pad, down.covered(), across.covered())
 }
 
-// forwardDirect is a product whose rows are the input's patches, read where they lie.
-func (c Conv) forwardDirect(y, x, packed []float32, ep Epilogue) {
-	in, memory := c.paddedInput(x)
-	defer memory.release()
+// patches returns the product whose rows are the patches of a padded input, read where they lie.
+func (c Conv) patches(y []float32, in images, w packed, ep Epilogue) product {
 	height, width := c.Output()
-	channels, filters := c.groupSize()
 	p := product{
-		m: c.Batch * height * width, aRows: in.pixels(height, width, c.StrideH, c.StrideW), cRows: evenly(c.Filters),
-		segments: in.pixels(c.KernelH, c.KernelW, c.DilationH, c.DilationW), count: c.taps(), length: channels, aStep: 1,
-		panels: panelsOf(filters),
+		a: in.data, m: c.Batch * height * width, aRows: in.pixels(height, width, c.StrideH, c.StrideW),
+		segments: in.pixels(c.KernelH, c.KernelW, c.DilationH, c.DilationW), count: c.taps(), length: in.channels / c.Groups, aStep: 1,
+		c: y, cRows: evenly(c.Filters), ep: ep, packed: w, panels: panelsOf(c.Filters / c.Groups), groups: c.Groups,
 	}
 	if c.Groups == 1 && c.DilationW == 1 { // a row of taps is contiguous
-		p.segments.inners, p.count, p.length = 1, c.KernelH, c.KernelW*channels
+		p.segments.inners, p.count, p.length = 1, c.KernelH, c.KernelW*in.channels
 	}
-	for group := range c.Groups {
-		col := group * filters
-		p.a, p.c, p.ep, p.packed = in.data[group*channels:], y[col:], ep.from(col, col), packed[group*len(packed)/c.Groups:]
-		p.run()
+	return p
+}
+
+// ownScale is the fewest channels for which a pixel's own scale is worth its cost.
+const ownScale = 128
+
+// pointwise reports whether c is a plain product of each pixel.
+func (c Conv) pointwise() bool {
+	return c.taps()*c.StrideH*c.StrideW == 1 && c.PadTop+c.PadLeft+c.PadBottom+c.PadRight == 0
+}
+
+// sharing returns how many pixels of the input have one scale in int8.
+func (c Conv) sharing() int {
+	switch {
+	case !c.pointwise():
+		return c.Height * c.Width
+	case c.Channels < ownScale && c.Channels%4 == 0: // so that each pixel begins a word
+		return c.Width
 	}
+	return 1
+}
+
+func (c Conv) forwardRounded(y, x []float32, w packed, ep Epilogue) {
+	var (
+		in   images
+		left operand
+		rows = c.sharing() // of the product, for each scale
+	)
+	if size := rows * c.Channels; c.pointwise() {
+		left = w.precision.encodeRows(x, len(x)/size, size, size)
+		in = images{nil, c.Batch, c.Height, c.Width, w.precision.words(c.Channels)}
+	} else {
+		down, across := c.axes()
+		in, left = w.precision.encodeImages(c.input(x), down.pad, across.pad, down.covered(), across.covered())
+		rows = down.out * across.out
+	}
+	defer left.release()
+	p := c.patches(y, in, w, ep)
+	p.read(left, rows)
+	p.run()
 }

@@ -1,7 +1,7 @@
 package kernels
 
 // InputGrad sets dx to the gradient of Forward's x, finished by ep, from dy, that
-// of Forward's y before its epilogue.
+// of Forward's y before its epilogue. ep has no Then.
 func (c Conv) InputGrad(dx, dy, weights []float32, ep Epilogue) {
 	c.checkWeights("Conv.InputGrad", weights)
 	c.check("Conv.InputGrad", dy, dx, c.Filters)
@@ -14,17 +14,30 @@ func (c Conv) InputGrad(dx, dy, weights []float32, ep Epilogue) {
 	switch {
 	case c.isDepthwise():
 		c.sweep(cpu.depthwise, strip{in: dy, out: dx, weights: turned.data, ep: ep}, c.Channels, true)
+	case c.unpacked().rounding() == BF16:
+		c.inputGradBF16(dx, dy, turned.data, ep)
 	case c.suitsWinograd():
 		// It is the convolution of dy with the taps in reverse.
-		packed := floats.borrow(c.packedSize())
+		packed := floats.borrow(points * c.Channels * c.Filters)
 		defer packed.release()
 		reversed := evenly(-c.Filters)
 		reversed.start = (c.taps() - 1) * c.Filters
 		packWinograd(packed.data, c.backwardStack(turned.data, 0, reversed), c.Channels)
 		winograd(c.input(dx), source{c.output(dy, c.Filters), c.KernelH - 1 - c.PadTop, c.KernelW - 1 - c.PadLeft}, packed.data, ep)
 	default:
-		c.inputGradDirect(dx, dy, turned.data, ep)
+		c.inputGradDirect(Float32, dx, dy, turned.data, ep)
 	}
+}
+
+// inputGradBF16 sums over the filters, so to it a word of them is one filter.
+func (c Conv) inputGradBF16(dx, dy, turned []float32, ep Epilogue) {
+	_, filters := c.groupSize()
+	left := BF16.encodeRows(dy, len(dy)/filters, filters, filters)
+	defer left.release()
+	right := BF16.encodeRows(turned, len(turned)/filters, filters, filters)
+	defer right.release()
+	c.Filters = c.Groups * BF16.words(filters)
+	c.inputGradDirect(BF16, dx, left.words.data, right.words.data, ep)
 }
 
 // backwardStack returns some taps of a group, each a matrix of filters by channels.
@@ -42,7 +55,7 @@ func (a axis) margins() (before, all int) {
 
 // inputGradDirect makes a product for each phase of the stride: the pixels of a
 // phase are all read through the same taps, so no zero is multiplied.
-func (c Conv) inputGradDirect(dx, dy, turned []float32, ep Epilogue) {
+func (c Conv) inputGradDirect(precision Precision, dx, dy, turned []float32, ep Epilogue) {
 	down, across := c.axes()
 	top, height := down.margins()
 	left, width := across.margins()
@@ -62,7 +75,7 @@ func (c Conv) inputGradDirect(dx, dy, turned []float32, ep Epilogue) {
 		p := product{
 			m: c.Batch * height * width, aRows: from.pixels(height, width, 1, 1), cRows: to.pixels(height, width, c.StrideH, c.StrideW),
 			segments: from.pixels(rows.count, cols.count, rowGap, colGap), count: rows.count * cols.count, length: filters, aStep: 1,
-			panels: panelsOf(channels),
+			panels: panelsOf(channels), packed: packed{precision: precision},
 		}
 		p.cRows.start, p.segments.start = to.offset(0, row, col), from.offset(0, top+rows.other, left+cols.other)
 		weights := images{nil, 1, c.KernelH, c.KernelW, c.Filters}

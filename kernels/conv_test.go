@@ -31,6 +31,12 @@ func (w Window) each(visit func(out, in, tap int)) {
 	}
 }
 
+// roundedOperands returns the numbers that c multiplies.
+func (c Conv) roundedOperands(x, weights, dy []float32) (xIn, weightsIn, dyIn []float32) {
+	p := c.rounding()
+	return rounded(p, x, c.sharing()*c.Channels), roundedWeights(p, weights, len(weights)/c.Filters), rounded(p, dy, len(dy))
+}
+
 // checkConv compares the convolution and its gradients with their definitions.
 // The error may be slack times that of a plain sum.
 func (c *trial) checkConv(conv Conv, slack float64) {
@@ -40,20 +46,24 @@ func (c *trial) checkConv(conv Conv, slack float64) {
 	pixels := conv.Batch * height * width
 	x, dy := c.floats(conv.Batch*conv.Height*conv.Width*conv.Channels), c.floats(pixels*conv.Filters)
 	weights := c.floats(conv.Filters * channels * conv.taps())
+	xIn, weightsIn, dyIn := conv.roundedOperands(x, weights, dy)
 	ySums, xSums, weightSums := make([]float64, len(dy)), make([]float64, len(x)), make([]float64, len(weights))
 	conv.each(func(out, in, tap int) {
 		for f := range conv.Filters {
 			o, first := out*conv.Filters+f, in*conv.Channels+f/filters*channels
 			for ch := range channels {
 				i, w := first+ch, (f*channels+ch)*conv.taps()+tap
-				ySums[o] += float64(x[i]) * float64(weights[w])
-				xSums[i] += float64(dy[o]) * float64(weights[w])
-				weightSums[w] += float64(dy[o]) * float64(x[i])
+				ySums[o] += float64(xIn[i]) * float64(weightsIn[w])
+				xSums[i] += float64(dyIn[o]) * float64(weightsIn[w])
+				weightSums[w] += float64(dyIn[o]) * float64(xIn[i])
 			}
 		}
 	})
 	check := func(name string, sums []float64, cols, terms int, compute func(got []float32, ep Epilogue)) ([]float32, Epilogue) {
-		got, want, ep := c.floats(len(sums)), make([]float32, len(sums)), c.epilogue(len(sums), cols)
+		got, want, ep := c.floats(len(sums)), make([]float32, len(sums)), c.forwardEpilogue(len(sums), cols)
+		if name == "dx" {
+			ep.Then = Identity
+		}
 		for i, sum := range sums {
 			want[i] = finished(ep, sum, i, i%cols)
 		}
@@ -65,8 +75,13 @@ func (c *trial) checkConv(conv Conv, slack float64) {
 		c.near(name, got, want, slack*sumTolerance(terms))
 		return got, ep
 	}
-	check("dx", xSums, conv.Channels, filters*conv.taps(), func(dx []float32, ep Epilogue) { conv.InputGrad(dx, dy, weights, ep) })
-	y, ep := check("y", ySums, conv.Filters, channels*conv.taps(), func(y []float32, ep Epilogue) { conv.Forward(y, x, weights, ep) })
+	y, ep := check("y", ySums, conv.Filters, channels*conv.taps(), func(y []float32, ep Epilogue) {
+		if conv.Precision == Int8 {
+			conv.ForwardPacked(y, x, conv.Pack(weights), ep)
+		} else {
+			conv.Forward(y, x, weights, ep)
+		}
+	})
 
 	single, size := conv, len(y)/conv.Batch
 	single.Batch = 1
@@ -74,6 +89,10 @@ func (c *trial) checkConv(conv Conv, slack float64) {
 	single.ForwardPacked(last, x[len(x)-len(x)/conv.Batch:], conv.Pack(weights), ep.from(len(y)-size, 0))
 	c.near("the last image alone, packed", last, y[len(y)-size:], 0)
 
+	if conv.Precision == Int8 {
+		return
+	}
+	check("dx", xSums, conv.Channels, filters*conv.taps(), func(dx []float32, ep Epilogue) { conv.InputGrad(dx, dy, weights, ep) })
 	dWeights, dBias, biasSums := c.floats(len(weights)), c.floats(conv.Filters), make([]float64, conv.Filters)
 	for i, v := range dy {
 		biasSums[i%conv.Filters] += float64(v)
@@ -86,7 +105,7 @@ func (c *trial) checkConv(conv Conv, slack float64) {
 func TestConvMatchesItsDefinition(t *testing.T) {
 	trials(t, 120, func(c *trial) {
 		groups := c.oneOf(1, 1, 2, 3)
-		conv := Conv{c.window(groups * c.oneOf(1, 3, 8, c.between(1, 20), 90/groups)), groups * c.oneOf(1, 16, c.between(1, 70/groups)), groups}
+		conv := Conv{c.window(groups * c.oneOf(1, 3, 8, c.between(1, 20), 90/groups)), groups * c.oneOf(1, 16, c.between(1, 70/groups)), groups, Float32}
 		if conv.Channels*conv.Filters < 100 {
 			conv.Batch *= 9
 		}
@@ -97,8 +116,25 @@ func TestConvMatchesItsDefinition(t *testing.T) {
 func TestDepthwiseConvMatchesItsDefinition(t *testing.T) {
 	trials(t, 80, func(c *trial) {
 		channels := c.between(2, 90)
-		c.checkConv(Conv{c.window(channels), channels, channels}, 1)
+		c.checkConv(Conv{c.window(channels), channels, channels, Float32}, 1)
 	})
+}
+
+func TestSlidingConvMatchesItsDefinition(t *testing.T) {
+	slid := 0
+	trials(t, 60, func(c *trial) {
+		group := c.oneOf(1, 1, 1, 2, 4, 8, 16)
+		w := c.window(group * c.between(ceilDiv(16, group), 70/group))
+		w.KernelW, w.StrideW, w.DilationH, w.DilationW = c.oneOf(3, 3, 5, 7), c.between(1, 2), 1, 1
+		w.PadLeft, w.PadRight, w.Width = c.between(0, w.KernelW/2), c.between(0, w.KernelW/2), c.between(7, 34)
+		conv := Conv{w, w.Channels, w.Channels / group, Float32}
+		if c.checkConv(conv, 1); conv.slides() {
+			slid++
+		}
+	})
+	if cpu.slides != nil && slid == 0 {
+		t.Error("no case reached the routines")
+	}
 }
 
 func TestWinogradMatchesTheDefinition(t *testing.T) {
@@ -106,7 +142,7 @@ func TestWinogradMatchesTheDefinition(t *testing.T) {
 		conv := Conv{Window{
 			Batch: c.between(1, 3), Channels: c.oneOf(16, 32, 80), KernelH: 3, KernelW: 3, StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1,
 			PadTop: c.IntN(3), PadLeft: c.IntN(3), PadBottom: c.IntN(4), PadRight: c.IntN(4),
-		}, c.oneOf(16, 48, 80), 1}
+		}, c.oneOf(16, 48, 80), 1, Float32}
 		if conv.Channels*conv.Filters < 1000 {
 			conv.Batch *= 5
 		}

@@ -20,10 +20,12 @@ func (c Conv) WeightGrad(dWeights, dBias, dy, x []float32) {
 		return
 	case c.isDepthwise():
 		parts = c.weightGradDepthwise(dy, x)
+	case c.unpacked().rounding() == BF16:
+		parts = c.weightGradBF16(dy, x)
 	case c.suitsWinograd():
 		parts = c.weightGradWinograd(dy, x)
 	default:
-		parts = c.weightGradDirect(dy, x)
+		parts = c.weightGradDirect(Float32, dy, x)
 	}
 	defer parts.release()
 	spreadIf(parts.count > 1, ceilDiv(parts.size, chunk), parts)
@@ -54,8 +56,18 @@ func (p partialSums) run(task int) {
 	}
 }
 
+// weightGradBF16 sums over the images, so to it a word of them is one image.
+func (c Conv) weightGradBF16(dy, x []float32) partialSums {
+	left := encodePairs(x, c.Batch, len(x)/c.Batch, len(x)/c.Batch)
+	defer left.release()
+	right := encodePairs(dy, c.Batch, len(dy)/c.Batch, len(dy)/c.Batch)
+	defer right.release()
+	c.Batch = BF16.words(c.Batch)
+	return c.weightGradDirect(BF16, right.words.data, left.words.data)
+}
+
 // weightGradDirect is a product with a row for each tap and channel, summed over the rows of the output.
-func (c Conv) weightGradDirect(dy, x []float32) partialSums {
+func (c Conv) weightGradDirect(precision Precision, dy, x []float32) partialSums {
 	in, memory := c.paddedInput(x)
 	defer memory.release()
 	height, width := c.Output()
@@ -65,7 +77,7 @@ func (c Conv) weightGradDirect(dy, x []float32) partialSums {
 		aRows:    grid{mids: c.KernelW, inners: channels, outerStep: in.offset(0, c.DilationH, 0), midStep: c.DilationW * c.Channels, innerStep: 1},
 		cRows:    grid{mids: c.taps(), inners: channels, midStep: c.Filters, innerStep: c.taps() * c.Filters},
 		segments: in.pixels(height, 1, c.StrideH, 0), count: c.Batch * height, length: width, aStep: c.StrideW * c.Channels,
-		b: stackOf(Matrix{Data: dy, Stride: c.Filters}, len(dy)/c.Filters), panels: panelsOf(filters),
+		b: stackOf(Matrix{Data: dy, Stride: c.Filters}, len(dy)/c.Filters), panels: panelsOf(filters), packed: packed{precision: precision},
 	}
 	tasksEach := c.Groups * p.panels.count()
 	parts := c.partialSums(p.count, ceilDiv(256, width), tasksEach)

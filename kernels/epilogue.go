@@ -14,4 +14,9 @@ type Epilogue struct {
 	// positive. With a ReLU's output as Gate, a gradient passes back through it.
 	// It may not be the output.
 	Gate []float32
+	// Then is applied last, while the result is still in the cache.
+	Then Activation
 }
+
+// An Activation is a function applied to each element.
+type Activation uint8

@@ -71,25 +71,81 @@ func (j batchJob) run(task int) {
 	Gemm(j.m, j.n, j.k, j.a.from(at.A), j.b.from(at.B), j.c[at.C:], j.ldc, j.ep.from(at.C, 0))
 }
 
+// Gemm is [Gemm] in p, for operands that change from call to call. Int8 counts as Float32.
+func (p Precision) Gemm(m, n, k int, a, b Matrix, c []float32, ldc int, ep Epilogue) {
+	if p.suited(k, min(m, n)) != BF16 {
+		Gemm(m, n, k, a, b, c, ldc, ep)
+		return
+	}
+	a.check("Gemm", m, k)
+	b.check("Gemm", k, n)
+	a, left := a.inBF16(m, k, !a.Trans)
+	defer left.release()
+	b, right := b.inBF16(n, k, b.Trans)
+	defer right.release()
+	product := matrixProduct("Gemm", m, n, p.words(k), a, c, ldc, ep)
+	product.b, product.packed.precision = stackOf(b, p.words(k)), p
+	product.run()
+}
+
+// inBF16 encodes a matrix of n sums of k terms. If along, each is a row as stored.
+func (x Matrix) inBF16(n, k int, along bool) (Matrix, operand) {
+	if along {
+		o := BF16.encodeRows(x.Data, n, k, x.Stride)
+		return Matrix{o.words.data, BF16.words(k), x.Trans}, o
+	}
+	o := encodePairs(x.Data, k, n, x.Stride)
+	return Matrix{o.words.data, n, x.Trans}, o
+}
+
 // A PackedMatrix is a copy of a constant right operand in the kernels' own layout.
 type PackedMatrix struct {
 	k, n int
-	data []float32
+	packed
 }
 
-// PackMatrix packs the k×n matrix b for [GemmPacked].
-func PackMatrix(k, n int, b Matrix) *PackedMatrix {
+// PackMatrix packs the k×n matrix b for [GemmPacked] in p.
+func (p Precision) PackMatrix(k, n int, b Matrix) *PackedMatrix {
 	b.check("PackMatrix", k, n)
-	columns, rows := panelsOf(n), stackOf(b, k)
-	packed := &PackedMatrix{k, n, make([]float32, columns.size(k))}
-	rows.packAll(packed.data, k, columns)
-	return packed
+	p = p.suited(k, n)
+	w := &PackedMatrix{k, n, newPacked(p, panelsOf(n).size(p.words(k)), n)}
+	if p == Float32 {
+		rows := stackOf(b, k)
+		rows.packAll(w.data, k, panelsOf(n))
+		return w
+	}
+	b.Trans = !b.Trans
+	columns, memory := b.byRows(n, k)
+	defer memory.release()
+	w.fill(columns.Data, n, columns.Stride, 1, k)
+	return w
 }
 
-// GemmPacked is [Gemm] with a packed b, and gives the same bits.
-func GemmPacked(m int, a Matrix, b *PackedMatrix, c []float32, ldc int, ep Epilogue) {
-	if p := matrixProduct("GemmPacked", m, b.n, b.k, a, c, ldc, ep); m > 0 && b.n > 0 {
-		p.packed = b.data
-		p.run()
+// byRows returns x with contiguous rows. The buffer is nil if it has them already.
+func (x Matrix) byRows(rows, cols int) (Matrix, *buffer[float32]) {
+	if !x.Trans {
+		return x, nil
 	}
+	memory := floats.borrow(rows * cols)
+	cpu.transpose(memory.data, x.Data, cols, x.Stride, cols, rows)
+	return Matrix{Data: memory.data, Stride: cols}, memory
+}
+
+// GemmPacked is [Gemm] with a packed b, in b's precision. In float32 it gives the same bits.
+func GemmPacked(m int, a Matrix, b *PackedMatrix, c []float32, ldc int, ep Epilogue) {
+	p := matrixProduct("GemmPacked", m, b.n, b.k, a, c, ldc, ep)
+	if m == 0 || b.n == 0 {
+		return
+	}
+	p.packed = b.packed
+	if b.precision != Float32 {
+		a, memory := a.byRows(m, b.k)
+		defer memory.release()
+		left := b.precision.encodeRows(a.Data, m, b.k, a.Stride)
+		defer left.release()
+		p.length, p.aStep = b.precision.words(b.k), 1
+		p.aRows = evenly(p.length)
+		p.read(left, 1)
+	}
+	p.run()
 }

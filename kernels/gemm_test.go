@@ -53,7 +53,7 @@ func TestGemmMatchesItsDefinition(t *testing.T) {
 		m, n, k := c.dimensions()
 		a, b, ldc := c.matrix(m, k), c.matrix(k, n), n+c.oneOf(0, 5)
 		got := c.floats((m-1)*ldc + n)
-		ep, start, want := c.epilogue(len(got), n), slices.Clone(got), slices.Clone(got)
+		ep, start, want := c.forwardEpilogue(len(got), n), slices.Clone(got), slices.Clone(got)
 		accumulates := c.IntN(4) == 0
 		if accumulates {
 			ep.Add = got
@@ -64,7 +64,7 @@ func TestGemmMatchesItsDefinition(t *testing.T) {
 
 		unpacked := slices.Clone(got)
 		copy(got, start)
-		c.onAnyThreads("packed", got, func() { GemmPacked(m, a, PackMatrix(k, n, b), got, ldc, ep) })
+		c.onAnyThreads("packed", got, func() { GemmPacked(m, a, Float32.PackMatrix(k, n, b), got, ldc, ep) })
 		c.near("packed", got, unpacked, 0)
 
 		copy(got, start)
@@ -120,9 +120,9 @@ func TestShortOperandsPanicBeforeAssemblyRuns(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Gemm": func() { Gemm(2, 2, 3, Matrix{five, 3, false}, Matrix{six, 2, false}, six, 2, Epilogue{}) },
 		"GemmPacked": func() {
-			GemmPacked(2, Matrix{six, 2, false}, PackMatrix(2, 3, Matrix{six, 3, false}), six, 3, Epilogue{Gate: five})
+			GemmPacked(2, Matrix{six, 2, false}, Float32.PackMatrix(2, 3, Matrix{six, 3, false}), six, 3, Epilogue{Gate: five})
 		},
-		"Conv.Forward": func() { Conv{square, 1, 1}.Forward(six, five, six[:1], Epilogue{}) },
+		"Conv.Forward": func() { Conv{square, 1, 1, Float32}.Forward(six, five, six[:1], Epilogue{}) },
 		"MaxPool":      func() { square.MaxPool(six, five, six) },
 		"Add":          func() { Add(six, six, five) },
 	} {

@@ -34,26 +34,33 @@ func (g grid) list(dst []int, stride, first, count int) {
 // A rowTable tells tiles where each of their rows starts in a and in c.
 type rowTable struct {
 	*buffer[int]
-	rows int
+	rows   int
+	tiles  [][]tileKernel
+	scales []scale // of the rows, for tiles of levels
 }
 
-// listRows borrows the table of count rows. The last is repeated to fill a tile.
+// listRows borrows the table of count rows, for tiles of floats.
 func listRows(a, c grid, first, count int) rowTable {
-	table := ints.borrow(2 * (count + 2*maxHeight))
-	a.list(table.data, 2, first, count)
-	c.list(table.data[1:], 2, first, count)
-	for i := 2 * count; i < len(table.data); i++ {
-		table.data[i] = table.data[i-2]
+	r := rowTable{buffer: ints.borrow(2 * (count + 2*maxHeight)), rows: count, tiles: cpu.tiles}
+	a.list(r.data, 2, first, count)
+	c.list(r.data[1:], 2, first, count)
+	r.repeatLast(4 * maxHeight)
+	return r
+}
+
+// repeatLast fills n more entries with the last row, so that it fills up the last tile.
+func (r rowTable) repeatLast(n int) {
+	for i := 2 * r.rows; i < 2*r.rows+n; i++ {
+		r.data[i] = r.data[i-2]
 	}
-	return rowTable{table, count}
 }
 
 // multiply computes t for the table's rows. next is what the next call will read as b, or nil.
 func (r rowTable) multiply(t *tile, next []float32) {
-	kernels := cpu.tiles[ceilDiv(t.cols, cpu.lanes)-1]
+	kernels := r.tiles[ceilDiv(t.cols, cpu.lanes)-1]
 	tallest := kernels[0]
 	whole := r.rows - r.rows%tallest.height
-	t.ahead, t.aheadStep = t.b, 0
+	t.ahead, t.aheadStep, t.scales = t.b, 0, r.scales
 	if whole > 0 {
 		if turns := whole / tallest.height * len(t.segments) * (t.length / unrolled); next != nil && turns > 0 {
 			t.ahead, t.aheadStep = next, min(lineBytes, ceilDiv(4*len(next), turns))
@@ -63,7 +70,7 @@ func (r rowTable) multiply(t *tile, next []float32) {
 	}
 	for i := len(kernels) - 1; whole < r.rows; i-- {
 		if k := kernels[i]; whole+k.height >= r.rows {
-			t.rows = r.data[2*whole:][:2*k.height]
+			t.rows, t.scales = r.data[2*whole:][:2*k.height], r.scales[min(whole, len(r.scales)):]
 			k.run(*t)
 			return
 		}

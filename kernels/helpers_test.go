@@ -17,12 +17,17 @@ type trial struct {
 	what string
 }
 
+// otherTiers are those that this CPU can run but would never choose.
+var otherTiers []*tier
+
+func testedTiers() []*tier { return slices.Concat(tiers, otherTiers) }
+
 // trials runs count cases on every tier that this CPU has.
 func trials(t *testing.T, count int, body func(*trial)) {
 	if testing.Short() {
 		count = ceilDiv(count, 5)
 	}
-	for _, each := range tiers {
+	for _, each := range testedTiers() {
 		t.Run(each.name, func(t *testing.T) {
 			useTier(t, each)
 			for seed := range uint64(count) {
@@ -71,9 +76,25 @@ func (c *trial) epilogue(n, cols int) Epilogue {
 	return Epilogue{Bias: c.maybeFloats(cols), Add: c.maybeFloats(n), ReLU: c.coin(), Gate: c.maybeFloats(n)}
 }
 
+func (c *trial) forwardEpilogue(n, cols int) Epilogue {
+	ep := c.epilogue(n, cols)
+	ep.Then = []Activation{Identity, Identity, GELU, HardSwish, ReLU6}[c.IntN(5)]
+	return ep
+}
+
 // finished applies ep to the sum for output i, which is in column col.
 func finished(ep Epilogue, sum float64, i, col int) float32 {
-	return ep.end(ep.begin(float32(sum), i, col), i)
+	y := float64(ep.end(ep.begin(float32(sum), i, col), i))
+	switch ep.Then {
+	case GELU:
+		y *= normalCDF(y)
+	case HardSwish:
+		y *= min(max(y+3, 0), 6) / 6
+	case ReLU6:
+		y = min(max(y, 0), 6)
+	default:
+	}
+	return float32(y)
 }
 
 // near fails unless got is within tolerance of want, relative to values above 1.

@@ -11,7 +11,10 @@ type LayerNorm struct {
 func (l LayerNorm) Forward(y, x []float32) {
 	checkLen("LayerNorm.Forward", len(y), x)
 	checkLen("LayerNorm.Forward", len(l.Scale), l.Shift)
-	eachRow("LayerNorm.Forward", len(y), len(l.Scale), layerNormRow{l, y, x})
+	if countRows("LayerNorm.Forward", len(y), len(l.Scale)) > 0 {
+		size := roundUp(chunk/2, len(l.Scale))
+		spread(ceilDiv(len(y), size), layerNormJob{l, y, x, size})
+	}
 }
 
 func (l LayerNorm) moments(x []float32) (mean, invStd float32) {
@@ -20,14 +23,15 @@ func (l LayerNorm) moments(x []float32) (mean, invStd float32) {
 	return mean, inverseStd(cpu.squaredDistance(x, mean)/n, l.Epsilon)
 }
 
-type layerNormRow struct {
+type layerNormJob struct {
 	LayerNorm
 	y, x []float32
+	size int
 }
 
-func (r layerNormRow) row(lo, hi int) {
-	mean, invStd := r.moments(r.x[lo:hi])
-	cpu.standardize(r.y[lo:hi], r.x[lo:hi], r.Scale, r.Shift, mean, invStd)
+func (j layerNormJob) run(task int) {
+	lo, hi := span(task, j.size, len(j.y))
+	cpu.layerNorm(j.y[lo:hi], j.x[lo:hi], j.Scale, j.Shift, j.Epsilon)
 }
 
 // Grad sets the gradients of Forward's x, Scale and Shift from that of y. dx may be dy.

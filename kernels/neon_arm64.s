@@ -228,10 +228,16 @@ by1:
 after1:
 	RET
 
-TEXT ·reluNEON(SB), NOSPLIT, $0-48
+TEXT ·reluNEON(SB), NOSPLIT, $0-60
 	MOVD y_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_len+8(FP), R8
+	FMOVS rows+48(FP), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS cols+52(FP), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS stride+56(FP), F18
+	VDUP V18.S[0], V18.S4
 	VEOR V15.B16, V15.B16, V15.B16
 by4:
 	CMP $4, R8

@@ -59,8 +59,13 @@ type packJob struct {
 
 func (j packJob) run(task int) {
 	lo, hi := span(task, packRows, j.k)
-	for i := range j.count() {
-		col, cols, stride := j.at(i)
-		j.from.pack(j.dst[col*j.k+lo*stride:], stride, lo, hi, col, cols)
+	j.from.packSome(j.dst, lo, hi, j.k, j.panels)
+}
+
+// packSome packs rows lo to hi, out of k, of every panel.
+func (s *stack) packSome(dst []float32, lo, hi, k int, p panels) {
+	for i := range p.count() {
+		col, cols, stride := p.at(i)
+		s.pack(dst[col*k+lo*stride:], stride, lo, hi, col, cols)
 	}
 }

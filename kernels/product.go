@@ -19,18 +19,32 @@ type product struct {
 	segments             grid
 	count, length, aStep int
 
-	// b is not read if packed holds it.
+	// In int8, each of these serves sharing rows of a.
+	scales  []scale
+	sharing int
+
+	// b is not read if packed has data. Its precision is that of both operands.
 	b      stack
-	packed []float32
+	packed packed
 	panels panels
+	// groups, if more than one, are products side by side in a and in c. They must be packed.
+	groups int
 
 	ep Epilogue
+}
+
+// read makes o the left operand. Each of its scales serves sharing rows.
+func (p *product) read(o operand, sharing int) {
+	p.a, p.sharing = o.words.data, sharing
+	if o.scales != nil {
+		p.scales = o.scales.data
+	}
 }
 
 // run computes p on all threads.
 func (p *product) run() {
 	k, count, threads := p.count*p.length, p.panels.count(), Threads()
-	if p.m*max(p.panels.size(k), p.panels.n) < sharedWork {
+	if p.m*max(p.panels.size(k), p.panels.n)*max(1, p.groups) < sharedWork {
 		threads = 1
 	}
 	group := max(1, blockCols/p.panels.width)
@@ -45,11 +59,11 @@ func (p *product) run() {
 	if blocks = ceilDiv(p.m, job.rows); blocks < threads {
 		job.group = ceilDiv(count, ceilDiv(threads, blocks))
 	}
-	if p.packed == nil && blocks > 1 && k > 0 {
+	if p.packed.data == nil && blocks > 1 && k > 0 {
 		packed := floats.borrow(p.panels.size(k))
 		defer packed.release()
 		p.b.packAll(packed.data, k, p.panels)
-		job.packed = packed.data
+		job.packed.data = packed.data
 	}
 	spreadIf(threads > 1, blocks*ceilDiv(count, job.group), job)
 }
@@ -65,6 +79,11 @@ func (j productJob) run(task int) {
 	rowLo, rowHi := span(task/groups, j.rows, j.m)
 	panelLo, panelHi := span(task%groups, j.group, j.panels.count())
 	j.block(rowLo, rowHi, panelLo, panelHi, 0, j.count)
+	for n := j.panels.n; j.groups > 1; j.groups-- {
+		j.a, j.c, j.ep = j.a[j.length:], j.c[n:], j.ep.from(n, n)
+		j.packed = j.packed.from(j.panels.size(j.count*j.length), n)
+		j.block(rowLo, rowHi, panelLo, panelHi, 0, j.count)
+	}
 }
 
 // block computes some rows of some panels, from segments first to end alone.
@@ -73,10 +92,18 @@ func (p *product) block(rowLo, rowHi, panelLo, panelHi, first, end int) {
 	defer rows.release()
 	if first == end || p.length == 0 {
 		for panel := panelLo; panel < panelHi; panel++ {
-			col, cols, _ := p.panels.at(panel)
-			rows.multiply(&tile{c: p.c[col:], cols: cols, ep: p.ep.from(col, col)}, nil)
+			t := tile{}
+			p.aim(&t, panel, false, false)
+			rows.multiply(&t, nil)
+			p.activate(&t, rows)
 		}
 		return
+	}
+	rows.tiles = p.packed.precision.format().tiles
+	if p.packed.precision.integer() {
+		memory := p.listScales(rowLo, rowHi)
+		defer memory.release()
+		rows.scales = memory.data
 	}
 	// A pass takes several short segments, or a piece of a long one.
 	piece := evenSize(p.length, p.blockDepth(), lineFloats)
@@ -84,7 +111,7 @@ func (p *product) block(rowLo, rowHi, panelLo, panelHi, first, end int) {
 	segments := ints.borrow(together)
 	defer segments.release()
 	var scratch *buffer[float32]
-	if p.packed == nil {
+	if p.packed.data == nil {
 		scratch = floats.borrow(together * min(piece, p.length) * p.panels.width)
 		defer scratch.release()
 	}
@@ -99,14 +126,36 @@ func (p *product) block(rowLo, rowHi, panelLo, panelHi, first, end int) {
 				p.aim(&t, panel, lo > first*p.length, hi < end*p.length)
 				t.b, t.bStride = p.right(panel, lo, hi, scratch, rows.rows)
 				rows.multiply(&t, p.upcoming(panel, panelLo, panelHi, lo, hi))
+				p.activate(&t, rows)
 			}
 		}
 	}
 }
 
+// listScales borrows the scales of some rows. As in a rowTable, the last is repeated.
+func (p *product) listScales(lo, hi int) *buffer[scale] {
+	list := scales.borrow(hi - lo + maxHeight)
+	next, left := lo/p.sharing, p.sharing-lo%p.sharing
+	for i := range list.data {
+		if left == 0 && lo+i < hi {
+			next, left = next+1, p.sharing
+		}
+		list.data[i], left = p.scales[next], left-1
+	}
+	return list
+}
+
+// activate finishes what t has just stored. Only rows that are evenly spaced have an activation.
+func (p *product) activate(t *tile, rows rowTable) {
+	t.ep.Then.onRows(t.c[rows.data[1]:], rows.rows, t.cols, p.cRows.innerStep)
+}
+
 // blockDepth bounds the steps of one pass over a block. Its operands should stay in the
 // L2 cache, which is larger where vectors are wider. Strided rows take a line for each step.
 func (p *product) blockDepth() int {
+	if p.packed.precision.integer() { // a sum of integers cannot be stored and continued
+		return mostInt8Depth
+	}
 	if p.aStep != 1 {
 		return 256
 	}
@@ -117,11 +166,14 @@ func (p *product) blockDepth() int {
 func (p *product) aim(t *tile, panel int, continues, unfinished bool) {
 	col, cols, _ := p.panels.at(panel)
 	t.c, t.cols, t.ep = p.c[col:], cols, p.ep.from(col, col)
+	if w := &p.packed; w.steps != nil {
+		t.colSteps, t.colSums = w.steps[col:], w.sums[col:]
+	}
 	if continues {
 		t.ep.Bias, t.ep.Add = nil, t.c
 	}
 	if unfinished {
-		t.ep.ReLU, t.ep.Gate = false, nil
+		t.ep.ReLU, t.ep.Gate, t.ep.Then = false, nil, Identity
 	}
 }
 
@@ -129,8 +181,8 @@ func (p *product) aim(t *tile, panel int, continues, unfinished bool) {
 func (p *product) right(panel, lo, hi int, scratch *buffer[float32], m int) ([]float32, int) {
 	col, cols, stride := p.panels.at(panel)
 	switch b := &p.b; {
-	case p.packed != nil:
-		return p.packed[col*p.count*p.length+lo*stride:][:(hi-lo)*stride], stride
+	case p.packed.data != nil:
+		return p.packed.data[col*p.count*p.length+lo*stride:][:(hi-lo)*stride], stride
 	case !b.Trans && hi <= b.depth && cols == stride && (b.Stride == stride || m <= maxHeight):
 		return b.Data[b.layers.start+lo*b.Stride+col:], b.Stride
 	default:
@@ -144,7 +196,7 @@ func (p *product) upcoming(panel, panelLo, panelHi, lo, hi int) []float32 {
 	if panel++; panel == panelHi {
 		panel, lo, hi = panelLo, hi, min(2*hi-lo, p.count*p.length)
 	}
-	if p.packed == nil || lo == hi {
+	if p.packed.data == nil || lo == hi {
 		return nil
 	}
 	rows, _ := p.right(panel, lo, hi, nil, 0)

@@ -1,10 +1,23 @@
 package kernels
 
+import (
+	"math"
+	"slices"
+)
+
 // maxParts bounds how many partial sums a reduction over rows keeps.
 const maxParts = 64
 
 // Sum returns the sum of x.
 func Sum(x []float32) float64 { return reduce(x, nil) }
+
+// Largest returns the largest element of x, or NaN if x has one. It runs on the caller's thread.
+func Largest(x []float32) float32 {
+	if math.IsNaN(float64(cpu.sum(x))) { // which infinities of both signs give too
+		return slices.Max(x)
+	}
+	return cpu.largest(x)
+}
 
 // Dot returns the sum of a[i]*b[i].
 func Dot(a, b []float32) float64 {

@@ -9,9 +9,15 @@ type routines struct {
 	lanes int
 	// tiles[v-1] lists the micro-kernels that are v vectors wide, tallest first.
 	tiles [][]tileKernel
+	// These multiply words of two bf16, two 16-bit levels or four 8-bit levels. A tier may lack them.
+	bf16Tiles, shortTiles, byteTiles [][]tileKernel
+
+	// These work on at least one row. Both operands have rows stride apart, and y may be x.
+	relu, relu6, sigmoid, tanh, gelu, silu, hardSwish, exp, erf, round, softmax func(y, x []float32, rows, cols, stride int)
+	// layerNorm takes at least one row, as long as scale.
+	layerNorm func(y, x, scale, shift []float32, epsilon float32)
 
 	// These work on slices of equal length. An output may be one of the inputs.
-	relu, sigmoid, tanh, gelu, silu, hardSwish, exp, erf                        func(y, x []float32)
 	reluGrad, sigmoidGrad, tanhGrad, geluGrad, siluGrad, hardSwishGrad, erfGrad func(dx, dy, at []float32)
 
 	add, sub, mul, div func(y, a, b []float32)
@@ -23,9 +29,7 @@ type routines struct {
 	sum, largest    func(x []float32) float32
 	dot             func(a, b []float32) float32
 	squaredDistance func(x []float32, centre float32) float32
-	softmax         func(y, x []float32, cols int)
 
-	standardize   func(y, x, scale, shift []float32, mean, invStd float32)
 	normalize     func(y, x, mean, scale, shift []float32)
 	normalizeGrad func(dx, dy, x, mean, scale, slope, shift []float32)
 	addMoments    func(sums, squares, x, centre []float32)
@@ -38,7 +42,18 @@ type routines struct {
 	copyRows, transpose func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	finishRows          func(dst, src []float32, dstStride, srcStride, rows, cols int, ep Epilogue)
 
+	// measure gives each row of x the scale that spans its numbers and zero. A NaN reaches the step.
+	measure func(scales []scale, x []float32, cols, stride int)
+	// These round numbers and leave them floats.
+	roundBF16, roundInt8 func(e encoding)
+	// These make the words of the tiles above. Zeros fill a row's last word.
+	toBF16, toShorts, toBytes func(e encoding)
+	// pairBF16 makes a word of each element of a and that of b.
+	pairBF16 func(y, a, b []float32)
+
 	depthwise, maxPool, maxPoolGrad func(s strip)
+	// slides are faster than depthwise, and take small groups too. A tier may lack them.
+	slides []slideKernel
 
 	winogradInput, winogradWeights, winogradOutput func(t transform)
 	winogradOutputGrad, winogradWeightGrad         func(t transform)
@@ -68,6 +83,10 @@ const (
 // over all s and all p < length, in that order, and starting from ep's Bias and
 // Add. So a sum that is stored and later continued has the bits of a whole one.
 // The tables let a be a matrix, its transpose, or the patches of an image.
+// It leaves ep's Then to the caller.
+//
+// A tile of levels takes the whole sum in integers. Before ep, that becomes
+// (sum - zero*colSums[j]) * step * colSteps[j], with the zero and step of its row.
 type tile struct {
 	a, b, c []float32 // b is read in whole vectors
 	// rows has a multiple of the kernel's height of pairs, and maxHeight more past its end.
@@ -77,6 +96,57 @@ type tile struct {
 	ahead     []float32
 	aheadStep int
 	ep        Epilogue
+
+	scales            []scale // one for each pair in rows
+	colSteps, colSums []float32
+}
+
+// A scale says that a level q, from 0 to topLevel, stands for (q-zero)*step.
+type scale struct {
+	step, inverse, zero float32
+	largest             float32 // in size, of the numbers that were measured
+}
+
+const (
+	topLevel = 255
+	// leastStep is that of a row of zeros.
+	leastStep = 1e-30
+)
+
+// An encoding turns at least one row of src into rows of dst. In int8, row i takes scales[i*scaleStep].
+type encoding struct {
+	dst, src             []float32
+	dstStride, srcStride int
+	rows, cols           int
+	scales               []scale
+	scaleStep            int
+}
+
+// A slideKernel computes pixels neighbours at a time, for a window that is taps wide.
+type slideKernel struct {
+	taps, stride, pixels int
+	grouped              bool
+	run                  func(s slide)
+}
+
+// A slide is one row of the output of a convolution, block by block and a vector of
+// channels at a time. The last vector overlaps the one before, as the last block may.
+// With groups, each input is read once for each turn of the lanes within their groups.
+type slide struct {
+	in, out, weights, bias []float32
+	blocks                 []slideBlock
+	turns                  []int32 // for each turn, the lane that each lane takes
+	channels               int
+	tapRows, inRowGap      int
+	weightGap              int // from one vector's weights to the next
+	relu                   bool
+}
+
+// A slideBlock starts at these offsets. Of the columns that it reads, the first and the
+// last taps/2 may lie outside the image: inside has 0 for those that do, and otherwise -1.
+type slideBlock struct {
+	in, out int
+	inside  [6]int32
 }
 
 // A strip is a run of pixels whose windows are cut alike by the image's edges.

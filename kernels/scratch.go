@@ -17,6 +17,7 @@ type lender[T any] [bits.UintSize]sync.Pool
 var (
 	floats lender[float32]
 	ints   lender[int]
+	scales lender[scale]
 )
 
 func (l *lender[T]) borrow(n int) *buffer[T] {
@@ -69,7 +70,7 @@ func optional(x []float32, lo, hi int) []float32 {
 func (ep Epilogue) from(index, col int) Epilogue {
 	return Epilogue{
 		Bias: optional(ep.Bias, col, len(ep.Bias)), Add: optional(ep.Add, index, len(ep.Add)),
-		ReLU: ep.ReLU, Gate: optional(ep.Gate, index, len(ep.Gate)),
+		ReLU: ep.ReLU, Gate: optional(ep.Gate, index, len(ep.Gate)), Then: ep.Then,
 	}
 }
 

@@ -19,7 +19,7 @@ type softmaxJob struct {
 
 func (j softmaxJob) run(task int) {
 	lo, hi := span(task, j.size, len(j.y))
-	cpu.softmax(j.y[lo:hi], j.x[lo:hi], j.cols)
+	cpu.softmax(j.y[lo:hi], j.x[lo:hi], (hi-lo)/j.cols, j.cols, j.cols)
 }
 
 // SoftmaxGrad sets dx to the gradient of [Softmax]'s input. dx may be dy.
@@ -49,7 +49,7 @@ func (r logSoftmaxRow) row(lo, hi int) {
 	powers := floats.borrow(len(x))
 	defer powers.release()
 	cpu.affine(y, x, 1, -cpu.largest(x))
-	cpu.exp(powers.data, y)
+	cpu.exp(powers.data, y, 1, len(y), 0)
 	cpu.affine(y, y, 1, -float32(math.Log(float64(cpu.sum(powers.data)))))
 }
 
@@ -65,7 +65,7 @@ func (r logSoftmaxGradRow) row(lo, hi int) {
 	dx, dy, y := r.dx[lo:hi], r.dy[lo:hi], r.y[lo:hi]
 	powers := floats.borrow(len(y))
 	defer powers.release()
-	cpu.exp(powers.data, y)
+	cpu.exp(powers.data, y, 1, len(y), 0)
 	copy(dx, dy)
 	cpu.axpy(dx, powers.data, -cpu.sum(dx))
 }

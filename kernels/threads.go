@@ -39,6 +39,15 @@ func init() { SetThreads(0) }
 // their own goroutine. A closure built once and reused costs no allocation.
 func Parallel(n int, body func(task int)) { spread(n, taskFunc(body)) }
 
+// Occupy says that the caller keeps a thread busy until it calls leave. While that is so of
+// every thread, calls do not share their work: the pool would only compete for the cores.
+func Occupy() (leave func()) {
+	pool.occupied.Add(1)
+	return vacate
+}
+
+func vacate() { pool.occupied.Add(-1) }
+
 type taskFunc func(int)
 
 func (f taskFunc) run(task int) { f(task) }
@@ -52,7 +61,7 @@ func spread[J job](n int, j J) { spreadIf(true, n, j) }
 
 // spreadIf is spread, but keeps the tasks on this thread unless they are worth sharing.
 func spreadIf[J job](worthSharing bool, n int, j J) {
-	if !worthSharing || n <= 1 || Threads() == 1 || !pool.taken.CompareAndSwap(false, true) {
+	if !worthSharing || n <= 1 || pool.threads.Load() <= max(1, pool.occupied.Load()) || !pool.taken.CompareAndSwap(false, true) {
 		for task := range n {
 			j.run(task)
 		}
@@ -76,8 +85,9 @@ func (b *box[J]) run(task int) { b.job.run(task) }
 var pool = threadPool{boxes: map[any]job{}, finished: make(chan struct{}, 1)}
 
 type threadPool struct {
-	threads atomic.Int32
-	taken   atomic.Bool
+	threads  atomic.Int32
+	occupied atomic.Int32
+	taken    atomic.Bool
 
 	// These belong to whoever took the pool.
 	boxes   map[any]job // by job type

@@ -7,9 +7,9 @@ func assemblyTiers() []*tier {
 	r := goRoutines
 	r.lanes, r.tiles = neonWidth, [][]tileKernel{{{neonHeight, tileNEON}}}
 	r.add, r.sub, r.mul, r.div, r.mulAdd = addNEON, subNEON, mulNEON, divNEON, mulAddNEON
-	r.relu, r.reluGrad, r.affine, r.axpy = reluNEON, reluGradNEON, affineNEON, axpyNEON
+	r.relu, r.reluGrad, r.affine, r.axpy = byRow(reluNEON), reluGradNEON, affineNEON, axpyNEON
 	r.adamW, r.finishRows, r.depthwise = adamWNEON, finishRowsNEON, depthwiseNEON
-	return []*tier{{"neon", r.withTransforms(axpyNEON)}}
+	return []*tier{newTier("neon", r.withTransforms(axpyNEON))}
 }
 
 // The tile's sums fill 24 of the 32 registers.

@@ -8,12 +8,14 @@ var goRoutines = routines{
 	tiles: [][]tileKernel{{{1, tileGo}}},
 
 	relu:      mapped(func(x float64) float64 { return max(x, 0) }),
+	relu6:     mapped(func(x float64) float64 { return min(max(x, 0), 6) }),
 	sigmoid:   mapped(sigmoid),
 	tanh:      mapped(math.Tanh),
 	gelu:      mapped(func(x float64) float64 { return x * normalCDF(x) }),
 	silu:      mapped(func(x float64) float64 { return x * sigmoid(x) }),
 	hardSwish: mapped(func(x float64) float64 { return x * min(max(x/6+0.5, 0), 1) }),
 	exp:       mapped(math.Exp),
+	round:     mapped(math.RoundToEven),
 	erf:       mapped(math.Erf),
 
 	reluGrad:      reluGradGo,
@@ -26,12 +28,13 @@ var goRoutines = routines{
 
 	add: addGo, sub: subGo, mul: mulGo, div: divGo,
 	mulAdd: mulAddGo, affine: affineGo, clip: clipGo, axpy: axpyGo,
-	sum: sumGo, largest: largestGo, dot: dotGo, squaredDistance: squaredDistanceGo, softmax: softmaxGo,
-	standardize: standardizeGo, normalize: normalizeGo, normalizeGrad: normalizeGradGo,
+	sum: sumGo, largest: largestGo, dot: dotGo, squaredDistance: squaredDistanceGo, softmax: byRow(softmaxGo),
+	layerNorm: layerNormGo, normalize: normalizeGo, normalizeGrad: normalizeGradGo,
 	addMoments: addMomentsGo, addGradSums: addGradSumsGo,
 	sgd: sgdGo, adamW: adamWGo,
 
 	copyRows: copyRowsGo, transpose: transposeGo, finishRows: finishRowsGo,
+	measure: measureGo, roundBF16: roundBF16Go, roundInt8: roundInt8Go,
 	depthwise: depthwiseGo, maxPool: maxPoolGo, maxPoolGrad: maxPoolGradGo,
 
 	pause: func() {},

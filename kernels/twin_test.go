@@ -8,14 +8,16 @@ import (
 
 // vectorCalls call each routine that works on whole slices. Results go to v.
 var vectorCalls = map[string]func(r *routines, v [][]float32){
-	"relu":      func(r *routines, v [][]float32) { r.relu(v[0], v[1]) },
-	"sigmoid":   func(r *routines, v [][]float32) { r.sigmoid(v[0], v[1]) },
-	"tanh":      func(r *routines, v [][]float32) { r.tanh(v[0], v[1]) },
-	"gelu":      func(r *routines, v [][]float32) { r.gelu(v[0], v[1]) },
-	"silu":      func(r *routines, v [][]float32) { r.silu(v[0], v[1]) },
-	"hardSwish": func(r *routines, v [][]float32) { r.hardSwish(v[0], v[1]) },
-	"exp":       func(r *routines, v [][]float32) { r.exp(v[1], v[1]) },
-	"erf":       func(r *routines, v [][]float32) { r.erf(v[0], v[1]) },
+	"relu":      func(r *routines, v [][]float32) { r.relu(v[0], v[1], 1, len(v[0]), 0) },
+	"relu6":     func(r *routines, v [][]float32) { r.relu6(v[0], v[1], 1, len(v[0]), 0) },
+	"round":     func(r *routines, v [][]float32) { r.round(v[0], v[1], 1, len(v[0]), 0) },
+	"sigmoid":   func(r *routines, v [][]float32) { r.sigmoid(v[0], v[1], 1, len(v[0]), 0) },
+	"tanh":      func(r *routines, v [][]float32) { r.tanh(v[0], v[1], 1, len(v[0]), 0) },
+	"gelu":      func(r *routines, v [][]float32) { r.gelu(v[0], v[1], 1, len(v[0]), 0) },
+	"silu":      func(r *routines, v [][]float32) { r.silu(v[0], v[1], 1, len(v[0]), 0) },
+	"hardSwish": func(r *routines, v [][]float32) { r.hardSwish(v[0], v[1], 1, len(v[0]), 0) },
+	"exp":       func(r *routines, v [][]float32) { r.exp(v[1], v[1], 1, len(v[0]), 0) },
+	"erf":       func(r *routines, v [][]float32) { r.erf(v[0], v[1], 1, len(v[0]), 0) },
 
 	"reluGrad":      func(r *routines, v [][]float32) { r.reluGrad(v[0], v[2], v[1]) },
 	"sigmoidGrad":   func(r *routines, v [][]float32) { r.sigmoidGrad(v[0], v[2], v[3]) },
@@ -38,9 +40,9 @@ var vectorCalls = map[string]func(r *routines, v [][]float32){
 	"largest":         func(r *routines, v [][]float32) { r.affine(v[2], v[2], 1, -2); v[0][0] = r.largest(v[2]) },
 	"dot":             func(r *routines, v [][]float32) { v[0][0] = r.dot(v[2], v[3]) },
 	"squaredDistance": func(r *routines, v [][]float32) { v[0][0] = r.squaredDistance(v[2], 0.4) },
-	"softmax":         func(r *routines, v [][]float32) { r.softmax(v[0], v[1], len(v[0])) },
+	"softmax":         func(r *routines, v [][]float32) { r.softmax(v[0], v[1], 1, len(v[0]), 0) },
 
-	"standardize":   func(r *routines, v [][]float32) { r.standardize(v[0], v[2], v[3], v[4], 0.2, 1.7) },
+	"layerNorm":     func(r *routines, v [][]float32) { r.layerNorm(v[0], v[2], v[3], v[4], 0.1) },
 	"normalize":     func(r *routines, v [][]float32) { r.normalize(v[0], v[2], v[3], v[4], v[5]) },
 	"normalizeGrad": func(r *routines, v [][]float32) { r.normalizeGrad(v[0], v[0], v[2], v[3], v[4], v[5], v[6]) },
 	"addMoments":    func(r *routines, v [][]float32) { r.addMoments(v[0], v[2], v[3], v[4]) },
@@ -92,7 +94,7 @@ func TestActivationsAtTheEnds(t *testing.T) {
 		} {
 			got := make([]float32, len(want))
 			f.Apply(got, x[:len(want)])
-			c.near([]string{"ReLU", "Sigmoid", "Tanh", "GELU", "SiLU", "HardSwish", "Exp", "Erf"}[f], got, want, 1e-7)
+			c.near(f.String(), got, want, 1e-7)
 		}
 		got := make([]float32, 3)
 		Softmax(got, []float32{-inf, 1000, 1000}, 3)

@@ -2,10 +2,18 @@ package kernels
 
 import "math"
 
-func mapped(f func(float64) float64) func(y, x []float32) {
-	return func(y, x []float32) {
+func mapped(f func(float64) float64) func(y, x []float32, rows, cols, stride int) {
+	return byRow(func(y, x []float32) {
 		for i := range y {
 			y[i] = float32(f(float64(x[i])))
+		}
+	})
+}
+
+func byRow(row func(y, x []float32)) func(y, x []float32, rows, cols, stride int) {
+	return func(y, x []float32, rows, cols, stride int) {
+		for i := range rows {
+			row(y[i*stride:][:cols], x[i*stride:][:cols])
 		}
 	}
 }
@@ -129,19 +137,21 @@ func squaredDistanceGo(x []float32, centre float32) float32 {
 	return float32(sum)
 }
 
-func softmaxGo(y, x []float32, cols int) {
-	for ; len(y) > 0; y, x = y[cols:], x[cols:] {
-		largest := largestGo(x[:cols])
-		for i := range cols {
-			y[i] = float32(math.Exp(float64(x[i] - largest)))
-		}
-		affineGo(y[:cols], y, 1/sumGo(y[:cols]), 0)
+func softmaxGo(y, x []float32) {
+	largest := largestGo(x)
+	for i := range y {
+		y[i] = float32(math.Exp(float64(x[i] - largest)))
 	}
+	affineGo(y, y, 1/sumGo(y), 0)
 }
 
-func standardizeGo(y, x, scale, shift []float32, mean, invStd float32) {
-	for i := range y {
-		y[i] = (x[i]-mean)*invStd*scale[i] + shift[i]
+func layerNormGo(y, x, scale, shift []float32, epsilon float32) {
+	for n := len(scale); len(y) > 0; y, x = y[n:], x[n:] {
+		mean := sumGo(x[:n]) / float32(n)
+		inverse := inverseStd(squaredDistanceGo(x[:n], mean)/float32(n), epsilon)
+		for i := range n {
+			y[i] = (x[i]-mean)*inverse*scale[i] + shift[i]
+		}
 	}
 }
 

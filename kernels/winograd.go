@@ -130,6 +130,7 @@ func (j *winogradJob) store(sums planes, first, end, col, cols int) {
 		for row := range min(patchSide, j.out.height-top) {
 			at := j.out.offset(image, top+row, 0) + col
 			cpu.finishRows(j.out.data[at:], pixels[row*line:], j.out.channels, cols, j.out.width, cols, j.ep.from(at, col))
+			j.ep.Then.onRows(j.out.data[at:], j.out.width, cols, j.out.channels)
 		}
 	}
 }

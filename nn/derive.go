@@ -66,8 +66,11 @@ func (m *Model) derive(g *graph.Graph, err error) (*Model, error) {
 		return nil, err
 	}
 	derived, err := newModel(g, m.weights)
-	if err != nil || m.engine == nil {
-		return derived, err
+	if err != nil {
+		return nil, err
+	}
+	if derived.settings = m.settings; m.engine == nil {
+		return derived.replanned(), nil
 	}
 	return derived, derived.moveTo(m.engine)
 }

@@ -12,11 +12,13 @@ import (
 
 // Model is an op graph with its weights.
 type Model struct {
-	graph   *graph.Graph
-	params  []Param
-	weights []float32
-	plans   *plan.Cache // for inference
-	flops   func() int64
+	graph     *graph.Graph
+	params    []Param
+	weights   []float32
+	settings  ops.Settings
+	plans     *plan.Cache // for inference
+	batchings *sync.Map   // by the shapes of a row
+	flops     func() int64
 
 	// These are set for a model that runs on another engine.
 	engine     Engine
@@ -74,7 +76,13 @@ func (m *Model) WithWeights(w []float32) *Model {
 	if len(w) != len(m.weights) {
 		panic(fmt.Sprintf("nn: the model has %d weights, but %d were given", len(m.weights), len(w)))
 	}
-	next := &Model{graph: m.graph, params: m.params, weights: w, plans: plan.NewCache(w, false, ops.InferencePasses(m.graph)...)}
-	next.flops = sync.OnceValue(next.countFLOPs)
-	return next
+	next := &Model{graph: m.graph, params: m.params, weights: w, settings: m.settings}
+	return next.replanned()
+}
+
+// replanned has a new copy of a model forget the plans of its original.
+func (m *Model) replanned() *Model {
+	m.plans, m.batchings = plan.NewCache(m.weights, false, ops.InferencePasses(m.graph, m.settings)...), new(sync.Map)
+	m.flops = sync.OnceValue(m.countFLOPs)
+	return m
 }

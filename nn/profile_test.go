@@ -18,17 +18,18 @@ import (
 )
 
 var (
-	profiledModel = flag.String("model", "cnn", "for BenchmarkPlan: an ONNX file, mlp or cnn")
-	profiledBatch = flag.Int("batch", 16, "for BenchmarkPlan: the batch size")
-	profiledSide  = flag.Int("length", 64, "for BenchmarkPlan: the size of other free axes")
-	profileTrains = flag.Bool("train", false, "for BenchmarkPlan: take training steps")
+	profiledModel     = flag.String("model", "cnn", "for BenchmarkPlan: an ONNX file, mlp or cnn")
+	profiledBatch     = flag.Int("batch", 16, "for BenchmarkPlan: the batch size")
+	profiledSide      = flag.Int("length", 64, "for BenchmarkPlan: the size of other free axes")
+	profiledPrecision = flag.String("precision", "", "for BenchmarkPlan: float32, bf16 or int8")
+	profileTrains     = flag.Bool("train", false, "for BenchmarkPlan: take training steps")
 )
 
 // BenchmarkPlan runs a model, and prints each step of its plan with its shortest time.
 //
 //	go test ./nn -run '^$' -bench Plan -benchtime 5x -model resnet.onnx -batch 16 -train
 func BenchmarkPlan(b *testing.B) {
-	m := modelNamed(*profiledModel)
+	m := modelNamed(*profiledModel).WithPrecision(must(ParsePrecision(*profiledPrecision)))
 	ex := randomExamples(fashionMLP(), *profiledBatch, 1)
 	ex.Inputs = nil
 	for _, x := range surgery.Samples(m.graph, *profiledBatch, *profiledSide) {

@@ -75,7 +75,7 @@ func TestRecurrentLayersMatchPyTorch(t *testing.T) {
 		op := ops.Recurrent{Cell: cell, Hidden: hidden, Direction: ops.Bidirectional, LinearBeforeReset: cell == ops.GRU}
 		g.Outputs = must(g.AddNode("", op, append(slices.Clip(g.Params), graph.Constant(tensor.Vector[int64](4, 2, 3)))...))
 		grad := make([]float32, len(weights))
-		must(plan.NewCache(weights, true, ops.TrainingPasses(&g)...).Run(plan.Env{Gradient: grad, Loss: func(y tensor.Tensor, dy []float32) {
+		must(plan.NewCache(weights, true, ops.TrainingPasses(&g, ops.Settings{})...).Run(plan.Env{Gradient: grad, Loss: func(y tensor.Tensor, dy []float32) {
 			requireNear(t, string(cell), y.Floats, want.Output, 1e-6)
 			kernels.Affine(dy, y.Floats, 2/float32(len(dy)), 0)
 		}}))

@@ -20,7 +20,7 @@ func TestARowsResultDoesNotDependOnItsBatch(t *testing.T) {
 }
 
 func TestConcurrentRunsOfMoreShapesThanAreCached(t *testing.T) {
-	const rows = 80
+	const rows = 270
 	m := everyLayer()
 	inputs := randomExamples(m, rows, 1).Inputs
 	want := must(m.Run(inputs...))[0].Floats

@@ -38,7 +38,7 @@ func (t *Trainer) currentPlans() *plan.Cache {
 		return t.plans
 	}
 	if t.sharedPlans == nil {
-		passes := append([]plan.Pass{plan.ShareBatch}, ops.TrainingPasses(t.model.graph)...)
+		passes := append([]plan.Pass{plan.ShareBatch}, ops.TrainingPasses(t.model.graph, t.model.settings)...)
 		t.sharedPlans = plan.NewCache(t.model.weights, true, passes...)
 	}
 	return t.sharedPlans

@@ -40,12 +40,14 @@ func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 	switch {
 	case m.unreadable != nil:
 		return nil, m.unreadable
+	case m.settings.Precision == kernels.Int8:
+		return nil, errors.New("a model cannot be trained in int8")
 	case loss.Kind > Squared:
 		return nil, fmt.Errorf("unknown kind of loss %d", loss.Kind)
 	case loss.Kind == Squared && loss.ClassWeights != nil:
 		return nil, errors.New("a squared loss has no classes to weigh")
 	}
-	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph)...)}
+	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph, m.settings)...)}
 	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows, Fetch: t.fetch, Ready: t.ready, Sum: t.sum}
 	return t, nil
 }

@@ -2,7 +2,7 @@
 //
 //	probe peak
 //	probe gemm IN OUT
-//	probe infer|step IN OUT MODEL
+//	probe infer|step IN OUT MODEL PRECISION
 //
 // IN and OUT are safetensors files. It prints the median seconds of one call, or
 // for peak the GFLOP/s that all its threads reach on multiply-adds alone.
@@ -36,7 +36,7 @@ func main() {
 
 func run(args []string) error {
 	if len(args) < 3 {
-		return errors.New("usage: probe peak | gemm IN OUT | infer IN OUT MODEL | step IN OUT MODEL")
+		return errors.New("usage: probe peak | gemm IN OUT | infer|step IN OUT MODEL PRECISION")
 	}
 	data, err := os.ReadFile(args[1])
 	if err != nil {
@@ -76,14 +76,18 @@ func medianSeconds(call work) (float64, error) {
 	return times[len(times)/2], nil
 }
 
-func prepare(kind string, in tensors, modelPath []string) (work, error) {
+func prepare(kind string, in tensors, args []string) (work, error) {
 	if kind == "gemm" {
 		return gemm(in["a"], in["b"]), nil
 	}
-	if len(modelPath) != 1 {
-		return nil, fmt.Errorf("%s takes one model", kind)
+	if len(args) != 2 {
+		return nil, fmt.Errorf("%s takes a model and a precision", kind)
 	}
-	data, err := os.ReadFile(modelPath[0])
+	precision, err := nn.ParsePrecision(args[1])
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +95,7 @@ func prepare(kind string, in tensors, modelPath []string) (work, error) {
 	if err != nil {
 		return nil, err
 	}
+	model = model.WithPrecision(precision).WithMask("attention_mask")
 	var inputs []nn.Tensor
 	for _, input := range model.Inputs() {
 		inputs = append(inputs, in[input.Name])
@@ -99,7 +104,7 @@ func prepare(kind string, in tensors, modelPath []string) (work, error) {
 		return step(model, nn.Examples{Inputs: inputs, Targets: in["targets"].Floats})
 	}
 	return func() (nn.Tensor, error) {
-		outputs, err := model.Run(inputs...)
+		outputs, err := model.RunRows(inputs...)
 		if err != nil {
 			return nn.Tensor{}, err
 		}

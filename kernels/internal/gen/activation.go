@@ -87,15 +87,27 @@ func (g *gen) hardSwishSlope(x vec) vec {
 
 func (g *gen) activations() {
 	unary := func(field string, f func(x vec) vec) {
-		g.elementwise(field, func(c cursor) { c.store("y", f(c.load("x"))) })
+		g.byRow(field, func(bases map[string]register, cols op) {
+			g.walkInterleaved(bases, cols, func(c cursor) { c.store("y", f(c.load("x"))) })
+		})
 	}
 	chain := func(field string, slope func(at vec) vec) {
 		g.elementwise(field, func(c cursor) { c.store("dx", g.mul(slope(c.load("at")), c.load("dy"))) })
 	}
-	g.light("relu", func(c cursor) { c.store("y", g.atLeast(c.load("x"), g.zero())) })
+	unary("relu", func(x vec) vec { return g.atLeast(x, g.zero()) })
+	unary("relu6", func(x vec) vec { return g.clamp(x, 0, 6) })
 	g.light("reluGrad", func(c cursor) { c.store("dx", g.gate(c.load("dy"), c.load("at"), g.zero())) })
 
 	unary("exp", g.exp)
+	unary("round", func(x vec) vec {
+		const toNearest = operand.U8(0)
+		if g.wide() {
+			g.VRNDSCALEPS(toNearest, x, x)
+		} else {
+			g.VROUNDPS(toNearest, x, x)
+		}
+		return x
+	})
 
 	unary("sigmoid", g.sigmoid)
 	chain("sigmoidGrad", func(y vec) vec { return g.mul(y, g.sub(g.constant(1), y)) })

@@ -108,32 +108,11 @@ func (g *gen) reductions() {
 		g.fma(d, d, total)
 	})))
 	g.routine("largest", func() { give(g.largest(g.slicesOf("largest"))) })
-	g.routine("softmax", g.flushing(g.softmax))
-}
-
-func (g *gen) softmax() {
-	bases, n := g.slicesOf("softmax")
-	cols := g.copyOf(g.arg("cols"))
-	g.untilSpent(g.copyOf(n), cols, func() {
-		largest, total := g.largest(bases, cols), g.zero()
-		g.walk(bases, cols, 1, func(c cursor) {
-			power := g.keep(g.exp(g.sub(c.load("x"), largest)), c.mask)
-			c.store("y", power)
-			g.VADDPS(power, total, total)
-		})
-		g.across(g.VADDPS, total)
-		scale := g.div(g.constant(1), total)
-		g.walk(bases, cols, 1, func(c cursor) { c.store("y", g.mul(c.load("y"), scale)) })
-		g.LEAQ(element(bases["x"], cols), bases["x"])
-		g.LEAQ(element(bases["y"], cols), bases["y"])
-	})
+	g.byRow("softmax", g.softmax)
 }
 
 func (g *gen) norms() {
-	g.elementwise("standardize", func(c cursor) {
-		unit := g.mul(g.sub(c.load("x"), g.scalar("mean")), g.scalar("invStd"))
-		c.store("y", g.fma(unit, c.load("scale"), c.load("shift")))
-	})
+	g.routine("layerNorm", g.flushing(g.layerNorm))
 	g.elementwise("normalize", func(c cursor) {
 		c.store("y", g.fma(g.sub(c.load("x"), c.load("mean")), c.load("scale"), c.load("shift")))
 	})

@@ -26,15 +26,18 @@ type gen struct {
 	isa
 	*source
 
-	fields    []string // of routines, emitted so far
+	fields    []field // of routines, emitted so far
 	constants []uint32
+	tables    []uint32
 	labels    int
 }
 
+type field struct{ name, value string }
+
 // routine emits the function for a field of the routines struct.
-func (g *gen) routine(field string, body func()) {
-	g.fields = append(g.fields, field)
-	g.function(field+g.name, g.signature("routines", field), body)
+func (g *gen) routine(name string, body func()) {
+	g.fields = append(g.fields, field{name, name + g.name})
+	g.function(name+g.name, g.signature("routines", name), body)
 }
 
 func (g *gen) function(name string, signature *types.Signature, body func()) {

@@ -64,7 +64,9 @@ func generate(dir string, src *source, set isa) error {
 	g.norms()
 	g.optimizers()
 	g.moves()
+	g.encoders()
 	g.strips()
+	g.slideKernels()
 	g.transforms()
 	g.routine("pause", g.PAUSE)
 	g.data()
@@ -92,23 +94,15 @@ func generate(dir string, src *source, set isa) error {
 		return err
 	}
 	base := filepath.Join(dir, strings.ToLower(set.name)+"_amd64")
-	return errors.Join(os.WriteFile(base+".s", assembly, 0o644), os.WriteFile(base+".go", stubs, 0o644))
+	return errors.Join(os.WriteFile(base+".s", spellBF16(assembly), 0o644), os.WriteFile(base+".go", stubs, 0o644))
 }
 
 // table returns the declaration of this instruction set's routines value.
 func (g *gen) table() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "\nvar %sRoutines = routines{\nlanes: %d,\ntiles: [][]tileKernel{\n", strings.ToLower(g.name), g.lanes)
-	for v, heights := range g.heights {
-		b.WriteString("{")
-		for _, height := range heights {
-			fmt.Fprintf(&b, "{%d, %s}, ", height, g.tileName(height, v+1))
-		}
-		b.WriteString("},\n")
-	}
-	b.WriteString("},\n")
+	fmt.Fprintf(&b, "\nvar %sRoutines = routines{\nlanes: %d,\n", strings.ToLower(g.name), g.lanes)
 	for _, field := range g.fields {
-		fmt.Fprintf(&b, "%s: %[1]s%s,\n", field, g.name)
+		fmt.Fprintf(&b, "%s: %s,\n", field.name, field.value)
 	}
 	b.WriteString("}\n")
 	return b.Bytes()

@@ -97,6 +97,13 @@ func (g *gen) smaller(a register, b op) register {
 	return r
 }
 
+func (g *gen) larger(a register, b op) register {
+	r := g.copyOf(b)
+	g.CMPQ(a, r)
+	g.CMOVQGT(a, r)
+	return r
+}
+
 // eachLine visits count lines of a block, each length long, and moves at past them.
 // Both are nil for a whole block.
 func (g *gen) eachLine(at, stride, count, length register, visit func(i int, at mem, mask register)) {

@@ -44,6 +44,12 @@ func (s *source) integer(name string) int {
 	return int(value)
 }
 
+// float returns the value of a constant.
+func (s *source) float(name string) float32 {
+	value, _ := constant.Float32Val(s.pkg.Scope().Lookup(name).(*types.Const).Val())
+	return value
+}
+
 // matrix returns the value of a [][]float32 variable.
 func (s *source) matrix(name string) [][]float32 {
 	for _, init := range s.info.InitOrder {

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 const (
 	rowBytes  = 16 // the size of a row in the table: two ints
@@ -9,33 +12,73 @@ const (
 	panelLead = 1024
 )
 
-func (g *gen) tileName(height, vectors int) string {
-	return fmt.Sprintf("tile%dx%d%s", height, vectors*g.lanes, g.name)
+// A word is what a tile's operands hold in 32 bits.
+type word struct {
+	tile, field string // the kernels' name, and their place in the routines
+	wideOnly    bool
+	integer     bool
+	// multiplyAdd adds the products in each lane of a and b to sum.
+	multiplyAdd func(a, b, sum vec)
+}
+
+func (g *gen) words() []word {
+	return []word{
+		{"tile", "tiles", false, false, func(a, b, sum vec) { g.fma(b, a, sum) }},
+		{"bf16Tile", "bf16Tiles", true, false, g.dotBF16},
+		{"shortTile", "shortTiles", false, true, func(a, b, sum vec) { g.VPADDD(g.apply(g.VPMADDWD, a, b), sum, sum) }},
+		{"byteTile", "byteTiles", true, true, func(a, b, sum vec) { g.VPDPBUSD(b, a, sum) }},
+	}
 }
 
 func (g *gen) tileKernels() {
-	for v, heights := range g.heights {
-		for _, height := range heights {
-			t := &tileGen{gen: g, height: height, vectors: v + 1}
-			g.function(g.tileName(height, v+1), g.signature("tileKernel", "run"), g.flushing(t.emit))
+	for _, w := range g.words() {
+		if w.wideOnly && !g.wide() {
+			continue
 		}
+		var list string
+		for v, heights := range g.heights {
+			list += "{"
+			for _, height := range heights {
+				t := &tileGen{gen: g, word: w, height: height, vectors: v + 1}
+				name := fmt.Sprintf("%s%dx%d%s", w.tile, height, t.vectors*g.lanes, g.name)
+				g.function(name, g.signature("tileKernel", "run"), g.flushing(t.emit))
+				list += fmt.Sprintf("{%d, %s}, ", height, name)
+			}
+			list += "},\n"
+		}
+		g.fields = append(g.fields, field{w.field, "[][]tileKernel{\n" + list + "}"})
 	}
 }
 
 // A tileGen emits one micro-kernel.
 type tileGen struct {
 	*gen
+	word            word
 	height, vectors int
 	sums            [][]vec
 }
 
 func (t *tileGen) emit() {
+	for range t.height {
+		row := make([]vec, t.vectors)
+		for v := range row {
+			row[v] = t.vector()
+		}
+		t.sums = append(t.sums, row)
+	}
 	t.toBytes("t.bStride")
 	t.SUBQ(imm((t.vectors-1)*t.lanes), t.arg("t.cols")) // now those of the last vector
 	t.untilSpent(t.lengthOf("t.rows"), imm(2*t.height), func() {
 		t.prefetchNext()
-		t.withEdge(t.start)
-		t.multiply()
+		if t.word.integer {
+			t.clear()
+			t.multiply()
+			t.rescale()
+			t.withEdge(t.addTerms)
+		} else {
+			t.withEdge(t.start)
+			t.multiply()
+		}
 		t.withEdge(t.finish)
 		t.ADDQ(imm(t.height*rowBytes), t.arg("t.rows"))
 	})
@@ -97,14 +140,42 @@ func (t *tileGen) prefetch(at mem, bytes int) {
 	}
 }
 
-func (t *tileGen) start(edge register) {
-	for len(t.sums) < t.height {
-		row := make([]vec, t.vectors)
-		for v := range row {
-			row[v] = t.vector()
-		}
-		t.sums = append(t.sums, row)
+func (t *tileGen) clear() {
+	for _, sum := range slices.Concat(t.sums...) {
+		t.VXORPS(sum, sum, sum)
 	}
+}
+
+// rescale turns sums of levels into floats.
+func (t *tileGen) rescale() {
+	scales, colSums, colSteps := t.copyOf(t.arg("t.scales")), t.copyOf(t.arg("t.colSums")), t.copyOf(t.arg("t.colSteps"))
+	for i, row := range t.sums {
+		scale := mem{Base: scales, Disp: i * scaleBytes}
+		zero, step := t.broadcast(scale.Offset(zeroField)), t.broadcast(scale.Offset(stepField))
+		for v, sum := range row {
+			t.VFNMADD231PS(mem{Base: colSums, Disp: v * t.vectorBytes()}, zero, t.toFloats(sum))
+			t.VMULPS(step, sum, sum)
+			t.VMULPS(mem{Base: colSteps, Disp: v * t.vectorBytes()}, sum, sum)
+		}
+	}
+	t.ADDQ(imm(t.height*scaleBytes), t.arg("t.scales"))
+}
+
+// addTerms adds ep's Bias and Add to sums that could not start from them.
+func (t *tileGen) addTerms(edge register) {
+	t.ifGiven("t.ep.Bias", func() {
+		base := t.copyOf(t.arg("t.ep.Bias"))
+		for v := range t.vectors {
+			bias := t.load(mem{Base: base, Disp: v * t.vectorBytes()}, t.maskOf(v, edge))
+			for _, row := range t.sums {
+				t.VADDPS(bias, row[v], row[v])
+			}
+		}
+	})
+	t.addResidual(edge)
+}
+
+func (t *tileGen) start(edge register) {
 	for _, sum := range t.sums[0] {
 		t.VXORPS(sum, sum, sum)
 	}
@@ -119,6 +190,10 @@ func (t *tileGen) start(edge register) {
 			t.VMOVAPS(t.sums[0][v], sum)
 		}
 	}
+	t.addResidual(edge)
+}
+
+func (t *tileGen) addResidual(edge register) {
 	t.ifGiven("t.ep.Add", func() {
 		t.eachSum("t.ep.Add", edge, func(sum vec, at mem, mask register) { t.VADDPS(t.operandAt(at, mask), sum, sum) })
 	})
@@ -203,7 +278,7 @@ func (t *tileGen) step(rows []register, index register, p int, b mem) {
 	for i, row := range rows {
 		a := t.broadcast(element(row, index).Offset(4 * p))
 		for v, sum := range t.sums[i] {
-			t.fma(panel[v], a, sum)
+			t.word.multiplyAdd(a, panel[v], sum)
 		}
 	}
 }

@@ -76,6 +76,15 @@ func (g *gen) bits(x uint32) vec {
 	return g.broadcast(static("constants", 4*slices.Index(g.constants, x)))
 }
 
+// perLane returns a new vector with a constant of its own in each lane.
+func (g *gen) perLane(word func(lane int) uint32) vec {
+	at := static("tables", 4*len(g.tables))
+	for lane := range g.lanes {
+		g.tables = append(g.tables, word(lane))
+	}
+	return g.load(at, nil)
+}
+
 func static(name string, offset int) mem {
 	return operand.NewDataAddr(operand.NewStaticSymbol(name), offset)
 }
@@ -90,6 +99,7 @@ func (g *gen) data() {
 		}
 	}
 	emit("constants", g.constants)
+	emit("tables", g.tables)
 	emit("masks", append(slices.Repeat([]uint32{math.MaxUint32}, g.lanes), make([]uint32, g.lanes)...))
 }
 

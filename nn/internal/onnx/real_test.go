@@ -36,7 +36,7 @@ func relativeError(got, want []float32) float64 {
 }
 
 func TestRealModelsMatchONNXRuntime(t *testing.T) {
-	for _, name := range []string{"resnet18", "resnet18-batchnorm", "mobilenetv3", "vit", "minilm", "distilbert"} {
+	for _, name := range []string{"resnet18", "resnet18-batchnorm", "mobilenetv3", "vit", "minilm", "distilbert", "resnet50", "efficientnet", "regnet", "convnext", "bert"} {
 		t.Run(name, func(t *testing.T) {
 			f := realCase(t, name)
 			inputs, _ := f.tensors(0, "input")

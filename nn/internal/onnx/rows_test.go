@@ -34,7 +34,7 @@ func TestRunRowsRefuses(t *testing.T) {
 		node onnxpb.Node
 		x    nn.Tensor
 	}{
-		`output "y" has shape [2 1], which is not 1 rows`: {node("Transpose x y"), nn.Tensor(randomFloats(3, 2))},
+		`output "y" has shape [2 3], which is not 3 rows`: {node("Transpose x y"), nn.Tensor(randomFloats(3, 2))},
 		"but the model takes [-1 2]":                      {node("Neg x y"), nn.Tensor(randomFloats(3, 4))},
 		"is not 3 rows":                                   {node("Neg x y"), nn.Tensor{Shape: []int{3, 2}}},
 		"no rows":                                         {node("Neg x y"), nn.Tensor(randomFloats(0, 2))},

@@ -26,6 +26,7 @@ type trainableCore interface {
 type finished struct {
 	Core core
 	ReLU bool
+	Then kernels.Activation // only where no gradient comes back
 }
 
 const epilogueInputs = 3
@@ -52,12 +53,14 @@ func (c chain) emit(b *plan.Builder) *plan.Var {
 }
 
 // linear reports whether the epilogue has at most a bias.
-func (c chain) linear() bool { return c.addend == nil && !c.ReLU && c.gate == nil }
+func (c chain) linear() bool {
+	return c.addend == nil && !c.ReLU && c.gate == nil && c.Then == kernels.Identity
+}
 
 func (k finished) Bind(in, out []*plan.Buffer) func() {
 	run := k.Core.bind(in[epilogueInputs:], out[0])
 	return func() {
-		run(kernels.Epilogue{Bias: floats(in[0]), Add: floats(in[1]), ReLU: k.ReLU, Gate: floats(in[2])})
+		run(kernels.Epilogue{Bias: floats(in[0]), Add: floats(in[1]), ReLU: k.ReLU, Gate: floats(in[2]), Then: k.Then})
 	}
 }
 
@@ -88,6 +91,9 @@ func (k finished) String() string {
 	}
 	if k.ReLU {
 		name += " ReLU"
+	}
+	if k.Then != kernels.Identity {
+		name += " " + k.Then.String()
 	}
 	return name
 }

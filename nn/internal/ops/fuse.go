@@ -3,11 +3,12 @@ package ops
 import (
 	"slices"
 
+	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
-// fuse saves passes over memory. Biases, residuals, ReLUs and the gradients of
+// fuse saves passes over memory. Biases, residuals, activations and the gradients of
 // ReLUs become the epilogue of the core before them; constant scales, and so
 // BatchNorm in inference, go into its weights.
 func fuse(b *plan.Builder) {
@@ -30,10 +31,7 @@ func fuseCall(b *plan.Builder, k plan.Kernel, in []*plan.Var, out plan.Type) *pl
 		}
 		return fuseBinary(b, k.Fn, in[1], in[0], out)
 	case Unary:
-		if c, ok := chainOf(in[0]); ok && k.Fn == Relu && c.gate == nil {
-			c.ReLU = true
-			return c.emit(b)
-		}
+		return fuseActivation(b, k, in[0])
 	case unaryGrad:
 		if k.Fn == Relu {
 			return fuseGate(b, in[0], in[2])
@@ -58,6 +56,28 @@ func chainOf(v *plan.Var) (chain, bool) {
 	return k.chain(v.Def.In, v.Type), true
 }
 
+// fuseActivation makes f the end of x's core. Only ReLU's gradient can do without x.
+func fuseActivation(b *plan.Builder, f Unary, x *plan.Var) *plan.Var {
+	c, ok := chainOf(x)
+	if !ok || c.gate != nil || c.Then != kernels.Identity {
+		return nil
+	}
+	_, convolves := c.Core.(conv)
+	then, known := activations[f.Fn]
+	if f == (Unary{Fn: Clip, Beta: 6}) {
+		then, known = kernels.ReLU6, true
+	}
+	switch {
+	case f.Fn == Relu:
+		c.ReLU = true
+	case known && !b.Training() && (convolves || isProduct(c)):
+		c.Then = then
+	default:
+		return nil
+	}
+	return c.emit(b)
+}
+
 // fuseBinary fuses adding y to x, or multiplying x by y, into x's core.
 func fuseBinary(b *plan.Builder, fn BinaryFn, x, y *plan.Var, out plan.Type) *plan.Var {
 	c, ok := chainOf(x)
@@ -65,12 +85,14 @@ func fuseBinary(b *plan.Builder, fn BinaryFn, x, y *plan.Var, out plan.Type) *pl
 		return nil
 	}
 	perChannel := y.Size() == lastDim(c.out.Shape) && isRowOf(y.Shape, out.Shape)
+	// A lone row is both a bias and a residual by its shape. In inference it must be fused as in a batch.
+	isBias, isResidual := perChannel && (b.Training() || y.Fixed()), y.Size() == out.Size() && (b.Training() || !y.Fixed())
 	switch _, normalises := c.Core.(batchNorm); {
-	case fn == Add && perChannel && c.bias == nil && !normalises:
+	case fn == Add && isBias && c.bias == nil && !normalises:
 		c.bias = b.Reshape(y, y.Size())
 	case fn == Add && perChannel && c.bias != nil && c.bias.Fixed() && y.Fixed():
 		c.bias = binary(b, Add, c.bias, b.Reshape(y, y.Size()))
-	case fn == Add && y.Size() == out.Size():
+	case fn == Add && isResidual:
 		c.addend = y
 	case fn == Mul && y.Fixed() && (perChannel || y.Size() == 1) && c.scalable():
 		c = c.scaled(b, b.Reshape(y, y.Size()))

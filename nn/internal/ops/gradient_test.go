@@ -45,7 +45,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 // sides differ, and the gradient need only lie between them.
 func checkGradient(c *testCase, seed uint64) (checked, kinks int) {
 	const step, tolerance, perParam = 1.0 / 256, 2e-3, 12
-	objective := c.objective(TrainingPasses(&c.graph)...)
+	objective := c.objective(TrainingPasses(&c.graph, Settings{})...)
 	start := slices.Clone(c.weights)
 	moved := func(i int, by float32) float64 {
 		copy(c.weights, start)

@@ -72,8 +72,9 @@ func flipped(b *plan.Builder, v *plan.Var) *plan.Var {
 // product (x, y) is the core of MatMul. Transposing the operands by X and Y, and
 // the result by Z, gives them as batches of matrices. Z leaves the last axis last.
 type product struct {
-	Depth   int
-	X, Y, Z []int
+	Depth     int
+	X, Y, Z   []int
+	Precision kernels.Precision // of a single product; those of a batch are small
 }
 
 func (k product) flops() int { return 2 * k.Depth }
@@ -90,7 +91,7 @@ func (k product) bind(in []*plan.Buffer, out *plan.Buffer) func(kernels.Epilogue
 	})
 	if len(batch) == 1 {
 		return func(ep kernels.Epilogue) {
-			kernels.Gemm(z.rows, z.cols, k.Depth, x.in(in[0]), y.in(in[1]), out.Floats, z.stride, ep)
+			k.Precision.Gemm(z.rows, z.cols, k.Depth, x.in(in[0]), y.in(in[1]), out.Floats, z.stride, ep)
 		}
 	}
 	return func(ep kernels.Epilogue) {

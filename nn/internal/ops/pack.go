@@ -28,7 +28,7 @@ func packWeights(b *plan.Builder) {
 				return nil
 			}
 			c.Core = packedProduct{k}
-			c.operands[1] = b.Emit(packMatrix{k.Y}, plan.Floats(), w)
+			c.operands[1] = b.Emit(packMatrix{k.Y, k.Precision}, plan.Floats(), w)
 		default:
 			return nil
 		}
@@ -52,11 +52,14 @@ func (k packedConv) bind(in []*plan.Buffer, y *plan.Buffer) func(kernels.Epilogu
 }
 
 // packMatrix (y) packs the right operand of a product, transposed by Perm.
-type packMatrix struct{ Perm []int }
+type packMatrix struct {
+	Perm      []int
+	Precision kernels.Precision
+}
 
 func (k packMatrix) Bind(in, out []*plan.Buffer) func() {
 	y := matricesOf(in[0].Shape, k.Perm)
-	return func() { out[0].Packed = kernels.PackMatrix(y.rows, y.cols, y.in(in[0])) }
+	return func() { out[0].Packed = k.Precision.PackMatrix(y.rows, y.cols, y.in(in[0])) }
 }
 
 // packedProduct (x, packed) is a product of two matrices, the right one packed.
@@ -65,5 +68,7 @@ type packedProduct struct{ product }
 func (k packedProduct) bind(in []*plan.Buffer, z *plan.Buffer) func(kernels.Epilogue) {
 	x := matricesOf(in[0].Shape, k.X)
 	y, _ := in[1].Packed.(*kernels.PackedMatrix)
-	return func(ep kernels.Epilogue) { kernels.GemmPacked(x.rows, x.in(in[0]), y, z.Floats, z.Shape[1], ep) }
+	return func(ep kernels.Epilogue) {
+		kernels.GemmPacked(len(z.Floats)/z.Shape[1], x.in(in[0]), y, z.Floats, z.Shape[1], ep)
+	}
 }

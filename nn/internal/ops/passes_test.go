@@ -85,13 +85,13 @@ func TestPassesKeepResults(t *testing.T) {
 		for seed := range uint64(300) {
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {
 				c := newCase(t, seed, build)
-				requireClose(t, "output", c.infer(InferencePasses(&c.graph)...).Floats, c.infer(c.graph.Bind).Floats, 1e-5)
+				requireClose(t, "output", c.infer(InferencePasses(&c.graph, Settings{})...).Floats, c.infer(c.graph.Bind).Floats, 1e-5)
 
 				start := slices.Clone(c.weights)
 				_, want := c.objective(c.graph.Bind, differentiate)()
 				statistics := slices.Clone(c.weights)
 				copy(c.weights, start)
-				_, got := c.objective(TrainingPasses(&c.graph)...)()
+				_, got := c.objective(TrainingPasses(&c.graph, Settings{})...)()
 				requireClose(t, "gradient", got, want, 1e-4)
 				requireClose(t, "weights", c.weights, statistics, 1e-5)
 			})
@@ -102,9 +102,9 @@ func TestPassesKeepResults(t *testing.T) {
 // requireCalls checks which kernels are left to run, hooks apart.
 func requireCalls(c *testCase, training bool, want string) {
 	c.t.Helper()
-	passes, inputs := InferencePasses(&c.graph), c.inputs
+	passes, inputs := InferencePasses(&c.graph, Settings{}), c.inputs
 	if training {
-		passes, inputs = TrainingPasses(&c.graph), append(slices.Clip(inputs), tensor.Vector[int64](7))
+		passes, inputs = TrainingPasses(&c.graph, Settings{}), append(slices.Clip(inputs), tensor.Vector[int64](7))
 	}
 	b := plan.NewBuilder(inputs, c.weights, training)
 	if err := b.Apply(passes...); err != nil {
@@ -170,5 +170,5 @@ func TestAttentionReadsThroughItsTransposes(t *testing.T) {
 		y := c.apply(Transpose{[]int{0, 2, 1, 3}}, c.apply(MatMul{}, weights, heads(0, 2, 1, 3)))
 		return c.apply(Binary{Add}, c.dense(c.apply(Reshape{}, y, c.ints(0, 0, 6)), 6, 6), x)
 	})
-	requireCalls(c, false, "packedProduct packedProduct product softmax packedProduct product packedProduct")
+	requireCalls(c, false, "packedProduct attention packedProduct")
 }

@@ -58,7 +58,7 @@ func TestSpelledOutLayersBecomeOneKernel(t *testing.T) {
 			copy(c.inputs[1].Floats, []float32{1, 1, 0, 0, 0, 0})
 			visible := c.with(Greater, keys, 0)
 			return c.maskedAttention(c.maskedAttention(x, visible), visible)
-		}, "Binary packedProduct product Where Binary softmax product packedProduct product Binary softmax product"},
+		}, "Binary Where packedProduct attention packedProduct attention"},
 		"keys transposed with the batch and heads merged": {func(c *testCase, x *graph.Value) *graph.Value {
 			heads := c.apply(Transpose{[]int{0, 2, 1, 3}}, c.apply(Reshape{}, x, c.ints(2, 3, 2, 2)))
 			keys := c.apply(Transpose{[]int{0, 2, 1}}, c.apply(Reshape{}, heads, c.ints(4, 3, 2)))
@@ -75,7 +75,7 @@ func TestSpelledOutLayersBecomeOneKernel(t *testing.T) {
 			})
 			calls := "Binary " + test.calls
 			requireCalls(c, false, calls)
-			requireClose(t, "output", c.infer(InferencePasses(&c.graph)...).Floats, c.infer(c.graph.Bind).Floats, 1e-5)
+			requireClose(t, "output", c.infer(InferencePasses(&c.graph, Settings{})...).Floats, c.infer(c.graph.Bind).Floats, 1e-5)
 			checkGradient(c, 1)
 		})
 	}
@@ -86,7 +86,7 @@ func TestTheMaximumOfAWideSequenceIsPooled(t *testing.T) {
 		return c.apply(Reduce{Fn: ReduceMax}, c.input(2, 3, shortLine), c.ints(1))
 	})
 	requireCalls(c, false, "maxPool")
-	for i, got := range c.infer(InferencePasses(&c.graph)...).Floats {
+	for i, got := range c.infer(InferencePasses(&c.graph, Settings{})...).Floats {
 		x := c.inputs[0].Floats[i/shortLine*3*shortLine+i%shortLine:]
 		if want := slices.Max([]float32{x[0], x[shortLine], x[2*shortLine]}); got != want {
 			t.Errorf("element %d is %v, want %v", i, got, want)

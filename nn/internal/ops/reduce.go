@@ -94,6 +94,13 @@ func (k reduction) Bind(in, out []*plan.Buffer) func() {
 			return k.sumColumns(x, y, w.outer[len(w.outer)-1].n, w.line.n)
 		}
 	}
+	if n := w.line.n; k.Fn == ReduceMax && w.line.stride[0] == 0 && len(w.outer) == 1 && n >= shortLine {
+		return inRanges(tensor.Size(y.Shape), n, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				y.Floats[i] = kernels.Largest(x.Floats[i*n:][:n])
+			}
+		})
+	}
 	return combineLines(k.Fn, w, x, y, float32(math.Inf(-1)), float32(math.Inf(1)))
 }
 

@@ -68,7 +68,7 @@ func TestShapeArithmeticFolds(t *testing.T) {
 	for i := range want {
 		want[i] += float32(i % 12)
 	}
-	requireClose(t, "output", c.infer(InferencePasses(&c.graph)...).Floats, want, 0)
+	requireClose(t, "output", c.infer(InferencePasses(&c.graph, Settings{})...).Floats, want, 0)
 	requireCalls(c, false, "Binary")
 }
 
@@ -79,7 +79,7 @@ func TestShapesThatDependOnAnInputGetTheirOwnPlans(t *testing.T) {
 		t.Fatal(err)
 	}
 	g.Outputs = out
-	plans := plan.NewCache(nil, false, InferencePasses(&g)...)
+	plans := plan.NewCache(nil, false, InferencePasses(&g, Settings{})...)
 	for _, rows := range []int{2, 3, 2} {
 		got, err := plans.Run(plan.Env{Inputs: []tensor.Tensor{tensor.New(tensor.Float32, 6), tensor.Vector(int64(rows), -1)}})
 		if want := []int{rows, 6 / rows}; err != nil || !slices.Equal(got[0].Shape, want) {
@@ -102,7 +102,7 @@ func TestBadShapesAndValuesAreErrors(t *testing.T) {
 		},
 	} {
 		c := newCase(t, 1, build)
-		_, err := plan.NewCache(nil, false, InferencePasses(&c.graph)...).Run(plan.Env{Inputs: c.inputs})
+		_, err := plan.NewCache(nil, false, InferencePasses(&c.graph, Settings{})...).Run(plan.Env{Inputs: c.inputs})
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got error %v, want %s", err, want)
 		}

@@ -8,10 +8,10 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
-// activations are the functions that have vector kernels for their gradients too.
+// activations are the functions that have vector kernels, for their gradients too.
 var activations = map[UnaryFn]kernels.Activation{
 	Relu: kernels.ReLU, Sigmoid: kernels.Sigmoid, Tanh: kernels.Tanh, Gelu: kernels.GELU,
-	Silu: kernels.SiLU, HardSwish: kernels.HardSwish, Exp: kernels.Exp, Erf: kernels.Erf,
+	Silu: kernels.SiLU, HardSwish: kernels.HardSwish, Exp: kernels.Exp, Erf: kernels.Erf, Round: kernels.Round,
 }
 
 // curve is a function and its derivative, where that is needed.
@@ -24,7 +24,6 @@ func (op Unary) curves() map[UnaryFn]curve {
 		Abs:        {math.Abs, signOf[float64]},
 		Ceil:       {value: math.Ceil},
 		Floor:      {value: math.Floor},
-		Round:      {value: math.RoundToEven},
 		Sign:       {value: signOf[float64]},
 		Neg:        {value: func(x float64) float64 { return -x }},
 		Sin:        {math.Sin, math.Cos},

@@ -51,6 +51,9 @@ func (b *Builder) SetOutputs(outputs []*Var) { b.outputs = outputs }
 // Len returns how many calls have been emitted.
 func (b *Builder) Len() int { return len(b.instrs) }
 
+// Since returns the calls that were emitted after the first n.
+func (b *Builder) Since(n int) []*Instr { return b.instrs[n:] }
+
 // Training reports whether the program is for training, where dropout drops and
 // BatchNorm uses the batch's statistics.
 func (b *Builder) Training() bool { return b.training }

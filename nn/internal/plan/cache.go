@@ -8,7 +8,7 @@ import (
 )
 
 // maxPlans bounds a cache. Plans are small, as they share weights and arenas.
-const maxPlans = 64
+const maxPlans = 256
 
 // Cache runs one program on inputs of any shapes, and keeps the plans that it
 // used last. It is safe for concurrent use.
@@ -37,6 +37,32 @@ func (c *Cache) Run(env Env) ([]tensor.Tensor, error) {
 	}
 	defer c.release(r, arena)
 	return r.run(env, c.weights, arena)
+}
+
+// An Outline describes the plan for some inputs.
+type Outline struct {
+	Steps   []Step
+	Outputs [][]int // shapes
+	// ArenaBytes is the working memory of one run.
+	ArenaBytes int
+}
+
+// Outline compiles the plan for inputs, without running it.
+func (c *Cache) Outline(inputs []tensor.Tensor) (Outline, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, err := c.planFor(inputs)
+	if err != nil {
+		return Outline{}, err
+	}
+	outline := Outline{ArenaBytes: p.arenaSize}
+	for _, s := range p.steps {
+		outline.Steps = append(outline.Steps, p.describe(s))
+	}
+	for _, slot := range p.outputs {
+		outline.Outputs = append(outline.Outputs, p.slots[slot].Shape)
+	}
+	return outline, nil
 }
 
 // acquire compiles under the lock, so that weights are packed only once.

@@ -106,10 +106,21 @@ func (b *Builder) fold(lookup func(recipe) *Buffer) map[recipe]*Buffer {
 		}
 		if folded[r] == nil {
 			folded[r] = b.evaluate(v)
+			forgetSources(v)
 		}
 		v.value = folded[r]
 	}
 	return folded
+}
+
+// forgetSources drops the values that only v was computed from, such as weights before they were packed.
+func forgetSources(v *Var) {
+	for _, source := range v.Def.In {
+		if source != nil && source.Def != nil && source.value != nil && source.reads <= 1 {
+			source.value = nil
+			forgetSources(source)
+		}
+	}
 }
 
 func recipeOf(v *Var, known map[*Var]recipe) recipe {

@@ -81,7 +81,7 @@ func (p *plan) slotsOf(vars []*Var, known map[*Var]int) []int {
 		if _, ok := known[v]; !ok {
 			s := slot{Type: v.Type, home: v.Base().home, index: v.Base().index}
 			if v.fixed {
-				s = slot{home: inConstant, constant: v.value}
+				s = slot{Type: v.Type, home: inConstant, constant: v.value}
 			}
 			known[v] = len(p.slots)
 			p.slots = append(p.slots, s)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
@@ -64,6 +65,20 @@ func (v *Var) Fixed() bool { return v.fixed }
 // Learns reports whether v depends on a weight that is trained, and so needs a
 // gradient.
 func (v *Var) Learns() bool { return v.learns }
+
+// DependsOn reports whether v, which may be nil, is computed from an input.
+func (v *Var) DependsOn(input *Var) bool {
+	seen := map[*Var]bool{nil: true}
+	var depends func(v *Var) bool
+	depends = func(v *Var) bool {
+		if seen[v] || v.fixed {
+			return false
+		}
+		seen[v] = true
+		return v.home == inInput && v.index == input.index || v.Def != nil && slices.ContainsFunc(v.Def.In, depends)
+	}
+	return depends(v)
+}
 
 // Role returns the role of a weight in training, and otherwise Untrained.
 func (v *Var) Role() Role { return v.role }

@@ -65,7 +65,7 @@ func (r *instance) run(env Env, weights []float32, arena []byte) (outputs []tens
 	for i, step := range r.steps {
 		r.origin = r.plan.steps[i].origin
 		if env.Watch != nil {
-			env.Watch(r.describe(r.plan.steps[i]), step)
+			env.Watch(r.plan.describe(r.plan.steps[i]), step)
 		} else {
 			step()
 		}

@@ -23,12 +23,12 @@ func Name(kernel any) string {
 	return name
 }
 
-func (r *instance) describe(s step) Step {
+func (p *plan) describe(s step) Step {
 	shapes := func(slots []int) [][]int {
 		list := make([][]int, len(slots))
-		for i, buffer := range r.buffersOf(slots) {
-			if buffer != nil {
-				list[i] = append([]int{}, buffer.Shape...)
+		for i, slot := range slots {
+			if slot >= 0 {
+				list[i] = append([]int{}, p.slots[slot].Shape...)
 			}
 		}
 		return list

@@ -96,7 +96,7 @@ func agree(g, freed *graph.Graph, weights []float32, batch, side int) bool {
 		}
 	}
 	var want []float32
-	original := plan.NewCache(weights, false, ops.InferencePasses(g)...)
+	original := plan.NewCache(weights, false, ops.InferencePasses(g, ops.Settings{})...)
 	for half := range 2 {
 		inputs := Samples(g, batch, side)
 		for i, x := range inputs {
@@ -109,7 +109,7 @@ func agree(g, freed *graph.Graph, weights []float32, batch, side int) bool {
 		}
 		want = append(want, outputs[0].Floats...)
 	}
-	got, err := plan.NewCache(weights, false, ops.InferencePasses(freed)...).Run(plan.Env{Inputs: both})
+	got, err := plan.NewCache(weights, false, ops.InferencePasses(freed, ops.Settings{})...).Run(plan.Env{Inputs: both})
 	return err == nil && got[0].Shape[0] == 2*batch && near(got[0], want)
 }
 

@@ -27,6 +27,7 @@ from tokenizers import Tokenizer
 RESNET = "resnet18.a1_in1k"
 VIT = "google/vit-base-patch16-224"
 MINILM = "Xenova/all-MiniLM-L6-v2"
+BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SENTENCES = ["A quiet, moving film about a café in Zürich.", "Dull."]
 
@@ -104,15 +105,35 @@ def resnet18_random(folder: Path) -> Feed:
     return export(timm.create_model(RESNET, pretrained=False), images(), folder, fold=False)
 
 
-def mobilenetv3(folder: Path) -> Feed:
-    """Has random weights. One batch sets BatchNorm's statistics, without which the outputs vanish."""
-    model = torchvision.models.mobilenet_v3_large()
+def resnet50(folder: Path) -> Feed:
+    write_labels(VIT, folder)
+    return export(timm.create_model("resnet50.a1_in1k", pretrained=True), images(), folder)
+
+
+def untrained(model: torch.nn.Module, folder: Path) -> Feed:
+    """Keeps the random weights. One batch sets BatchNorm's statistics, without which the outputs vanish."""
     for module in model.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
     with torch.no_grad():
         model.train()(images()["image"])
     return export(model, images(), folder)
+
+
+def mobilenetv3(folder: Path) -> Feed:
+    return untrained(torchvision.models.mobilenet_v3_large(), folder)
+
+
+def efficientnet(folder: Path) -> Feed:
+    return untrained(torchvision.models.efficientnet_b0(), folder)
+
+
+def regnet(folder: Path) -> Feed:
+    return untrained(torchvision.models.regnet_y_400mf(), folder)
+
+
+def convnext(folder: Path) -> Feed:
+    return untrained(torchvision.models.convnext_tiny(layer_scale=0.5), folder)
 
 
 def vit(folder: Path) -> Feed:
@@ -125,6 +146,18 @@ def minilm(folder: Path) -> Feed:
     shutil.copyfile(hf_hub_download(MINILM, "onnx/model.onnx"), folder / "model.onnx")
     feed = texts(MINILM, folder)
     return feed | {"token_type_ids": torch.zeros_like(feed["input_ids"])}
+
+
+def minilm_quantized(folder: Path) -> Feed:
+    shutil.copyfile(hf_hub_download(MINILM, "onnx/model_quantized.onnx"), folder / "model.onnx")
+    feed = texts(MINILM, folder)
+    return feed | {"token_type_ids": torch.zeros_like(feed["input_ids"])}
+
+
+def bert(folder: Path) -> Feed:
+    """Has a head with random weights."""
+    feed = texts(BERT, folder)
+    return export(Logits(transformers.AutoModelForSequenceClassification.from_pretrained(BERT), feed), feed, folder)
 
 
 def distilbert(folder: Path) -> Feed:
@@ -145,6 +178,12 @@ def main() -> None:
         resnet18_batchnorm,
         resnet18_random,
         vit,
+        resnet50,
+        efficientnet,
+        regnet,
+        convnext,
+        bert,
+        minilm_quantized,
     ]
     by_name = {write.__name__.replace("_", "-"): write for write in writers}
     parser = argparse.ArgumentParser(description=__doc__)
