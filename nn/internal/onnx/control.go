@@ -55,6 +55,7 @@ func (n *node) subgraph(name string, types ...tensor.DType) (*graph.Graph, []*gr
 		return nil, nil
 	}
 	inner := &importer{graph: &graph.Graph{}, opset: n.opset, files: n.files, values: map[string]*graph.Value{}, outer: n.importer}
+	inner.stored, inner.levels = n.stored, map[*graph.Value]*graph.Value{}
 	if err := inner.addSubgraph(*a.Graph, types); err != nil {
 		n.failf("%s: %w", name, err)
 	}

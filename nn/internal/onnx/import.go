@@ -17,6 +17,10 @@ type importer struct {
 	files  onnxpb.FileReader
 	values map[string]*graph.Value // by their names in the file
 
+	// These serve quantised operators.
+	stored map[*graph.Value]element.Type // of integers, where the file says
+	levels map[*graph.Value]*graph.Value // the floats that integers were made from
+
 	outer *importer      // of a subgraph
 	used  []*graph.Value // of the outer graph
 }
@@ -36,6 +40,7 @@ func Import(data []byte, files onnxpb.FileReader) (Model, error) {
 		return Model{}, err
 	}
 	im := &importer{graph: &graph.Graph{}, opset: opsetOf(file), files: readOnce(files), values: map[string]*graph.Value{}}
+	im.stored, im.levels = map[*graph.Value]element.Type{}, map[*graph.Value]*graph.Value{}
 	weights, err := im.addGraph(untie(file.Graph))
 	if err != nil {
 		return Model{}, fmt.Errorf("ONNX model: %w", err)
@@ -144,7 +149,9 @@ func (im *importer) addInput(info onnxpb.ValueInfo) error {
 	if !info.Ranked {
 		return errors.New("it declares no shape (export the model with one; its sizes may be free)")
 	}
-	return im.define(info.Name, im.graph.AddInput(info.Name, info.Type.DType(), dimsOf(info)...))
+	v := im.graph.AddInput(info.Name, info.Type.DType(), dimsOf(info)...)
+	im.stored[v] = info.Type
+	return im.define(info.Name, v)
 }
 
 func dimsOf(info onnxpb.ValueInfo) []graph.Dim {

@@ -17,7 +17,7 @@ func (im *importer) addInitializers(g onnxpb.Graph) ([]float32, error) {
 	if err := checkTotalSize(g.AllInitializers()); err != nil {
 		return nil, err
 	}
-	uses := usesIn(g)
+	uses, levels := usesIn(g), readOnlyAsLevels(g)
 	weights := make([]float32, 0, im.storedFloats(g))
 	for _, t := range g.Initializers {
 		x, err := t.Decode(im.files)
@@ -28,7 +28,11 @@ func (im *importer) addInitializers(g onnxpb.Graph) ([]float32, error) {
 		if !isParam {
 			kind, isParam = guessKind(x, uses[t.Name])
 		}
+		if levels[t.Name] && t.Type.Size() == 1 && len(x.Ints) > 1 { // as int64 they would take twice the room
+			x, kind, isParam = asFloats(x), graph.Frozen, true
+		}
 		v := graph.Constant(x)
+		im.stored[v] = t.Type
 		if isParam {
 			v = im.graph.AddParam(t.Name, kind, x.Shape...)
 			weights = append(weights, x.Floats...)

@@ -12,6 +12,7 @@ func lowerConstant(n *node) *graph.Value {
 		return n.failf("it has %d attributes, not 1", len(n.proto.Attributes))
 	}
 	if v := n.tensor("value"); v != nil {
+		n.stored[v] = n.proto.Attributes[0].Tensor.Type
 		return v
 	}
 	a := n.proto.Attributes[0]

@@ -25,11 +25,13 @@ func (n *node) window(maxAxes int) (kernel []int, w ops.Window) {
 	return kernel, w
 }
 
-func lowerConv(n *node) *graph.Value {
+func lowerConv(n *node) *graph.Value { return n.apply(n.convolution(), n.inputs...) }
+
+func (n *node) convolution() ops.Conv {
 	_, w := n.window(2) // the weights give the kernel's shape
 	groups := n.int("group", 1)
 	n.checkRange("group", 1, groups)
-	return n.apply(ops.Conv{Window: w, Groups: groups}, n.inputs...)
+	return ops.Conv{Window: w, Groups: groups}
 }
 
 func lowerMaxPool(n *node) *graph.Value {

@@ -20,9 +20,11 @@ func lowerCast(n *node) *graph.Value {
 	x := n.cast(n.in(0), to.DType())
 	switch span := 1 << (8 * to.Size()); to { // narrow integers wrap around
 	case element.Uint8, element.Uint16:
-		return n.binary(ops.Mod, x, integer(span))
+		x = n.binary(ops.Mod, x, integer(span))
+		n.stored[x] = to
 	case element.Int8, element.Int16:
-		return n.sub(n.binary(ops.Mod, n.add(x, integer(span/2)), integer(span)), integer(span/2))
+		x = n.sub(n.binary(ops.Mod, n.add(x, integer(span/2)), integer(span)), integer(span/2))
+		n.stored[x] = to
 	}
 	return x
 }

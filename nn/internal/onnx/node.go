@@ -112,6 +112,9 @@ func (n *node) cast(x *graph.Value, to tensor.DType) *graph.Value {
 	if x.DType == to {
 		return x
 	}
+	if levels := n.levels[x]; levels != nil && to == tensor.Float32 {
+		return levels
+	}
 	return n.apply(ops.Cast{To: to}, x)
 }
 

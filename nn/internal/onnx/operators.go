@@ -145,6 +145,15 @@ var operators = map[string]lowering{
 	"LSTM": recurrent(ops.LSTM, "Sigmoid", "Tanh", "Tanh"),
 	"RNN":  recurrent(ops.RNN, "Tanh"),
 
+	// lower_quantized.go.
+	"ConvInteger":           lowerConvInteger,
+	"DequantizeLinear":      lowerDequantize,
+	"DynamicQuantizeLinear": lowerDynamicQuantize,
+	"MatMulInteger":         lowerMatMulInteger,
+	"QLinearConv":           lowerQLinearConv,
+	"QLinearMatMul":         lowerQLinearMatMul,
+	"QuantizeLinear":        lowerQuantize,
+
 	// lower_attention.go.
 	"Attention": lowerAttention,
 
