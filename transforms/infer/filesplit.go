@@ -145,11 +145,16 @@ func (t splitScorer) score(ctx context.Context, u scorefolder.Unit, split table.
 	group.Go(bundle.Guarded(func() error {
 		defer close(queue)
 		timer.Skip()
-		return table.ReadSplit(running, split, func(b table.Batch) error {
+		batches := model.Gather(t.Options, start)
+		err := table.ReadSplit(running, split, func(b table.Batch) error {
 			timer.Lap(trace.Read)
 			defer timer.Skip()
-			return model.InSlices(b, t.Options, start)
+			return batches.Add(b)
 		})
+		if err != nil {
+			return err
+		}
+		return batches.Flush()
 	}))
 	lost := rejects.Count(t.Task.Claim.Attempt, u.Name(), t.Task.Sink.RejectLimit)
 	writer := tables.OutputOf(t.Task.Sink).NewWriter(t.Task.Run, t.Task.Claim.CheckClaim)

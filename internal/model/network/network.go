@@ -11,13 +11,8 @@ import (
 	"github.com/gradbeam/gradbeam/nn"
 )
 
-// Bounds on what goes through a network at once.
-const (
-	MinRunRows  = 4
-	MaxRunRows  = 256
-	maxRunFLOPs = 1 << 29
-	maxRunBytes = 1 << 20 // of input
-)
+// MaskInput is Hugging Face's name for the input that tells tokens from padding.
+const MaskInput = "attention_mask"
 
 // A Scorer is a network with what it was trained with.
 type Scorer struct {
@@ -27,17 +22,23 @@ type Scorer struct {
 	spec         *features.Spec
 	classWeights []float32
 	flops        func() int64
+	bestBatch    func() int
 }
 
 // New takes a network that gives logits: [n, 1] for two classes and for a
 // regression, else [n, classes]. classWeights are those of its training, or nil.
 func New(network *nn.Model, spec *features.Spec, classWeights []float32) *Scorer {
-	return &Scorer{network, network, spec, classWeights, sync.OnceValue(network.FLOPs)}
+	s := Scorer{network: network, spec: spec, classWeights: classWeights, flops: sync.OnceValue(network.FLOPs)}
+	return s.Running(network)
 }
 
-// Running gives a scorer that runs a view of the network: on another engine, or with other outputs.
+// Running gives a scorer that runs a view of the network: on another engine, in another precision or with other outputs.
 func (s Scorer) Running(view *nn.Model) *Scorer {
-	s.runs = view
+	s.runs = view.WithMask(MaskInput)
+	s.bestBatch = sync.OnceValue(func() int {
+		blank := [][]byte{make([]byte, s.spec.RecordSize())}
+		return s.runs.BestBatch(s.spec.NewFeeder(job.Augment{}).Feed(blank, nil)...)
+	})
 	return &s
 }
 
@@ -54,18 +55,7 @@ func (s *Scorer) Spec() *features.Spec { return s.spec }
 func (s *Scorer) FLOPs() int64 { return s.flops() }
 
 // Rows implements [model.Scorer].
-func (s *Scorer) Rows() int { return RunRows(s.FLOPs(), s.spec.RecordSize()) }
-
-// RunRows returns how many rows go through a network at once. Every run has
-// exactly this many, the last being padded. So one plan serves all input, and a
-// row's bits cannot depend on how many others came with it.
-func RunRows(flopsPerRow int64, bytesPerRow int) int {
-	rows := MaxRunRows
-	for rows > MinRunRows && (flopsPerRow > maxRunFLOPs/int64(rows) || bytesPerRow > maxRunBytes/rows) {
-		rows /= 2
-	}
-	return rows
-}
+func (s *Scorer) Rows() int { return s.bestBatch() * nn.Threads() }
 
 // Run runs the network on records, and calls visit for each one in turn
 // with the results of its run and its slot in them.
@@ -74,17 +64,13 @@ func (s *Scorer) Run(records [][]byte, visit func(i, slot int, results []nn.Tens
 		return nil
 	}
 	feeder := s.spec.NewFeeder(job.Augment{})
-	padded := make([][]byte, s.Rows())
-	for start := 0; start < len(records); start += len(padded) {
-		n := copy(padded, records[start:])
-		for i := n; i < len(padded); i++ {
-			padded[i] = records[start]
-		}
-		results, err := s.runs.Run(feeder.Feed(padded, nil)...)
+	for start, most := 0, s.Rows(); start < len(records); start += most {
+		some := records[start:min(start+most, len(records))]
+		results, err := s.runs.RunRows(feeder.Feed(some, nil)...)
 		if err != nil {
 			return fmt.Errorf("running the model: %w", err)
 		}
-		for slot := range n {
+		for slot := range some {
 			visit(start+slot, slot, results)
 		}
 	}

@@ -1,7 +1,6 @@
 package predictor
 
 import (
-	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -71,7 +70,10 @@ func (p *Predictor) sliceRows(o Options) (int, error) {
 		flops /= 16 // rows of one length fill a run only if there are many to choose from
 	}
 	rows := int(min(sliceFLOPs/max(flops, 1), int64(sliceValues/max(values, 1))))
-	return max(network.MinRunRows, rows/network.MinRunRows*network.MinRunRows), nil
+	if run := p.worthRunning(); run < variedRows {
+		return max(run, rows/run*run), nil
+	}
+	return max(1, rows), nil
 }
 
 // Columns returns the names of the columns that the model reads, or nil if that

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
-	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -63,7 +62,7 @@ func TestScoreAgreesWithEvaluate(t *testing.T) {
 	weighted := untrained(specOf("a", "b", "c"), "mlp")
 	weighted = withClassWeights(weighted, 1, 2, 3)
 	for p, b := range map[*Predictor]table.Batch{
-		weighted:            textBatch("x|y", randomRows(network.MaxRunRows+3)...),
+		weighted:            textBatch("x|y", randomRows(manyRows+3)...),
 		linear(specOf(), 1): textBatch("x|y", "1|5000000003", "-1|4999999991"),
 	} {
 		encoded, tally := must(p.Spec.Encode(b, features.Training)), p.NewTally()

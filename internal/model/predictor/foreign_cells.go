@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,7 +58,7 @@ func (r *columnFeed) load(first, end int) []loaded {
 
 func (r *columnFeed) lengthOf(in foreignInput, column arrow.Array, row int) (int, error) {
 	vector, present, err := r.list(column, row)
-	switch r.vector = vector; {
+	switch {
 	case err != nil:
 		return 0, err
 	case !present:
@@ -68,15 +69,16 @@ func (r *columnFeed) lengthOf(in foreignInput, column arrow.Array, row int) (int
 	return len(vector) / in.width, nil
 }
 
-// list takes a list of float32 at any length, since it may be a whole image.
+// list takes a list of float32 in place and at any length, since it may be a whole image.
 func (r *columnFeed) list(column arrow.Array, row int) (vector []float32, present bool, err error) {
 	if lists, ok := column.(array.ListLike); ok && column.IsValid(row) {
 		if floats, ok := lists.ListValues().(*array.Float32); ok && floats.NullN() == 0 {
 			start, end := lists.ValueOffsets(row)
-			return append(r.vector[:0], floats.Float32Values()[start:end]...), true, nil
+			return floats.Float32Values()[start:end], true, nil
 		}
 	}
-	return r.cells.Vector(r.vector, column, row)
+	r.vector, present, err = r.cells.Vector(r.vector, column, row)
+	return r.vector, present, err
 }
 
 func (r *columnFeed) fill(tensors []nn.Tensor, slot, row, length int) error {
@@ -139,7 +141,10 @@ func (r *columnFeed) readList(t nn.Tensor, at, width int, column arrow.Array, ro
 	case len(vector) != width:
 		return fmt.Errorf("the list has %d numbers and the model takes %d", len(vector), width)
 	}
-	r.vector = vector
+	if t.Floats != nil && !slices.ContainsFunc(vector, func(x float32) bool { return math.IsNaN(float64(x)) }) {
+		copy(t.Floats[at:], vector)
+		return nil
+	}
 	for i, x := range vector {
 		// Lists are read as float32, whose integers are exact below 2^24.
 		if t.Ints != nil && math.Abs(float64(x)) >= 1<<24 {

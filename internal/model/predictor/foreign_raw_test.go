@@ -16,7 +16,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gradbeam/gradbeam/internal/job"
-	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -69,7 +68,7 @@ func TestResizeCropMeanAndStd(t *testing.T) {
 func TestManyImagesKeepTheirOrder(t *testing.T) {
 	var files [][]byte
 	want := []string{"prediction:int64 probability:float32 top1:int64 top1_probability:float32"}
-	for i := range 2*network.MaxRunRows + 5 {
+	for i := range 2*manyRows + 5 {
 		c := []color.RGBA{red, green, blue}[i*i%7%3]
 		files, want = append(files, framed(c, c)), append(want, fmt.Sprintf("%d 0.787 %[1]d 0.787", i*i%7%3))
 	}

@@ -19,6 +19,7 @@ const loadedImages = 32
 type foreignRun struct {
 	*foreign
 	probe   probe
+	runs    *nn.Model
 	batch   table.Batch
 	feed    feed
 	answers Answers // in the order in which rows are run
@@ -36,7 +37,7 @@ func (f *foreign) answer(b table.Batch, o Options) (Answers, error) {
 	if err != nil {
 		return Answers{}, err
 	}
-	r := &foreignRun{foreign: f, probe: p, batch: b, answers: Answers{Outputs: slices.Clone(p.outputs)}}
+	r := &foreignRun{foreign: f, probe: p, runs: f.network, batch: b, answers: Answers{Outputs: slices.Clone(p.outputs)}}
 	if b.Len() == 0 {
 		return r.answers, nil
 	}
@@ -46,6 +47,9 @@ func (f *foreign) answer(b table.Batch, o Options) (Answers, error) {
 	}
 	if r.feed, err = newFeed(b.Record); err != nil {
 		return Answers{}, err
+	}
+	if _, pads := r.feed.(*textFeed); pads { // a mask that came with the data leaves its positions to be written
+		r.runs = p.network
 	}
 	atOnce := b.Len()
 	if f.recipe != nil {
@@ -70,6 +74,9 @@ func (r *foreignRun) runRange(first, end int) error {
 		if l.cut {
 			r.answers.Notices.CutTexts++
 		}
+		if r.probe.alone {
+			l.padded = l.length
+		}
 		if l.err != nil {
 			r.reject(first+i, l.err)
 		} else {
@@ -91,7 +98,11 @@ func (r *foreignRun) runRange(first, end int) error {
 }
 
 func (r *foreignRun) runBucket(steps []step, length int) error {
-	rows := r.probe.rowsAt(length)
+	rows := r.probe.rows
+	if r.varies() {
+		rows = r.runs.BestBatch(r.madeUp(1, length)...) * nn.Threads()
+	}
+	rows = min(rows, len(steps))
 	inputs, filled := r.newInputs(rows, length), make([]step, 0, rows)
 	for i, s := range steps {
 		if err := r.feed.fill(inputs, len(filled), s.row, length); err != nil {
@@ -112,16 +123,10 @@ func (r *foreignRun) runBucket(steps []step, length int) error {
 // run runs inputs, whose first slots hold the steps. If the network fails, as it
 // does on an id that is out of range, each row is run alone to find the culprits.
 func (r *foreignRun) run(inputs []nn.Tensor, steps []step) error {
-	rows := inputs[0].Shape[0]
-	for _, t := range inputs {
-		repeatFirstRow(t.Floats, len(steps), rows)
-		repeatFirstRow(t.Ints, len(steps), rows)
-		repeatFirstRow(t.Bools, len(steps), rows)
-	}
-	results, err := r.network.Run(inputs...)
+	results, err := r.runs.RunRows(firstRows(inputs, len(steps))...)
 	switch _, short := errors.AsType[*memory.Shortage](err); {
 	case err == nil:
-		return r.collect(results, rows, steps)
+		return r.collect(results, steps)
 	case short: // which is no row's fault
 		return err
 	case len(steps) == 1:
@@ -139,18 +144,18 @@ func (r *foreignRun) run(inputs []nn.Tensor, steps []step) error {
 	return nil
 }
 
-// repeatFirstRow pads a run with a row that is in it anyway.
-func repeatFirstRow[T any](values []T, filled, rows int) {
-	width := len(values) / rows
-	for row := filled; row < rows; row++ {
-		copy(values[row*width:][:width], values)
+func firstRows(tensors []nn.Tensor, rows int) []nn.Tensor {
+	cut := make([]nn.Tensor, len(tensors))
+	for i, t := range tensors {
+		cut[i] = t.Rows(0, rows)
 	}
+	return cut
 }
 
-func (r *foreignRun) collect(results []nn.Tensor, rows int, steps []step) error {
+func (r *foreignRun) collect(results []nn.Tensor, steps []step) error {
 	for i, result := range results {
-		out, width := &r.answers.Outputs[i], size(result)/rows
-		if !out.varies && size(result) != rows*out.width || rows > 1 && (len(result.Shape) == 0 || result.Shape[0] != rows) {
+		out, width := &r.answers.Outputs[i], size(result)/len(steps)
+		if !out.varies && width != out.width {
 			return fmt.Errorf("the size of the model's output %q depends on the data, which a column cannot hold (choose others with `predict.output`)", out.Name)
 		}
 		for slot, s := range steps {

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -44,7 +43,7 @@ var onlyOutputs = Options{Keep: []string{}}
 func TestEveryRowIsScoredWhateverTheBatchAxis(t *testing.T) {
 	var lines []string
 	want := []string{affineColumns}
-	for i := 1; i <= network.MaxRunRows+3; i++ {
+	for i := 1; i <= manyRows+3; i++ {
 		lines = append(lines, fmt.Sprintf("%d|2|1", i))
 		want = append(want, fmt.Sprintf("[%d,%d] 120", 120+i, -i))
 	}

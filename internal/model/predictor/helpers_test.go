@@ -143,3 +143,6 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+// manyRows is the most that go through a network at once.
+const manyRows = 256

@@ -17,7 +17,6 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/data/pixels"
-	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -156,7 +155,7 @@ func randomRows(n int) []string {
 }
 
 func TestARowsBitsDoNotDependOnItsBatch(t *testing.T) {
-	p, lines := untrained(specOf("a", "b", "c"), "mlp"), randomRows(2*network.MaxRunRows+7)
+	p, lines := untrained(specOf("a", "b", "c"), "mlp"), randomRows(2*manyRows+7)
 	probabilities := func(size int) (all []float32) {
 		for some := range slices.Chunk(lines, size) {
 			all = append(all, must(p.Answer(textBatch("x|y", some...), Options{AllProbabilities: true})).Probabilities...)
@@ -167,17 +166,10 @@ func TestARowsBitsDoNotDependOnItsBatch(t *testing.T) {
 	if distinct := len(slices.Compact(slices.Sorted(slices.Values(want)))); distinct < len(lines) {
 		t.Fatalf("only %d distinct probabilities", distinct)
 	}
-	for _, size := range []int{7, network.MaxRunRows + 1} {
+	for _, size := range []int{7, manyRows + 1} {
 		if !slices.Equal(probabilities(size), want) {
 			t.Errorf("batches of %d rows give other bits", size)
 		}
-	}
-}
-
-func TestRunsShrinkForLargeModelsAndRows(t *testing.T) {
-	got := []int{network.RunRows(1e3, 40), network.RunRows(8e6, 784), network.RunRows(1e3, 64*64*3), network.RunRows(4e9, 224*224*3)}
-	if want := []int{network.MaxRunRows, 64, 64, network.MinRunRows}; !slices.Equal(got, want) {
-		t.Errorf("rows a run: %v, want %v", got, want)
 	}
 }
 

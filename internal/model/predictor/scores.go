@@ -1,8 +1,6 @@
 package predictor
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,17 +8,13 @@ import (
 )
 
 // measureTensors runs a record of zeros, to learn the widths of the chosen tensors.
-func (p *Predictor) measureTensors() (found []Output, fault error) {
-	rows := p.Scorer.Rows()
-	err := p.tensors.Run(p.blankRecord(), func(_, _ int, results []nn.Tensor) {
+func (p *Predictor) measureTensors() (found []Output, err error) {
+	err = p.tensors.Run(p.blankRecord(), func(_, _ int, results []nn.Tensor) {
 		for i, info := range p.view.Outputs() {
-			if shape := results[i].Shape; len(shape) == 0 || shape[0] != rows {
-				fault = fmt.Errorf("the tensor %q has shape %v, and so no result for each row", info.Name, shape)
-			}
-			found = append(found, Output{Name: info.Name, dtype: info.DType, width: size(results[i]) / rows})
+			found = append(found, Output{Name: info.Name, dtype: info.DType, width: size(results[i])})
 		}
 	})
-	return found, errors.Join(err, fault)
+	return found, err
 }
 
 func (p *Predictor) blankRecord() [][]byte { return [][]byte{make([]byte, p.Spec.RecordSize())} }
