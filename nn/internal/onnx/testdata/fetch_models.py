@@ -85,9 +85,13 @@ def export(model: torch.nn.Module, feed: Feed, folder: Path, fold: bool = True) 
     return feed
 
 
-def resnet18(folder: Path) -> Feed:
+def from_timm(name: str, folder: Path) -> Feed:
     write_labels(VIT, folder)  # both have ImageNet's classes
-    return export(timm.create_model(RESNET, pretrained=True), images(), folder)
+    return export(timm.create_model(name, pretrained=True), images(), folder)
+
+
+def resnet18(folder: Path) -> Feed:
+    return from_timm(RESNET, folder)
 
 
 def resnet18_batchnorm(folder: Path) -> Feed:
@@ -106,34 +110,30 @@ def resnet18_random(folder: Path) -> Feed:
 
 
 def resnet50(folder: Path) -> Feed:
-    write_labels(VIT, folder)
-    return export(timm.create_model("resnet50.a1_in1k", pretrained=True), images(), folder)
+    return from_timm("resnet50.a1_in1k", folder)
 
 
-def untrained(model: torch.nn.Module, folder: Path) -> Feed:
-    """Keeps the random weights. One batch sets BatchNorm's statistics, without which the outputs vanish."""
+def mobilenetv3(folder: Path) -> Feed:
+    return from_timm("mobilenetv3_large_100.ra_in1k", folder)
+
+
+def efficientnet(folder: Path) -> Feed:
+    return from_timm("efficientnet_b0.ra_in1k", folder)
+
+
+def convnext(folder: Path) -> Feed:
+    return from_timm("convnext_tiny.fb_in1k", folder)
+
+
+def regnet(folder: Path) -> Feed:
+    """Has random weights. One batch sets BatchNorm's statistics, without which the outputs vanish."""
+    model = torchvision.models.regnet_y_400mf()
     for module in model.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
     with torch.no_grad():
         model.train()(images()["image"])
     return export(model, images(), folder)
-
-
-def mobilenetv3(folder: Path) -> Feed:
-    return untrained(torchvision.models.mobilenet_v3_large(), folder)
-
-
-def efficientnet(folder: Path) -> Feed:
-    return untrained(torchvision.models.efficientnet_b0(), folder)
-
-
-def regnet(folder: Path) -> Feed:
-    return untrained(torchvision.models.regnet_y_400mf(), folder)
-
-
-def convnext(folder: Path) -> Feed:
-    return untrained(torchvision.models.convnext_tiny(layer_scale=0.5), folder)
 
 
 def vit(folder: Path) -> Feed:
