@@ -12,10 +12,17 @@ type Conv struct {
 	Precision Precision
 }
 
+// fewChannels is more than an image has. Rounding those costs much accuracy, and
+// saves time only in int8 and under a large window.
+const fewChannels = 8
+
 // rounding returns the precision that c's shape takes.
 func (c Conv) rounding() Precision {
 	channels, filters := c.groupSize()
-	if c.Groups > 1 && channels%(2*leastRounded) != 0 || c.Precision == BF16 && c.suitsWinograd() {
+	switch {
+	case c.Groups > 1 && channels%(2*leastRounded) != 0, c.Precision == BF16 && c.suitsWinograd():
+		return Float32
+	case channels < fewChannels && (c.Precision == BF16 || c.taps() < 5*5):
 		return Float32
 	}
 	return c.Precision.suited(c.taps()*channels, filters)

@@ -127,6 +127,7 @@ func TestRoundedConvIsThatOfRoundedOperands(t *testing.T) {
 		conv := Conv{c.window(32 * groups), groups * c.between(16, 70/groups), groups, Precision(c.between(1, 2))}
 		if groups == 1 {
 			conv.Channels = c.oneOf(3, 16, c.between(1, 40))
+			conv.KernelH, conv.Height = conv.KernelH+2, conv.Height+4
 		}
 		if c.IntN(3) == 0 {
 			conv.Window = Window{conv.Batch, c.between(1, 9), c.between(1, 9), c.oneOf(64, 64, 128), 1, 1, 1, 1, 1, 1, 0, 0, 0, 0}

@@ -1,10 +1,10 @@
-"""Single calls: products, a training step and inference, with nothing around them."""
+"""Single calls: products and training steps, with nothing around them."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from harness import Bench, Row, agree
+from harness import Argument, Bench, Row, agree
+from networks import crops, sentences
 from safetensors.numpy import load_file, save_file
 
 # The square, then the layers of the MLP, the CNN, MiniLM and MobileNetV3.
@@ -18,10 +18,13 @@ PRODUCTS = [
     (3136, 672, 112),
 ]
 RESNET_FLOPS = 3.63e9  # for one image
+MINILM_FLOPS = 1.397e9  # for 64 tokens
 
 
-def compare(bench: Bench, kind: str, inputs: dict[str, np.ndarray], *model: Path) -> list[float]:
-    """Returns our seconds and the peer's, if the results agree to 1e-3 of the largest value."""
+def compare(
+    bench: Bench, kind: str, inputs: dict[str, np.ndarray], *model: Argument, most: float = 1e-3
+) -> list[float]:
+    """Returns our seconds and the peer's, if the results agree to that share of the largest value."""
     given, ours, theirs = (bench.fresh(name + ".safetensors") for name in ["given", "ours", "theirs"])
     save_file(inputs, given)
     times = bench.in_turn(
@@ -30,7 +33,7 @@ def compare(bench: Bench, kind: str, inputs: dict[str, np.ndarray], *model: Path
     )
     got, want = load_file(ours)["result"], load_file(theirs)["result"]
     error = np.abs(got - want).max() / np.abs(want).max()
-    agree(got.shape == want.shape and error < 1e-3, f"{kind} is off by {error:.2g} of the largest value")
+    agree(got.shape == want.shape and error < most, f"{kind} is off by {error:.2g} of the largest value")
     return times
 
 
@@ -41,23 +44,18 @@ def normal(*shape: int) -> np.ndarray:
 def gemm(bench: Bench) -> Iterator[Row]:
     for m, n, k in PRODUCTS:
         ours, theirs = compare(bench, "gemm", {"a": normal(m, k), "b": normal(k, n)})
-        yield Row(f"GEMM {m}×{n}×{k}", ours, "PyTorch", theirs, 2 * m * n * k)
+        yield Row(f"GEMM {m}×{n}×{k}", ours, "OpenBLAS or PyTorch", theirs, 2 * m * n * k)
 
 
-def resnet_step(bench: Bench) -> Iterator[Row]:
-    batch = {"image": normal(16, 3, 224, 224), "targets": np.arange(16, dtype=np.float32)}
-    ours, theirs = compare(bench, "step", batch, bench.model("resnet18-batchnorm"))
-    yield Row("ResNet-18 training step, batch 16", ours, "PyTorch", theirs, 3 * 16 * RESNET_FLOPS)
+def steps(precision: str) -> Callable[[Bench], Iterator[Row]]:
+    def rows(bench: Bench) -> Iterator[Row]:
+        peer, most = ("PyTorch", 1e-3) if precision == "float32" else ("PyTorch's autocast", 2e-2)
+        batch = {"image": crops(16), "targets": np.arange(16, dtype=np.float32)}
+        ours, theirs = compare(bench, "step", batch, bench.model("resnet18-batchnorm"), precision, most=most)
+        yield Row(f"ResNet-18 training step, batch 16, {precision}", ours, peer, theirs, 3 * 16 * RESNET_FLOPS)
+        model = bench.model("minilm-classifier")
+        batch = sentences(model, 32, 64) | {"targets": np.arange(32, dtype=np.float32) % 2}
+        ours, theirs = compare(bench, "step", batch, model, precision, most=most)
+        yield Row(f"MiniLM training step, 32 × 64 tokens, {precision}", ours, peer, theirs, 3 * 32 * MINILM_FLOPS)
 
-
-def inference(bench: Bench) -> Iterator[Row]:
-    images = {"image": normal(16, 3, 224, 224)}
-    ids = np.random.default_rng(1).integers(1000, 30000, (32, 64))
-    texts = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    for work, model, inputs, flops in [
-        ("ResNet-18 inference, batch 16", "resnet18", images, 16 * RESNET_FLOPS),
-        ("MobileNetV3-Large inference, batch 16", "mobilenetv3", images, 16 * 0.434e9),
-        ("MiniLM, 32 × 64 tokens", "minilm", texts, 32 * 1.397e9),
-    ]:
-        ours, theirs = compare(bench, "infer", inputs, bench.model(model))
-        yield Row(work, ours, "ONNX Runtime", theirs, flops)
+    return rows

@@ -43,22 +43,27 @@ def race(bench: Bench, *trials: Trial, slow: bool = False) -> tuple[list[float],
     return times, accuracies, "accuracy " + " and ".join(f"{a:.3f}" for a in accuracies)
 
 
-def epoch(bench: Bench, kind: str, epochs: int, flops: float) -> Row:
-    def pytorch() -> tuple[float, float]:
-        seconds, accuracy = bench.script("torch_fashion.py", FASHION, kind, epochs).figures()
-        return seconds, accuracy
-
-    (whole, theirs), (got, want), note = race(bench, ours(bench, kind, epochs), pytorch)
-    agree(abs(got - want) < 0.015, note)
-    return Row(f"Fashion-MNIST {kind.upper()} epoch", whole / epochs, "PyTorch", theirs, 60000 * flops, note)
+# The epochs that are timed, and the arithmetic of one example.
+EXAMPLES = {
+    "mlp": (10, 2 * (2 * 784 * 256 + 3 * 256 * 128 + 3 * 128 * 10)),
+    "cnn": (2, 2 * (2 * 784 * 9 * 32 + 3 * 196 * 288 * 64 + 3 * 3136 * 128 + 3 * 128 * 10)),
+}
 
 
-def mlp(bench: Bench) -> Iterator[Row]:
-    yield epoch(bench, "mlp", 10, 2 * (2 * 784 * 256 + 3 * 256 * 128 + 3 * 128 * 10))
+def epoch(kind: str, precision: str = "float32") -> Callable[[Bench], Iterator[Row]]:
+    (epochs, flops), autocast = EXAMPLES[kind], precision == "bf16"
 
+    def rows(bench: Bench) -> Iterator[Row]:
+        def pytorch() -> tuple[float, float]:
+            seconds, accuracy = bench.script("torch_fashion.py", FASHION, kind + "-bf16" * autocast, epochs).figures()
+            return seconds, accuracy
 
-def cnn(bench: Bench) -> Iterator[Row]:
-    yield epoch(bench, "cnn", 2, 2 * (2 * 784 * 9 * 32 + 3 * 196 * 288 * 64 + 3 * 3136 * 128 + 3 * 128 * 10))
+        (whole, theirs), (got, want), note = race(bench, ours(bench, kind, epochs, "--precision", precision), pytorch)
+        agree(abs(got - want) < 0.015, note)
+        work, peer = f"Fashion-MNIST {kind.upper()} epoch, {precision}", "PyTorch" + "'s autocast" * autocast
+        yield Row(work, whole / epochs, peer, theirs, 60000 * flops, note)
+
+    return rows
 
 
 def shared_step(bench: Bench, kind: str, epochs: int) -> Row:

@@ -26,36 +26,52 @@ def gemm(inputs: Inputs) -> list[Work]:
         torch.mm(a, b, out=c)
         return result
 
-    return [multiply]
+    def in_openblas() -> np.ndarray:
+        return np.matmul(inputs["a"], inputs["b"], out=result)
+
+    return [in_openblas, multiply]
 
 
-def step(inputs: Inputs, _: str) -> list[Work]:
-    """Gives a step in each memory format, of the network that the ONNX file came from."""
-    import timm
+def step(inputs: Inputs, path: str, precision: str) -> list[Work]:
+    """Gives steps of the network that the ONNX file came from: for images, one in each memory format."""
     import torch
 
     torch.set_num_threads(THREADS)
     torch.set_flush_denormal(True)
-    targets = torch.tensor(inputs["targets"]).long()
+    targets = torch.tensor(inputs.pop("targets")).long()
 
-    def in_format(layout: torch.memory_format) -> Work:
-        model = timm.create_model("resnet18.a1_in1k", pretrained=True).to(memory_format=layout).train()
-        images = torch.tensor(inputs["image"]).contiguous(memory_format=layout)
+    def training(model: torch.nn.Module, forward: Callable[[], torch.Tensor]) -> Work:
         optimizer = torch.optim.SGD(model.parameters(), lr=0.001, momentum=0.9, fused=True)
 
         def train() -> np.ndarray:
             optimizer.zero_grad()
-            loss = torch.nn.functional.cross_entropy(model(images), targets)
+            with torch.autocast("cpu", enabled=precision == "bf16"):
+                loss = torch.nn.functional.cross_entropy(forward(), targets)
             loss.backward()
             optimizer.step()
             return loss.detach().numpy().reshape(1)
 
         return train
 
+    if "input_ids" in inputs:
+        import transformers
+
+        # Dropout is off, as it is in the ONNX file.
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(os.path.dirname(path)).eval()
+        tokens = {name: torch.tensor(x) for name, x in inputs.items()}
+        return [training(model, lambda: model(**tokens).logits)]
+
+    def in_format(layout: torch.memory_format) -> Work:
+        import timm
+
+        model = timm.create_model("resnet18.a1_in1k", pretrained=True).to(memory_format=layout).train()
+        images = torch.tensor(inputs["image"]).contiguous(memory_format=layout)
+        return training(model, lambda: model(images))
+
     return [in_format(torch.contiguous_format), in_format(torch.channels_last)]
 
 
-def infer(inputs: Inputs, model: str) -> list[Work]:
+def infer(inputs: Inputs, model: str, _: str) -> list[Work]:
     from session import open_session
 
     session = open_session(model)

@@ -1,4 +1,4 @@
-"""Trains an example's network: torch_fashion.py FOLDER mlp|cnn EPOCHS [PROCESSES]
+"""Trains an example's network: torch_fashion.py FOLDER mlp|cnn[-bf16] EPOCHS [PROCESSES]
 
 Prints the seconds of an epoch, with the data in memory already, and the test accuracy.
 Several processes have one thread each, and share every batch through DistributedDataParallel over gloo.
@@ -14,10 +14,11 @@ import torch
 from torch import distributed, nn
 
 BATCH = 128
+AUTOCAST = sys.argv[2].endswith("-bf16")
 
 
 def network(kind: str) -> nn.Module:
-    if kind == "mlp":
+    if kind.startswith("mlp"):
         layers = [nn.Flatten(), nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 128)]
     else:
         layers = [nn.Conv2d(1, 32, 3, padding=1), nn.ReLU(inplace=True), nn.MaxPool2d(2)]
@@ -37,7 +38,9 @@ def train(model: nn.Module, images: torch.Tensor, labels: torch.Tensor, epochs: 
         for whole in torch.randperm(len(labels)).split(BATCH):
             batch = whole.chunk(ranks)[rank]
             optimizer.zero_grad()
-            nn.functional.cross_entropy(model(images[batch]), labels[batch]).backward()
+            with torch.autocast("cpu", enabled=AUTOCAST):
+                loss = nn.functional.cross_entropy(model(images[batch]), labels[batch])
+            loss.backward()
             optimizer.step()
             schedule.step()
     return (time.perf_counter() - start) / epochs

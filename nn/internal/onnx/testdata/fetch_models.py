@@ -154,6 +154,14 @@ def minilm_quantized(folder: Path) -> Feed:
     return feed | {"token_type_ids": torch.zeros_like(feed["input_ids"])}
 
 
+def minilm_classifier(folder: Path) -> Feed:
+    """Has a head with random weights, and is also saved for transformers."""
+    model = transformers.AutoModelForSequenceClassification.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+    model.save_pretrained(folder)
+    feed = texts(MINILM, folder)
+    return export(Logits(model, feed), feed, folder)
+
+
 def bert(folder: Path) -> Feed:
     """Has a head with random weights."""
     feed = texts(BERT, folder)
@@ -184,6 +192,7 @@ def main() -> None:
         convnext,
         bert,
         minilm_quantized,
+        minilm_classifier,
     ]
     by_name = {write.__name__.replace("_", "-"): write for write in writers}
     parser = argparse.ArgumentParser(description=__doc__)
