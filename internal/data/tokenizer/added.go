@@ -4,16 +4,19 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
-// An addedToken, such as [MASK], is one token wherever it stands. The file's
-// lstrip and rstrip only move spaces, which give no token here.
+// An addedToken, such as [MASK], is one token wherever it stands.
 type addedToken struct {
 	ID         int64  `json:"id"`
 	Content    string `json:"content"`
 	SingleWord bool   `json:"single_word"`
 	Normalized bool   `json:"normalized"`
+	// These make the spaces on one side part of it.
+	StripLeft  bool `json:"lstrip"`
+	StripRight bool `json:"rstrip"`
 }
 
 // addedTokens lists tokens by their first byte, the longest first.
@@ -30,27 +33,31 @@ func newAddedTokens(tokens []addedToken) addedTokens {
 	return a
 }
 
-// cut appends the id of each added token in text, and lets between append the
-// ids of the stretches around them. It may stop once dst has enough ids.
-func (a *addedTokens) cut(dst []int64, text string, enough int, between func(dst []int64, text string) []int64) []int64 {
-	start := 0
-	for i := 0; i < len(text) && len(dst) < enough; {
-		token := a.at(text[i:])
+// cut visits the added tokens in t and the stretches between them, until a visitor returns false.
+func (a *addedTokens) cut(t text, found func(id int64, t text) bool, between func(text) bool) bool {
+	done := 0
+	for i := 0; i < len(t.s); {
+		token := a.at(t.s[i:])
 		if token == nil {
 			i++
 			continue
 		}
-		end := i + len(token.Content)
-		if !token.SingleWord || standsAlone(text[:i], text[end:]) {
-			dst = append(between(dst, text[start:i]), token.ID)
-			start = end
+		start, end := i, i+len(token.Content)
+		if i = end; token.SingleWord && !standsAlone(t.s[:start], t.s[end:]) {
+			continue
 		}
-		i = end
+		if token.StripLeft {
+			start = done + len(strings.TrimRightFunc(t.s[done:start], unicode.IsSpace))
+		}
+		if token.StripRight {
+			end = len(t.s) - len(strings.TrimLeftFunc(t.s[end:], unicode.IsSpace))
+		}
+		if start > done && !between(t.slice(done, start)) || !found(token.ID, t.slice(start, end)) {
+			return false
+		}
+		done, i = end, end
 	}
-	if len(dst) >= enough {
-		return dst
-	}
-	return between(dst, text[start:])
+	return done == len(t.s) || between(t.slice(done, len(t.s)))
 }
 
 // at returns the longest token that text starts with, or nil.

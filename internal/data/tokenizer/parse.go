@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/gradbeam/gradbeam/internal/base/text"
+	encoded "github.com/gradbeam/gradbeam/internal/base/text"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 	maxID   = 1<<31 - 1
 )
 
-// file is the part of tokenizer.json that decides ids.
+// file is the part of tokenizer.json that decides ids and offsets.
 type file struct {
 	Truncation *struct {
 		Direction string `json:"direction"`
@@ -26,22 +27,31 @@ type file struct {
 	Padding *struct {
 		PadID int64 `json:"pad_id"`
 	} `json:"padding"`
-	AddedTokens  []addedToken `json:"added_tokens"`
-	Normalizer   *normalizer  `json:"normalizer"`
-	PreTokenizer struct {
-		Type string `json:"type"`
-	} `json:"pre_tokenizer"`
+	AddedTokens   []addedToken   `json:"added_tokens"`
+	Normalizer    *normalizer    `json:"normalizer"`
+	PreTokenizer  *preTokenizer  `json:"pre_tokenizer"`
 	PostProcessor *postProcessor `json:"post_processor"`
 	Model         *model         `json:"model"`
 }
 
 type model struct {
-	Type       string          `json:"type"`
-	Vocabulary json.RawMessage `json:"vocab"`
-	Merges     json.RawMessage `json:"merges"`
-	Unknown    string          `json:"unk_token"`
-	Prefix     string          `json:"continuing_subword_prefix"`
-	MaxRunes   *int            `json:"max_input_chars_per_word"`
+	Type         string          `json:"type"`
+	Vocabulary   json.RawMessage `json:"vocab"`
+	Merges       []piecePair     `json:"merges"`
+	Unknown      string          `json:"unk_token"`
+	UnknownID    *int64          `json:"unk_id"`
+	Prefix       string          `json:"continuing_subword_prefix"`
+	Suffix       string          `json:"end_of_word_suffix"`
+	MaxRunes     *int            `json:"max_input_chars_per_word"`
+	FuseUnknown  bool            `json:"fuse_unk"`
+	ByteFallback bool            `json:"byte_fallback"`
+	IgnoreMerges bool            `json:"ignore_merges"`
+}
+
+var models = map[string]func(*model) (pieceModel, vocabulary, error){
+	"WordPiece": newWordPieces,
+	"BPE":       newBytePairs,
+	"Unigram":   newUnigram,
 }
 
 // kind also knows the early files, which do not name their model.
@@ -59,19 +69,13 @@ func (m *model) kind() string {
 	return "WordPiece"
 }
 
-var splitters = map[string]func(rune) runeClass{
-	"BertPreTokenizer": classifyBERT,
-	"Whitespace":       classifyByWord,
-	"WhitespaceSplit":  classifyBySpace,
-}
-
 // Parse reads the content of a tokenizer.json.
 func Parse(data []byte) (*Tokenizer, error) {
 	if len(data) > MaxFile {
 		return nil, fmt.Errorf("the tokenizer has %d bytes, over the limit of %d", len(data), MaxFile)
 	}
 	var f file
-	data, err := text.Decode(data)
+	data, err := encoded.Decode(data)
 	if err == nil {
 		err = json.Unmarshal(data, &f)
 	}
@@ -81,54 +85,49 @@ func Parse(data []byte) (*Tokenizer, error) {
 	if f.Model == nil {
 		return nil, errors.New("not a Hugging Face tokenizer.json: it has no model (tokenizer_config.json is another file)")
 	}
-	if kind := f.Model.kind(); kind != "WordPiece" {
-		return nil, unsupported("model", kind)
+	return f.compile()
+}
+
+func (f *file) compile() (t *Tokenizer, err error) {
+	newModel, known := models[f.Model.kind()]
+	if !known {
+		return nil, unsupported("model", f.Model.kind())
 	}
-	t := &Tokenizer{classify: splitters[f.PreTokenizer.Type], maxLength: usualMaxLength}
-	if t.classify == nil {
-		return nil, unsupported("pre_tokenizer", cmp.Or(f.PreTokenizer.Type, "null"))
+	t = &Tokenizer{frame: bareFrame(), maxLength: usualMaxLength}
+	if t.split, err = f.PreTokenizer.compile(); err != nil {
+		return nil, err
 	}
 	if t.normalise, err = f.Normalizer.compile(); err != nil {
 		return nil, err
 	}
-	if t.before, t.after, err = f.PostProcessor.specials(); err != nil {
+	if err := t.frame.read(f.PostProcessor); err != nil {
 		return nil, err
 	}
-	if t.pieces, err = f.Model.pieces(); err != nil {
+	var ids vocabulary
+	if t.pieces, ids, err = newModel(f.Model); err != nil {
 		return nil, err
 	}
+	t.padID = cmp.Or(ids["[PAD]"], ids["<pad>"])
 	t.addTokens(f.AddedTokens)
-	t.setLength(&f)
-	return t, t.measure(f.AddedTokens)
+	if f.Padding != nil {
+		t.padID = f.Padding.PadID
+	}
+	if f.Truncation != nil && f.Truncation.MaxLength > 0 {
+		t.maxLength, t.keepsEnd = f.Truncation.MaxLength, f.Truncation.Direction == "Left"
+	}
+	return t, t.measure(ids, f.AddedTokens)
 }
 
 func unsupported(part, kind string) error {
-	return fmt.Errorf("the tokenizer's %s is %.40s, which gradbeam does not read: it reads WordPiece tokenizers, as of BERT "+
+	return fmt.Errorf("the tokenizer's %s is %.40s, which gradbeam does not read "+
 		"(tokenise beforehand, and give the ids as list columns)", part, kind)
-}
-
-func (m *model) pieces() (wordPieces, error) {
-	var vocabulary map[string]int64
-	if err := json.Unmarshal(m.Vocabulary, &vocabulary); err != nil {
-		return wordPieces{}, fmt.Errorf("the tokenizer's vocab is broken: %w", err)
-	}
-	w := newWordPieces(vocabulary, m.Prefix)
-	var ok bool
-	if w.unknown, ok = vocabulary[m.Unknown]; !ok {
-		return w, fmt.Errorf("the tokenizer's unk_token %.40q is not in its vocab", m.Unknown)
-	}
-	if m.MaxRunes == nil {
-		return w, errors.New("the tokenizer's model has no max_input_chars_per_word")
-	}
-	w.maxRunes = *m.MaxRunes
-	return w, nil
 }
 
 func (t *Tokenizer) addTokens(tokens []addedToken) {
 	var verbatim, normalised []addedToken
 	for _, token := range tokens {
 		if token.Normalized {
-			token.Content = t.normalise(token.Content)
+			token.Content = t.normalise(text{s: token.Content}).s
 			normalised = append(normalised, token)
 		} else {
 			verbatim = append(verbatim, token)
@@ -137,21 +136,11 @@ func (t *Tokenizer) addTokens(tokens []addedToken) {
 	t.verbatim, t.normalised = newAddedTokens(verbatim), newAddedTokens(normalised)
 }
 
-func (t *Tokenizer) setLength(f *file) {
-	if f.Truncation != nil && f.Truncation.MaxLength > 0 {
-		t.maxLength, t.keepsEnd = f.Truncation.MaxLength, f.Truncation.Direction == "Left"
-	}
-	t.padID = cmp.Or(t.pieces.first["[PAD]"], t.pieces.first["<pad>"])
-	if f.Padding != nil {
-		t.padID = f.Padding.PadID
-	}
-}
-
 // measure finds the largest id, and checks that all can index an embedding.
-func (t *Tokenizer) measure(added []addedToken) error {
-	ids := slices.Concat(t.before, t.after, []int64{t.padID})
-	for _, id := range t.pieces.first {
-		ids = append(ids, id)
+func (t *Tokenizer) measure(pieces vocabulary, added []addedToken) error {
+	ids := append(slices.Collect(maps.Values(pieces)), t.padID)
+	for _, p := range slices.Concat(t.frame.templates[:]...) {
+		ids = append(ids, p.id)
 	}
 	for _, token := range added {
 		ids = append(ids, token.ID)

@@ -13,6 +13,8 @@ type reference struct {
 	Tokenizer json.RawMessage
 	Texts     []string
 	IDs       [][]int64
+	Offsets   [][][2]int
+	Pairs     [][][2]int64 // ids and types, of each text with the next
 }
 
 // references reads what testdata/generate.py wrote.
@@ -51,6 +53,26 @@ func TestIDsMatchTheTokenizersLibrary(t *testing.T) {
 	}
 }
 
+func TestOffsetsAndPairsMatchTheTokenizersLibrary(t *testing.T) {
+	for name, want := range references(t, os.Getenv("GRADBEAM_TOKENIZER_CASES")) {
+		t.Run(name, func(t *testing.T) {
+			tokenizer := parse(t, want.Tokenizer)
+			for i, text := range want.Texts {
+				tokens, _ := tokenizer.Encode(Options{Limit: tokenizer.MaxLength(), Offsets: true}, text)
+				if !slices.EqualFunc(tokens, want.Offsets[i], func(a Token, b [2]int) bool { return [2]int{a.Start, a.End} == b }) {
+					t.Errorf("%+q: got %v, want the offsets %v", text, tokens, want.Offsets[i])
+				}
+			}
+			for i, pair := range want.Pairs {
+				tokens, _ := tokenizer.Encode(Options{Limit: 19}, want.Texts[i:i+2]...)
+				if !slices.EqualFunc(tokens, pair, func(a Token, b [2]int64) bool { return [2]int64{a.ID, int64(a.Type)} == b }) {
+					t.Errorf("%+q: got %v, want the ids and types %v", want.Texts[i:i+2], tokens, pair)
+				}
+			}
+		})
+	}
+}
+
 func TestPaddingAndLength(t *testing.T) {
 	all := references(t, "")
 	if tokenizer := parse(t, all["uncased"].Tokenizer); tokenizer.PadID() != 3 || tokenizer.MaxLength() != 24 {
@@ -64,16 +86,16 @@ func TestPaddingAndLength(t *testing.T) {
 func TestOtherKindsAreRefusedByName(t *testing.T) {
 	good := string(references(t, "")["uncased"].Tokenizer)
 	for _, tc := range []struct{ file, want string }{
-		{`{"model": {"type": "BPE"}}`, "model is BPE"},
-		{`{"model": {"vocab": {}, "merges": []}}`, "model is BPE"},
-		{`{"model": {"vocab": [["a", 0]]}}`, "model is Unigram"},
+		{`{"model": {"vocab": {}}}`, "model is WordLevel"},
+		{`{"model": {"vocab": {}, "merges": ["a b"]}}`, "is not in its vocab"},
+		{`{"model": {"vocab": [["a", 0]]}}`, "unk_id"},
 		{`{"do_lower_case": true}`, "tokenizer_config.json is another file"},
 		{"[PAD]\n[UNK]\n", "not a Hugging Face tokenizer.json"},
-		{strings.Replace(good, "BertPreTokenizer", "Metaspace", 1), "pre_tokenizer is Metaspace"},
-		{strings.Replace(good, "BertNormalizer", "Precompiled", 1), "normalizer is Precompiled"},
-		{strings.Replace(good, "TemplateProcessing", "ByteLevel", 1), "post_processor is ByteLevel"},
-		{strings.Replace(good, `"unk_token": "[UNK]"`, `"unk_token": "<unk>"`, 1), `"<unk>" is not in its vocab`},
-		{strings.Replace(good, `"[PAD]": 3`, `"[PAD]": -3`, 1), "an id that is not from 0"},
+		{strings.Replace(good, "BertPreTokenizer", "UnicodeScripts", 1), "pre_tokenizer is UnicodeScripts"},
+		{strings.Replace(good, "BertNormalizer", "Nmt", 1), "normalizer is Nmt"},
+		{strings.Replace(good, "TemplateProcessing", "Other", 1), "post_processor is Other"},
+		{strings.Replace(good, `"unk_token":"[UNK]"`, `"unk_token":"<unk>"`, 1), `"<unk>" is not in its vocab`},
+		{strings.Replace(good, `"[PAD]":3`, `"[PAD]":-3`, 1), "an id that is not from 0"},
 	} {
 		if _, err := Parse([]byte(tc.file)); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %q", err, tc.want)
@@ -92,8 +114,9 @@ func FuzzTokenizer(f *testing.F) {
 		if err != nil {
 			return
 		}
+		tokenizer.Encode(Options{Limit: int(limit), Offsets: true}, text, text)
 		all, cut := tokenizer.Append(nil, text, 1<<30), tokenizer.Append(nil, text, int(limit))
-		if want := max(min(len(all), int(limit)), len(tokenizer.before)+len(tokenizer.after)); len(cut) != want {
+		if want := max(min(len(all), int(limit)), len(tokenizer.frame.templates[0])-1); len(cut) != want {
 			t.Fatalf("%d of %d ids are kept under a limit of %d", len(cut), len(all), limit)
 		}
 		if slices.ContainsFunc(all, func(id int64) bool { return id < 0 || id >= int64(tokenizer.Size()) }) {

@@ -37,6 +37,7 @@ const (
 	space runeClass = iota // in no word
 	alone                  // a word by itself
 	letter
+	number
 	symbol
 )
 
