@@ -21,8 +21,7 @@ func (b *Builder) Tokens(ids Value, padding int) Value {
 		one := surgery.Scalar[int64](1)
 		present := e.Apply(ops.Unary{Fn: ops.Not}, e.Binary(ops.Equal, ids.value, surgery.Scalar(int64(padding))))
 		count := e.Apply(ops.Reduce{Fn: ops.ReduceSum, KeepDims: true}, e.Cast(present, tensor.Int64), surgery.Ints(1))
-		positions := e.Apply(ops.Range{}, surgery.Scalar[int64](0), e.Apply(ops.Gather{}, e.Apply(ops.Shape{}, ids.value), one), one)
-		return e.Cast(e.Binary(ops.Less, positions, e.Binary(ops.Max, count, one)), tensor.Float32)
+		return e.Cast(e.Binary(ops.Less, e.Positions(ids.value), e.Binary(ops.Max, count, one)), tensor.Float32)
 	}).value
 	return ids
 }
@@ -65,12 +64,10 @@ func (b *Builder) MeanOverTime(x Value) Value {
 func (b *Builder) MaxOverTime(x Value) Value {
 	b.requireSequence(x)
 	return b.edit(func(e *surgery.Editor) *graph.Value {
-		in := x.value
-		if x.mask != nil {
-			penalty := e.Binary(ops.Mul, e.Binary(ops.Sub, x.mask, surgery.Scalar[float32](1)), surgery.Scalar[float32](1e30))
-			in = e.Binary(ops.Add, in, e.Apply(ops.Unsqueeze{}, penalty, surgery.Ints(2)))
+		if x.mask == nil {
+			return e.Apply(ops.Reduce{Fn: ops.ReduceMax}, x.value, surgery.Ints(1))
 		}
-		return e.Apply(ops.Reduce{Fn: ops.ReduceMax}, in, surgery.Ints(1))
+		return e.MaxOverTime(x.value, x.mask)
 	})
 }
 

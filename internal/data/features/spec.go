@@ -104,6 +104,8 @@ type Column struct {
 type Image struct {
 	pixels.Shape
 	Resize   int             `json:"resize,omitempty"` // as in pixels.Recipe
+	Square   bool            `json:"square,omitempty"`
+	Floors   bool            `json:"floors,omitempty"`
 	Filter   string          `json:"filter,omitempty"`
 	Backdrop pixels.Backdrop `json:"backdrop,omitempty"`
 	Mean     []float32       `json:"mean"` // by channel
@@ -112,7 +114,10 @@ type Image struct {
 
 // Recipe returns the same steps for package pixels.
 func (m *Image) Recipe() pixels.Recipe {
-	return pixels.Recipe{Shape: m.Shape, Resize: m.Resize, Filter: m.Filter, Backdrop: m.Backdrop, Mean: m.Mean, Std: m.Scale}
+	return pixels.Recipe{
+		Shape: m.Shape, Resize: m.Resize, Square: m.Square, Floors: m.Floors,
+		Filter: m.Filter, Backdrop: m.Backdrop, Mean: m.Mean, Std: m.Scale,
+	}
 }
 
 // numbers is how many float32s the column puts in a record.

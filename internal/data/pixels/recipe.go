@@ -22,7 +22,12 @@ type Recipe struct {
 	Shape
 	// Resize is what the shorter side is brought to, before the centre is cut
 	// out. If it is 0, the whole image is stretched to Shape.
-	Resize   int      `json:"resize,omitempty"`
+	Resize int `json:"resize,omitempty"`
+	// Square brings both sides to Resize.
+	Square bool `json:"square,omitempty"`
+	// Floors rounds the crop's margin down, as transformers does. torchvision rounds it to even.
+	Floors bool `json:"floors,omitempty"`
+
 	Filter   string   `json:"filter,omitempty"` // Bilinear if empty
 	Backdrop Backdrop `json:"backdrop,omitempty"`
 
@@ -99,10 +104,16 @@ func (r Recipe) Moments() (mean, std []float32) {
 // windows rounds as torchvision's Resize and CenterCrop do.
 func (r Recipe) windows(from Shape) (down, across window) {
 	height, width := r.Height, r.Width
-	if short := min(from.Height, from.Width); r.Resize > 0 {
+	switch short := min(from.Height, from.Width); {
+	case r.Resize > 0 && r.Square:
+		height, width = r.Resize, r.Resize
+	case r.Resize > 0:
 		height, width = r.Resize*from.Height/short, r.Resize*from.Width/short
 	}
 	centred := func(whole, size int) window {
+		if r.Floors {
+			return window{whole, (whole - size) / 2, size}
+		}
 		return window{whole, int(math.RoundToEven(float64(whole-size) / 2)), size}
 	}
 	return centred(height, r.Height), centred(width, r.Width)
