@@ -14,7 +14,7 @@ import (
 type PredictParams struct {
 	// Job gives the data, the platform and, under predict, how a foreign model is fed and read.
 	Job Job
-	// Model is a run folder or an ONNX file.
+	// Model is a run folder, an ONNX file, hf://ORG/NAME[@REVISION] on the hub, or a folder downloaded from there.
 	Model string
 	// Out is one file if it ends in a format's name, such as .csv, and else a folder of parts in Format.
 	Out, Format string
@@ -99,9 +99,11 @@ func Predict(ctx context.Context, p PredictParams) (PredictResult, error) {
 // EvaluateParams says what [Evaluate] does.
 type EvaluateParams struct {
 	// Job gives the data, the platform and, if it is not the model's own, the label.
+	// Under predict it says how a foreign model is fed and read.
 	Job Job
-	// Model is a run folder or an ONNX file.
-	Model string
+	// Model and Inputs are as in [PredictParams].
+	Model  string
+	Inputs []string
 	// Date is the day that placeholders in paths stand for, as in [PredictParams].
 	Date    string
 	Console Console
@@ -109,5 +111,5 @@ type EvaluateParams struct {
 
 // Evaluate measures a model on labelled data. It leaves printing the report to the caller.
 func Evaluate(ctx context.Context, p EvaluateParams) (eval.Report, error) {
-	return predicting.Evaluate(ctx, p.Job.settings, p.Model, p.Date, console.Console(p.Console))
+	return predicting.Evaluate(ctx, p.Job.settings, p.Model, p.Inputs, p.Date, console.Console(p.Console))
 }

@@ -23,7 +23,7 @@ const mostBodyLimit = 1 << 30
 type ServeParams struct {
 	// Job gives, under predict, how a foreign model is fed and read, and platform.threads.
 	Job Job
-	// Model is a run folder or an ONNX file.
+	// Model is as in [PredictParams].
 	Model string
 	// Keep, Inputs, Probabilities, Top and Threshold are as in [PredictParams].
 	Keep          []string
@@ -64,7 +64,7 @@ func Serve(ctx context.Context, p ServeParams) (err error) {
 	if err := cmp.Or(p.check(), err, config.Options.Check(), settings.Check()); err != nil {
 		return console.Usage(err)
 	}
-	if config.Model, err = predicting.ModelRef(settings, p.Model); err != nil {
+	if config.Model, err = predicting.ModelRef(ctx, settings, p.Model, "", console.Console(p.Console)); err != nil {
 		return err
 	}
 	driver.UseThreads(settings.Platform)
@@ -77,6 +77,9 @@ func Serve(ctx context.Context, p ServeParams) (err error) {
 		return fmt.Errorf("%w (choose another with `Listen` HOST:PORT)", err)
 	}
 	console.Console(p.Console).Notice("Model: %s", server)
+	if model, err := config.Model.Load(ctx); err == nil && model.Describe(config.Model.Path) != "" {
+		console.Console(p.Console).Notice("       %s", model.Describe(config.Model.Path))
+	}
 	console.Console(p.Console).Result("Listening on http://%s", listener.Addr())
 	if p.Ready != nil {
 		p.Ready(listener.Addr())

@@ -10,7 +10,7 @@ import (
 
 func evaluateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "evaluate [JOB.yaml] --model DIR|FILE.onnx --data PATH",
+		Use:     "evaluate [JOB.yaml] --model DIR|FILE.onnx|hf://ORG/NAME --data PATH",
 		Short:   "Measure a model on labelled data",
 		Example: "  gradbeam evaluate --model runs/churn --data test.csv --json",
 		Args:    cobra.MaximumNArgs(1),
@@ -18,9 +18,10 @@ func evaluateCommand() *cobra.Command {
 	var params pipelines.EvaluateParams
 	command.Flags().StringVar(&params.Model, "model", "", modelHelp)
 	f := newJobFlags(command)
-	f.text("label", "data.label", "the `COLUMN` of true labels (default: the one trained on)")
+	f.text("label", "data.label", "the `COLUMN` of true labels (default: the one trained on, or label)")
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
 	command.Flags().StringVar(&params.Date, "date", "", dateHelp)
+	f.addForeign(&params.Inputs)
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {

@@ -16,6 +16,11 @@ var (
 		"platform.runner", "platform.master", "platform.endpoint", "platform.parallelism", "platform.threads",
 		"platform.engine", "platform.env", "platform.retries", "platform.timeout_seconds",
 	}
+	foreignKeys = []string{
+		"predict.labels", "predict.scores", "predict.preprocess", "predict.image", "predict.candidates", "predict.pooling",
+		"predict.text.tokenizer", "predict.text.column", "predict.text.length", "predict.text.prompt", "predict.text.hypothesis",
+		"predict.engine", "predict.device", "predict.memory_share",
+	}
 	trainingKeys = []string{"data", "model", "train", "platform"}
 )
 
@@ -24,7 +29,7 @@ var keysRead = map[string][]string{
 	"train":    trainingKeys,
 	"tune":     slices.Concat(trainingKeys, []string{"tune"}),
 	"predict":  slices.Concat(readingKeys, spellingKeys, runnerKeys, []string{"predict", "platform.trace"}),
-	"evaluate": slices.Concat(readingKeys, spellingKeys, runnerKeys, []string{"data.label"}),
+	"evaluate": slices.Concat(readingKeys, spellingKeys, runnerKeys, foreignKeys, []string{"data.label"}),
 	"serve":    slices.Concat(spellingKeys, []string{"predict", "platform.threads"}),
 	"doctor":   slices.Concat(runnerKeys, []string{"data.path"}),
 }

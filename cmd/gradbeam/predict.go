@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	modelHelp = "the `MODEL`: a run's folder or an ONNX file"
+	modelHelp = "the `MODEL`: a run's folder, an ONNX file, hf://ORG/NAME[@REVISION] or a folder downloaded from there"
 	dateHelp  = "fill `DAY` into {date} in paths: 2026-03-01, today or yesterday (default today, in UTC)"
 )
 
 func predictCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "predict [JOB.yaml] --model DIR|FILE.onnx --data PATH --out DIR|FILE",
+		Use:   "predict [JOB.yaml] --model DIR|FILE.onnx|hf://ORG/NAME --data PATH --out DIR|FILE",
 		Short: "Write a model's prediction for every row",
 		Long: `Write each input row with the model's prediction and, for a classifier, its probability.
 
@@ -27,7 +27,7 @@ again into the same folder, predict scores only the files that are new or change
 		Example: `  gradbeam predict --model runs/churn --data new.csv --keep id --out scores.csv
   gradbeam predict --model runs/churn --data 'sales/day={date}' --date yesterday --out scores/
   gradbeam predict --model resnet18.onnx --preprocess imagenet --labels labels.txt --top 5 --data photos/ --out top.csv
-  gradbeam predict --model minilm/model.onnx --text body --output embedding --data mail.jsonl --out vectors.parquet`,
+  gradbeam predict --model hf://sentence-transformers/all-MiniLM-L6-v2 --text body --data mail.jsonl --out vectors.parquet`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var params pipelines.PredictParams
@@ -48,6 +48,7 @@ again into the same folder, predict scores only the files that are new or change
 	flags.StringVar(&params.Table, "table", "", "print the statement that makes the folder the Hive table `NAME`")
 
 	f.addForeign(&params.Inputs)
+	f.count("chunk", "predict.text.chunk", "write a row for each overlapping window of `N` tokens of a long text")
 	f.addPlatform()
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -87,7 +88,10 @@ func (f *jobFlags) addForeign(inputs *[]string) {
 	f.text("preprocess", "predict.preprocess", "the `RECIPE` for a foreign model's images: imagenet, timm, vit, inception, unit or raw")
 	f.text("labels", "predict.labels", "the `FILE` that names a foreign model's classes, one a line or as JSON")
 	f.text("tokenizer", "predict.text.tokenizer", "a foreign text model's tokenizer.json `FILE` (default: the one beside it)")
-	f.text("text", "predict.text.column", "the `COLUMN` that a foreign text model reads")
+	f.text("text", "predict.text.column", "the `COLUMN` that a foreign text model reads, or a pair such as query,passage")
+	f.text("prompt", "predict.text.prompt", "put this `TEXT` before each one, or the model's prompt of this name, or none")
+	f.text("pooling", "predict.pooling", "the `WAY` to pool an encoder's tokens, such as cls or mean (default: as its files say)")
+	f.list("candidates", "predict.candidates", "have an entailment model choose among these `CLASSES`, separated by commas")
 	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native or onnxruntime (default native)")
 	f.text("device", "predict.device", "ONNX Runtime's `DEVICE`: cpu, cuda or cuda:N (default cpu)")
 	f.text("memory-share", "predict.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")

@@ -15,6 +15,13 @@ type Predict struct {
 	Preprocess string       `json:"preprocess,omitempty"`
 	Image      PredictImage `json:"image,omitzero"`
 	Text       PredictText  `json:"text,omitzero"`
+	// Candidates are the classes among which an entailment model chooses.
+	Candidates []string `json:"candidates,omitempty"`
+
+	// These overrule what an encoder's files say about its embedding.
+	Pooling   string `json:"pooling,omitempty"`
+	Dense     *bool  `json:"dense,omitempty"`
+	Normalize *bool  `json:"normalize,omitempty"`
 
 	Engine      string  `json:"engine,omitempty"`
 	Device      string  `json:"device,omitempty"`
@@ -33,8 +40,12 @@ type PredictImage struct {
 // PredictText says how raw text becomes token ids.
 type PredictText struct {
 	Tokenizer string `json:"tokenizer,omitempty"` // "" looks beside the model
-	Column    string `json:"column,omitempty"`
-	Length    int    `json:"length,omitempty"` // the most tokens a row
+	Column    string `json:"column,omitempty"`    // or two, with a comma between
+	Length    int    `json:"length,omitempty"`    // the most tokens a row
+	Prompt    string `json:"prompt,omitempty"`    // the name of one of the model's, or a text
+	Chunk     int    `json:"chunk,omitempty"`     // the tokens in each window of a long text
+	// Hypothesis is what each of the candidates is put into, in place of {}.
+	Hypothesis string `json:"hypothesis,omitempty"`
 }
 
 // Abs returns p with paths that mean the same to every worker.
@@ -47,6 +58,14 @@ func (p Predict) Abs() (_ Predict, err error) {
 		}
 	}
 	return p, nil
+}
+
+// WantsText reports whether any setting for text is given.
+func (p Predict) WantsText() bool { return p.Text != PredictText{} || len(p.Candidates) > 0 }
+
+// AdjustsPooling reports whether any setting for an encoder's embedding is given.
+func (p Predict) AdjustsPooling() bool {
+	return p.Pooling != "" || p.Dense != nil || p.Normalize != nil
 }
 
 // WantsImages reports whether any setting for images is given.

@@ -32,6 +32,18 @@ type settings struct {
 	label, savePath string
 	spellings       predictor.Spellings
 	limit           table.RejectLimit
+	setup           predictor.Setup
+	inputs          []string
+}
+
+// Feeding is exported only for the evaluate command, and may change in any release.
+func Feeding(ref predictor.Ref, inputs []string) Option {
+	return func(set *settings) { set.setup, set.spellings, set.inputs = ref.Setup, ref.Spellings, inputs }
+}
+
+// Text names the column that a foreign text model reads, or two with a comma between.
+func Text(columns string) Option {
+	return func(set *settings) { set.setup.Text.Column = columns }
 }
 
 // WithSpellings reads the rows' text cells by s.
@@ -44,7 +56,8 @@ func MaxRejects(limit table.RejectLimit) Option {
 	return func(s *settings) { s.limit = limit }
 }
 
-// Label names the column of true labels. By default it is named as in training.
+// Label names the column of true labels. By default it is named as in training
+// or, for a foreign model, "label".
 func Label(column string) Option {
 	return func(s *settings) { s.label = column }
 }
@@ -64,8 +77,8 @@ func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Op
 	for _, opt := range opts {
 		opt(&set)
 	}
-	ref := predictor.Ref{Path: scoring.Abs("eval.Evaluate's model", model.Path), Spellings: set.spellings}
-	fn := &tallyFn{Model: ref, Label: set.label, Limit: set.limit, Job: rand.Text()}
+	ref := predictor.Ref{Path: scoring.Model("eval.Evaluate's model", model.Path), Setup: set.setup, Spellings: set.spellings}
+	fn := &tallyFn{Model: ref, Label: set.label, Inputs: set.inputs, Limit: set.limit, Job: rand.Text()}
 	// FinishBundle can emit only in the global window.
 	batches := beam.WindowInto(s, window.NewGlobalWindows(), table.Batches(s, rows))
 	tallies := beam.ParDo(s, fn, scoring.After(s, batches, model.Ready))
@@ -74,10 +87,11 @@ func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Op
 
 // tallyFn emits one marshalled tally a bundle.
 type tallyFn struct {
-	Model predictor.Ref
-	Label string
-	Limit table.RejectLimit
-	Job   string // tells this transform's rejects from others in the process
+	Model  predictor.Ref
+	Label  string
+	Inputs []string
+	Limit  table.RejectLimit
+	Job    string // tells this transform's rejects from others in the process
 
 	model scoring.BundleModel
 	tally *metrics.Tally
@@ -99,7 +113,7 @@ func (fn *tallyFn) ProcessElement(ctx context.Context, b table.Batch, _ func([]b
 	if fn.tally == nil {
 		fn.tally = model.NewTally()
 	}
-	lost, err := model.Evaluate(fn.tally, b, fn.Label)
+	lost, err := model.Evaluate(fn.tally, b, fn.Label, fn.Inputs...)
 	if err != nil || len(lost) == 0 {
 		return err
 	}

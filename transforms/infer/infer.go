@@ -35,8 +35,10 @@ type Model struct {
 
 // Load returns the model at path: a run folder or an ONNX file, local or on
 // gs:// or hdfs://. It is read when the pipeline runs.
+//
+// A path hf://ORG/NAME[@REVISION] is fetched at once into the hub's cache, where the workers read it.
 func Load(_ beam.Scope, path string) Model {
-	return Model{Path: scoring.Abs("infer.Load", path)}
+	return Model{Path: scoring.Model("infer.Load", path)}
 }
 
 // A Result holds each input row exactly once: in Rows or in Rejects. Both keep
@@ -61,7 +63,7 @@ type Result struct {
 // fuses with the steps around it. A missing feature column fails the pipeline.
 func Predict(s beam.Scope, model Model, rows beam.PCollection, opts ...Option) Result {
 	s = s.Scope("infer.Predict")
-	path := scoring.Abs("infer.Predict's model", model.Path)
+	path := scoring.Model("infer.Predict's model", model.Path)
 	if !rows.IsValid() || rows.Type().Type() != reflect.TypeFor[table.Batch]() {
 		structrows.MustHold(rows, false)
 		set := structSettings("infer.Predict", opts)
@@ -127,7 +129,7 @@ func predictKeyed(s beam.Scope, name string, byKey map[string]Model, perKey bool
 	fn := &keyedFn{Models: models{Paths: map[string]string{}, Ref: set.ref(""), Options: set.Options}, PerKey: perKey}
 	var ready []beam.PCollection
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		fn.Models.Paths[key] = scoring.Abs(name+"'s model", byKey[key].Path)
+		fn.Models.Paths[key] = scoring.Model(name+"'s model", byKey[key].Path)
 		ready = append(ready, byKey[key].Ready)
 	}
 	return set.result(s, beam.ParDoN(s, fn, scoring.After(s, rows, ready...)))

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/gradbeam/gradbeam/internal/base/structrows"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -18,7 +19,7 @@ type Predictor struct {
 	options predictor.Options
 }
 
-// Open reads the model at path: a run folder or an ONNX file, on any store.
+// Open reads the model at path: a run folder or an ONNX file, on any store, or hf://ORG/NAME[@REVISION].
 func Open(ctx context.Context, path string, opts ...Option) (*Predictor, error) {
 	set, err := newSettings(opts)
 	if err != nil {
@@ -26,6 +27,9 @@ func Open(ctx context.Context, path string, opts ...Option) (*Predictor, error) 
 	}
 	if set.noticesPath != "" {
 		return nil, errors.New("infer.SaveNotices is for pipelines")
+	}
+	if path, err = hub.Fetch(ctx, path, hub.Watcher{}); err != nil {
+		return nil, err
 	}
 	model, err := set.ref(path).Load(ctx)
 	if err != nil {

@@ -117,10 +117,36 @@ func Tokenizer(path string) Option {
 	return func(s *settings) { s.setup.Text.Tokenizer = path }
 }
 
-// Text names the column that a foreign text model reads, and the most tokens
-// that it is given; 0 is the tokenizer's own limit.
+// Text names the column that a foreign text model reads, or two with a comma between,
+// and the most tokens that it is given; 0 is the model's own limit.
 func Text(column string, tokens int) Option {
 	return func(s *settings) { s.setup.Text.Column, s.setup.Text.Length = column, tokens }
+}
+
+// Prompt puts a text before each of the model's. It may be the name of one of the model's own prompts, or "none".
+func Prompt(prompt string) Option {
+	return func(s *settings) { s.setup.Text.Prompt = prompt }
+}
+
+// Pooling overrules how an encoder's tokens become its embedding, such as "cls" or "mean".
+func Pooling(mode string) Option {
+	return func(s *settings) { s.setup.Pooling = mode }
+}
+
+// UnitLength overrules whether an encoder's embedding is scaled to a length of 1.
+func UnitLength(scaled bool) Option {
+	return func(s *settings) { s.setup.Normalize = &scaled }
+}
+
+// Candidates has an entailment model choose among these classes.
+func Candidates(classes ...string) Option {
+	return func(s *settings) { s.setup.Candidates = classes }
+}
+
+// Chunk gives a row for each overlapping window of so many tokens, with the
+// columns chunk, start and end. It is for batches.
+func Chunk(tokens int) Option {
+	return func(s *settings) { s.setup.Text.Chunk = tokens }
 }
 
 // ONNXRuntime runs the model in ONNX Runtime, which needs a program built with

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,17 @@ type Prediction struct {
 	// Outputs holds tensors by name, flattened: a foreign model's own, or those
 	// that [Output] names.
 	Outputs map[string][]float64 `json:"outputs,omitempty"`
+	// Entities are those that a token classifier has found. It is empty, and not nil, if it found none.
+	Entities []Entity `json:"entities,omitzero"`
+}
+
+// An Entity is a stretch of a text. Start and End count characters, not bytes.
+type Entity struct {
+	Label       string  `json:"label"`
+	Text        string  `json:"text"`
+	Start       int     `json:"start"`
+	End         int     `json:"end"`
+	Probability float32 `json:"probability"`
 }
 
 // A Class is a label with its probability.
@@ -43,6 +55,9 @@ func (p Prediction) cells() (cells []structrows.Cell) {
 		for _, name := range slices.Sorted(maps.Keys(p.Outputs)) {
 			add(name, p.Outputs[name])
 		}
+	case p.Entities != nil:
+		list, _ := json.Marshal(p.Entities) // probabilities are finite
+		add("entities", string(list))
 	case p.Label == "":
 		add("prediction", p.Value)
 	default:
@@ -89,6 +104,11 @@ func predictionOf(a predictor.Answers, names []string, i int) Prediction {
 		p.Outputs = make(map[string][]float64, len(a.Outputs))
 		for _, out := range a.Outputs {
 			p.Outputs[out.Name] = out.Row(i)
+		}
+	case a.Entities != nil:
+		p.Entities = []Entity{}
+		for _, e := range a.Entities[i] {
+			p.Entities = append(p.Entities, Entity(e))
 		}
 	case a.Values != nil:
 		p.Value = a.Values[i]

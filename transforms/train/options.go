@@ -2,12 +2,14 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -49,6 +51,7 @@ func configure(opts []Option) (config, error) {
 		c.job.Train.Rounds = 0
 	}
 	var err error
+	c.job.Model.From, err = hub.Fetch(context.Background(), c.job.Model.From, hub.Watcher{})
 	for _, path := range []*string{&c.job.Model.From, &c.job.Data.Text.Tokenizer} {
 		if *path != "" && err == nil {
 			*path, err = storage.Abs(*path)
@@ -74,6 +77,7 @@ func Label(column string) Option { return Set("data.label", column) }
 func Model(preset string) Option { return Set("model.preset", preset) }
 
 // FineTune starts from the model in an ONNX file or a run folder, which must be there when the pipeline starts.
+// A path hf://ORG/NAME[@REVISION] is fetched at once into the hub's cache, where the workers read it.
 func FineTune(path string) Option { return Set("model.from", path) }
 
 // Epochs sets how often the rows are gone through.

@@ -65,6 +65,13 @@ func Preset(name string, input Shape) (Recipe, error) {
 	return r, nil
 }
 
+// For returns the recipe for an input of another size, with a crop of the same share.
+func (r Recipe) For(input Shape) Recipe {
+	r.Resize = r.Resize * max(input.Height, input.Width) / max(r.Height, r.Width, 1)
+	r.Shape = input
+	return r
+}
+
 // Check reports a recipe that cannot be followed. The other methods take only
 // those that pass.
 func (r Recipe) Check() error {
@@ -170,4 +177,17 @@ func (s *scratch) follow(r Recipe, m Image) (Image, error) {
 		out = out.colour()
 	}
 	return out, nil
+}
+
+// Describe says in a few words what is done to an image.
+func (r Recipe) Describe() string {
+	steps := fmt.Sprintf("images stretched to %d×%d", r.Height, r.Width)
+	switch {
+	case r.Resize > 0 && r.Square:
+		steps = fmt.Sprintf("images stretched to %d×%[1]d and cropped to %d×%d", r.Resize, r.Height, r.Width)
+	case r.Resize > 0:
+		steps = fmt.Sprintf("images scaled to a shorter side of %d and cropped to %d×%d", r.Resize, r.Height, r.Width)
+	}
+	mean, std := r.Moments()
+	return fmt.Sprintf("%s, %s; mean %.4g, deviation %.4g", steps, cmp.Or(r.Filter, Bilinear), mean, std)
 }

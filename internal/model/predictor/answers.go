@@ -25,6 +25,9 @@ type Answers struct {
 	TopProbabilities []float32
 	Values           []float64 // a regression's, in the label's units
 	Outputs          []Output  // tensors as they are
+	Entities         [][]Entity
+
+	windows []window // if set, a row is in Rows once for each of its windows
 }
 
 // Remarks are what scoring has noticed about its input. They are plain data.
@@ -46,7 +49,7 @@ const notFinite = "the model gave NaN or infinity for this row"
 
 // Answer scores the rows of b.
 func (p *Predictor) Answer(b table.Batch, o Options) (Answers, error) {
-	h, err := p.headFor(o)
+	h, err := p.rowHeadFor(o)
 	if err != nil {
 		return Answers{}, err
 	}
@@ -55,11 +58,7 @@ func (p *Predictor) Answer(b table.Batch, o Options) (Answers, error) {
 
 func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 	if p.Spec == nil {
-		raw, err := p.foreign.answer(b, h.Options)
-		if err != nil || h.labels == nil {
-			return raw, err
-		}
-		return classify(b, raw, h), nil
+		return p.foreign.answerAs(b, h)
 	}
 	began := time.Now()
 	encoded, err := p.Spec.Encode(b, features.Predicting)
@@ -99,6 +98,9 @@ func (a *Answers) addRow(b table.Batch, row int, scores []float32, add func([]fl
 // classify reads a foreign model's outputs as a classifier's.
 func classify(b table.Batch, raw Answers, h head) Answers {
 	a, scores := Answers{Rejects: raw.Rejects, Remarks: raw.Remarks}, raw.Outputs[h.scores]
+	if h.independent {
+		applySigmoid(scores.values.Floats)
+	}
 	add := h.newClassifier(&a, len(raw.Rows)).add
 	for i, row := range raw.Rows {
 		start, end := scores.span(i)

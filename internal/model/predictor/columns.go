@@ -18,6 +18,9 @@ type outputColumn struct {
 
 func (h head) columns() []outputColumn {
 	var columns []outputColumn
+	if h.windows {
+		columns = slices.Clone(windowColumns)
+	}
 	for i, out := range h.tensors {
 		columns = append(columns, outputColumn{out.Name, func(a Answers) (arrow.Array, error) { return a.Outputs[i].column() }})
 	}
@@ -26,6 +29,9 @@ func (h head) columns() []outputColumn {
 	}
 	switch {
 	case h.tensors != nil:
+		return columns
+	case h.entities:
+		add("entities", entityColumn)
 		return columns
 	case len(h.labels) == 0:
 		add("prediction", func(a Answers) arrow.Array { return build(array.NewFloat64Builder, a.Values) })

@@ -1,7 +1,6 @@
 package predictor
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -17,7 +16,7 @@ import (
 func (p *Predictor) NewTally() *metrics.Tally {
 	switch {
 	case p.Spec == nil:
-		return new(metrics.Tally)
+		return p.newForeignTally()
 	case len(p.Classes()) == 0:
 		return metrics.NewRegression()
 	}
@@ -49,7 +48,10 @@ func (p *Predictor) score(t *metrics.Tally, records [][]byte, labels features.En
 
 // CheckEvaluate reports whether Evaluate can take rows of this schema, so that
 // a driver need not submit a job to find out.
-func (p *Predictor) CheckEvaluate(schema *arrow.Schema, label string) error {
+func (p *Predictor) CheckEvaluate(schema *arrow.Schema, label string, inputs ...string) error {
+	if p.Spec == nil {
+		return p.checkForeignEvaluation(schema, EvaluationOptions(label, inputs))
+	}
 	spec, err := p.specLabelled(schema, label)
 	if err != nil {
 		return err
@@ -59,10 +61,14 @@ func (p *Predictor) CheckEvaluate(schema *arrow.Schema, label string) error {
 
 // Evaluate adds the rows and rejects of b to t, which came from NewTally, and gives
 // the rejects. The labels are in the column called label or, if that is empty, as in training.
-func (p *Predictor) Evaluate(t *metrics.Tally, b table.Batch, label string) ([]table.Reject, error) {
+// inputs are as in [Options].
+func (p *Predictor) Evaluate(t *metrics.Tally, b table.Batch, label string, inputs ...string) ([]table.Reject, error) {
 	addRejects(t, b.Rejects)
 	if b.Len() == 0 {
 		return b.Rejects, nil
+	}
+	if p.Spec == nil {
+		return p.evaluateForeign(t, b, EvaluationOptions(label, inputs))
 	}
 	spec, err := p.specLabelled(b.Record.Schema(), label)
 	if err != nil {
@@ -86,9 +92,6 @@ func addRejects(t *metrics.Tally, rejects []table.Reject) {
 
 // specLabelled returns the spec that reads its labels from the given column.
 func (p *Predictor) specLabelled(schema *arrow.Schema, label string) (*features.Spec, error) {
-	if p.Spec == nil {
-		return nil, errors.New("this model was not trained by gradbeam, so its task and labels are unknown and it cannot be evaluated (predict can run it)")
-	}
 	spec := p.Spec
 	if label != "" {
 		spec = spec.WithLabel(label)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/pixels"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
@@ -24,11 +25,20 @@ type foreign struct {
 	labels  []string
 	inputs  []foreignInput
 
+	card    hub.Card
+	task    task
+	pooling *nn.Pooling // if the network's output is pooled
+
 	recipe       *pixels.Recipe
+	noRecipe     error // why the one in the model's files cannot be followed
 	channelsLast bool
-	tokenizer    *tokenizer.Tokenizer
-	mostTokens   int // if the model's files say
 	spellings    Spellings
+
+	tokenizer     *tokenizer.Tokenizer
+	tokenizerFile []byte
+	limit         int // of tokens a row
+	prompt        string
+	paired        bool // records are a premise and a hypothesis, and only the premise is cut
 
 	// probed gives what running the network showed, or why it cannot be run.
 	// That waits for the first use: fine-tuning opens models and runs none.
@@ -41,8 +51,11 @@ type foreignInput struct {
 	varies bool // it has a free axis
 }
 
-func (l *loader) newForeign(network *nn.Model) (f *foreign, err error) {
-	f = &foreign{network: network, setup: l.setup}
+func (l *loader) newForeign(network *nn.Model, card hub.Card) (f *foreign, err error) {
+	f = &foreign{network: network, setup: l.setup, card: card}
+	if len(card.Labels) > 1 && len(l.setup.Output) == 0 {
+		f.labels = card.Labels
+	}
 	for _, in := range network.Inputs() {
 		f.inputs = append(f.inputs, foreignInput{ValueInfo: in})
 	}
@@ -55,12 +68,13 @@ func (l *loader) newForeign(network *nn.Model) (f *foreign, err error) {
 			return nil, fmt.Errorf("labels %s: %w", path, err)
 		}
 	}
-	if l.setup.WantsImages() {
-		err = f.takeImages()
-	} else {
-		f.tokenizer, f.mostTokens, err = l.loadTokenizer(f.inputs)
+	if l.setup.WantsImages() || takesImages(network) {
+		err = f.takeImages(l.ownFolder())
 	}
 	unusable := f.measureInputs()
+	if err == nil && f.recipe == nil {
+		err = l.takeText(f)
+	}
 	f.probed = sync.OnceValues(func() (probe, error) {
 		if unusable != nil {
 			return probe{}, unusable
@@ -149,10 +163,13 @@ type binder func(arrow.RecordBatch) (feed, error)
 
 // bind works out from the columns what feeds the model.
 func (f *foreign) bind(schema *arrow.Schema, o Options) (binder, error) {
+	if err := f.checkTask(); err != nil {
+		return nil, err
+	}
 	if len(o.Inputs) > 0 {
 		return f.bindListed(schema, o.Inputs)
 	}
-	if f.recipe != nil {
+	if f.recipe != nil && (f.setup.WantsImages() || imageColumn(schema) >= 0 || !slices.ContainsFunc(schema.Fields(), isList)) {
 		return f.bindImages(schema)
 	}
 	if f.readsText(schema) {

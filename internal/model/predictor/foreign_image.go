@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"slices"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/data/pixels"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -20,13 +22,24 @@ import (
 // usualSide is taken for a model that leaves its images' size free.
 const usualSide = 224
 
-// takeImages makes the recipe, and fixes the input's free axes by it.
-func (f *foreign) takeImages() error {
+// takeImages makes the recipe from the model's files and the settings, if either
+// has one, and fixes the input's free axes by it.
+func (f *foreign) takeImages(files hub.Folder) error {
+	own, err := files.Recipe()
+	follows := err == nil && f.setup.Preprocess == ""
+	switch {
+	case err == nil, f.setup.WantsImages():
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	default:
+		f.noRecipe = err
+		return nil
+	}
 	if len(f.inputs) != 1 || f.inputs[0].DType != nn.Float32 {
 		return errors.New("image preprocessing needs a model with one input, of floating-point numbers")
 	}
 	in, set := &f.inputs[0], f.setup.Image
-	shape, err := f.imageShape(in)
+	shape, err := f.imageShape(in, cmp.Or(set.Crop, own.Height, usualSide), cmp.Or(set.Crop, own.Width, usualSide))
 	if err != nil {
 		return err
 	}
@@ -36,6 +49,9 @@ func (f *foreign) takeImages() error {
 	recipe, err := pixels.Preset(cmp.Or(f.setup.Preprocess, "unit"), shape)
 	if err != nil {
 		return err
+	}
+	if follows {
+		recipe = own.For(shape)
 	}
 	recipe.Resize, recipe.Filter = *cmp.Or(set.Resize, &recipe.Resize), cmp.Or(set.Filter, recipe.Filter)
 	if len(set.Mean) > 0 {
@@ -48,7 +64,7 @@ func (f *foreign) takeImages() error {
 	return recipe.Check()
 }
 
-func (f *foreign) imageShape(in *foreignInput) (pixels.Shape, error) {
+func (f *foreign) imageShape(in *foreignInput, height, width int) (pixels.Shape, error) {
 	in.Shape = slices.Clone(in.Shape)
 	settle := func(axis, otherwise int) int {
 		if in.Shape[axis] < 0 {
@@ -57,17 +73,16 @@ func (f *foreign) imageShape(in *foreignInput) (pixels.Shape, error) {
 		return in.Shape[axis]
 	}
 	isChannels := func(axis int) bool { return in.Shape[axis] == 1 || in.Shape[axis] == 3 }
-	side := cmp.Or(f.setup.Image.Crop, usualSide)
 	switch rank := len(in.Shape); {
 	case rank == 4 && !isChannels(1) && isChannels(3):
 		f.channelsLast = true
-		return pixels.Shape{Height: settle(1, side), Width: settle(2, side), Channels: in.Shape[3]}, nil
+		return pixels.Shape{Height: settle(1, height), Width: settle(2, width), Channels: in.Shape[3]}, nil
 	case rank == 4 && (isChannels(1) || in.Shape[1] < 0):
-		return pixels.Shape{Channels: settle(1, 3), Height: settle(2, side), Width: settle(3, side)}, nil
+		return pixels.Shape{Channels: settle(1, 3), Height: settle(2, height), Width: settle(3, width)}, nil
 	case rank == 3:
-		return pixels.Shape{Height: settle(1, side), Width: settle(2, side), Channels: 1}, nil
+		return pixels.Shape{Height: settle(1, height), Width: settle(2, width), Channels: 1}, nil
 	case rank == 2: // a grey square, flattened
-		if side = int(math.Sqrt(float64(max(in.Shape[1], 0)))); side > 1 && side*side == in.Shape[1] {
+		if side := int(math.Sqrt(float64(max(in.Shape[1], 0)))); side > 1 && side*side == in.Shape[1] {
 			return pixels.Shape{Height: side, Width: side, Channels: 1}, nil
 		}
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/nn"
@@ -28,11 +31,9 @@ const (
 	positionsInput = "position_ids"
 )
 
-const (
-	tokenizerFile = "tokenizer.json"
-	minTokens     = 3 // one, between [CLS] and [SEP]
-	maxTokens     = 1 << 15
-)
+const tokenizerFile = "tokenizer.json"
+
+var errNoTokenizer = errors.New("the model takes token ids, and no usable " + tokenizerFile + " lies beside it; name one with `predict.text.tokenizer`")
 
 // usualTextColumns are tried in turn when no column is named.
 var usualTextColumns = []string{"text", "sentence", "content", "body", "review"}
@@ -57,77 +58,141 @@ func idsOf(inputs []foreignInput) (ids foreignInput, ok bool) {
 	return ids, ok
 }
 
-// loadTokenizer returns nil if none is named and none is found. One lies beside
-// its model or, as in Hugging Face's repositories, above a folder called onnx.
-func (l *loader) loadTokenizer(inputs []foreignInput) (t *tokenizer.Tokenizer, mostTokens int, err error) {
-	_, takesText := idsOf(inputs)
-	path, dir := l.setup.Text.Tokenizer, storage.Dir(l.path)
+// takeText gives f its tokenizer, unless none is named and none is found.
+func (l *loader) takeText(f *foreign) (err error) {
+	ids, takesText := idsOf(f.inputs)
+	asked := l.setup.Text != job.PredictText{}
 	switch {
-	case !takesText && l.setup.Text != job.PredictText{}:
-		return nil, 0, fmt.Errorf("it does not take text: its inputs must be token ids, with or without %s and %s", maskInput, typesInput)
-	case path != "":
-		if _, err := storage.Stat(l.ctx, path); errors.Is(err, storage.ErrFolder) {
-			path = storage.Join(path, tokenizerFile)
-		}
-	case !takesText || !hasInput(inputs, idsInput) && l.setup.Text == job.PredictText{}:
-		return nil, 0, nil
+	case !takesText && asked:
+		return fmt.Errorf("it does not take text: its inputs must be token ids, with or without %s and %s", maskInput, typesInput)
+	case !takesText || !hasInput(f.inputs, idsInput) && !asked:
+		return nil
+	}
+	files, data, err := l.readTokenizer()
+	if err == nil {
+		f.tokenizer, err = tokenizer.Parse(data)
+	}
+	switch {
+	case err == nil:
+	case l.setup.Text.Tokenizer != "":
+		return fmt.Errorf("%s: %w", l.setup.Text.Tokenizer, err)
+	case !errors.Is(err, fs.ErrNotExist) && (asked || f.card.Kind != hub.Unstated):
+		return err
 	default:
-		path = storage.Join(dir, tokenizerFile)
-		if _, err := storage.Stat(l.ctx, path); err != nil && storage.Base(dir) == "onnx" {
-			path = storage.Join(storage.Dir(dir), tokenizerFile)
-		}
+		f.tokenizer = nil // a file that was only found must not keep the model from taking ids
+		return nil
 	}
-	data, err := l.read(path)
-	if errors.Is(err, fs.ErrNotExist) && l.setup.Text.Tokenizer == "" {
-		return nil, 0, nil
+	f.tokenizerFile = data
+	if f.prompt, err = choosePrompt(l.setup.Text.Prompt, f.card); err != nil {
+		return err
 	}
-	if err != nil {
-		return nil, 0, err
+	return f.chooseLimit(l.ownFolder(), files, ids)
+}
+
+// readTokenizer gives the content of a tokenizer.json, and the folder that it is from.
+func (l *loader) readTokenizer() (files hub.Folder, data []byte, err error) {
+	path := cmp.Or(l.setup.Text.Tokenizer, storage.Dir(l.path))
+	if _, err := storage.Stat(l.ctx, path); l.setup.Text.Tokenizer == "" || errors.Is(err, storage.ErrFolder) {
+		files = l.folder(path)
+		data, err = files.Tokenizer()
+		return files, data, err
 	}
-	t, err = tokenizer.Parse(data)
-	if err != nil && l.setup.Text != (job.PredictText{}) {
-		return nil, 0, fmt.Errorf("%s: %w", path, err)
+	if files = l.folder(storage.Dir(path)); storage.Base(path) == "vocab.txt" {
+		data, err = files.Tokenizer()
+	} else {
+		data, err = l.read(path)
 	}
-	if err != nil {
-		return nil, 0, nil // a file that was only found must not keep the model from taking ids
+	return files, data, err
+}
+
+func (f *foreign) chooseLimit(model, tokenizerFiles hub.Folder, ids foreignInput) error {
+	usual, most, err := model.Length()
+	if err == nil && usual == 0 {
+		usual, most, err = tokenizerFiles.Length()
 	}
-	mostTokens, err = l.declaredLength(storage.Dir(path))
-	return t, mostTokens, err
+	set := f.setup.Text
+	if most > 0 && set.Length > most {
+		return fmt.Errorf("predict.text.length is %d, but it has positions for only %d tokens", set.Length, most)
+	}
+	f.limit = min(cmp.Or(set.Length, usual, f.tokenizer.MaxLength()), hub.MaxTokens)
+	if ids.Shape[1] > 0 {
+		f.limit = min(f.limit, ids.Shape[1])
+	}
+	if set.Chunk > f.limit {
+		return fmt.Errorf("`predict.text.chunk` is %d, but it reads only %d tokens at once", set.Chunk, f.limit)
+	}
+	return err
+}
+
+// noPrompt turns a model's default prompt off.
+const noPrompt = "none"
+
+// choosePrompt takes the name of one of the model's prompts, or else a text that could not be a name.
+func choosePrompt(set string, card hub.Card) (string, error) {
+	prompt, named := card.Prompts[cmp.Or(set, card.DefaultPrompt)]
+	switch {
+	case named || set == "" || set == noPrompt:
+		return prompt, nil
+	case strings.ContainsAny(set, " :"):
+		return set, nil
+	}
+	return "", fmt.Errorf("it has no prompt called %q, only %q; `predict.text.prompt` may also be the text itself, such as \"query: \"",
+		set, slices.Sorted(maps.Keys(card.Prompts)))
 }
 
 // readsText reports whether the ids come from raw text, not from a column of their own.
 func (f *foreign) readsText(schema *arrow.Schema) bool {
 	ids, _ := idsOf(f.inputs)
 	_, tokenised := table.FindColumn(schema, ids.Name)
-	return f.tokenizer != nil && (!tokenised || f.setup.Text != job.PredictText{})
+	return f.tokenizer != nil && (!tokenised || f.setup.Text != job.PredictText{} || f.task == tagging || f.task == zeroShot)
 }
 
 // explainRawData refuses images or text that the settings do not say how to prepare.
 func (f *foreign) explainRawData(schema *arrow.Schema) error {
 	if _, ok := table.FindColumn(schema, idsInput); hasInput(f.inputs, idsInput) && !ok || f.setup.Text != (job.PredictText{}) {
-		return fmt.Errorf("the model takes token ids, and no usable %s lies beside it; name one with `predict.text.tokenizer`", tokenizerFile)
+		return errNoTokenizer
 	}
 	isImageModel := len(f.inputs) == 1 && len(f.inputs[0].Shape) == 4
 	if slices.ContainsFunc(schema.Fields(), table.IsImage) && (isImageModel || schema.NumFields() <= 3) {
-		return errors.New("the data is images, and the model does not say how to prepare them; give `predict.preprocess=imagenet`, another recipe, or predict.image in a job file")
+		cause := errors.New("the model does not say how to prepare them")
+		if f.noRecipe != nil {
+			cause = fmt.Errorf("gradbeam cannot follow the model's recipe (%w)", f.noRecipe)
+		}
+		return fmt.Errorf("the data is images, and %w; give `predict.preprocess=imagenet`, another recipe, or predict.image in a job file", cause)
 	}
 	return nil
 }
 
 func (f *foreign) bindText(schema *arrow.Schema, keep []string) (binder, error) {
-	at, err := textColumn(schema, f.setup.Text.Column, keep)
-	if err != nil {
-		return nil, err
-	}
-	ids, _ := idsOf(f.inputs)
-	limit := min(cmp.Or(f.setup.Text.Length, f.mostTokens, f.tokenizer.MaxLength()), maxTokens)
-	if !ids.varies {
-		limit = min(limit, ids.width)
-	}
+	columns, err := f.textColumns(schema, keep)
 	return func(record arrow.RecordBatch) (feed, error) {
-		return &textFeed{foreign: f, name: record.ColumnName(at), column: record.Column(at), limit: limit}, nil
-	}, nil
+		return &textFeed{foreign: f, record: record, sources: columns}, nil
+	}, err
 }
+
+// textColumns finds the column of text, or the two of a pair.
+func (f *foreign) textColumns(schema *arrow.Schema, keep []string) (columns []int, err error) {
+	if f.paired {
+		return []int{0, 1}, nil
+	}
+	names := f.textNames()
+	if _, ok := table.FindColumn(schema, f.setup.Text.Column); ok {
+		names = []string{f.setup.Text.Column} // which may have a comma
+	}
+	if len(names) > 2 || len(names) == 2 && slices.Contains(names, "") {
+		return nil, fmt.Errorf("`predict.text.column` is %q; it must name one column, or two with a comma between", f.setup.Text.Column)
+	}
+	for _, name := range names {
+		at, err := textColumn(schema, name, keep)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, at)
+	}
+	return columns, nil
+}
+
+func (f *foreign) textNames() []string { return strings.Split(f.setup.Text.Column, ",") }
 
 func textColumn(schema *arrow.Schema, name string, keep []string) (int, error) {
 	if name != "" {
@@ -156,40 +221,39 @@ func textColumn(schema *arrow.Schema, name string, keep []string) (int, error) {
 
 type textFeed struct {
 	*foreign
-	name   string
-	column arrow.Array
-	limit  int
-	first  int
-	ids    []int64
-	starts []int // in ids, of each row from first on and of the next
+	record  arrow.RecordBatch
+	sources []int
+	first   int
+	tokens  [][]tokenizer.Token // of each row from first on
 }
 
 func (t *textFeed) load(first, end int) []loaded {
-	t.first, t.ids, t.starts = first, t.ids[:0], append(t.starts[:0], 0)
+	t.first, t.tokens = first, make([][]tokenizer.Token, end-first)
 	rows := make([]loaded, end-first)
 	for i := range rows {
-		if t.column.IsNull(first + i) {
-			rows[i].err = fmt.Errorf("column %q: the text is missing", t.name)
-		} else {
-			rows[i].cut = t.appendIDs(cellparse.At(t.column, first+i).Text)
-		}
-		t.starts = append(t.starts, len(t.ids))
+		t.tokens[i], rows[i].cut, rows[i].err = t.encode(first + i)
 		if t.varies() {
-			rows[i].length = max(1, t.starts[i+1]-t.starts[i])
+			rows[i].length = max(1, len(t.tokens[i]))
 			rows[i].padded = t.bucket(rows[i].length)
 		}
 	}
 	return rows
 }
 
-// appendIDs reports whether the text had to be cut.
-func (t *textFeed) appendIDs(text string) (cut bool) {
-	start := len(t.ids)
-	t.ids = t.tokenizer.Append(t.ids, text, t.limit+1)
-	if cut = len(t.ids)-start > t.limit; cut {
-		t.ids = t.tokenizer.Append(t.ids[:start], text, t.limit)
+func (t *textFeed) encode(row int) (tokens []tokenizer.Token, cut bool, err error) {
+	texts := make([]string, len(t.sources))
+	for i, column := range t.sources {
+		if t.record.Column(column).IsNull(row) {
+			return nil, false, fmt.Errorf("column %q: the text is missing", t.record.ColumnName(column))
+		}
+		texts[i] = cellparse.At(t.record.Column(column), row).Text
 	}
-	return cut
+	texts[0] = t.prompt + texts[0]
+	tokens, cut = t.tokenizer.Encode(tokenizer.Options{Limit: t.limit, CutFirst: t.paired}, texts...)
+	if len(tokens) > t.limit {
+		return nil, false, fmt.Errorf("%d tokens have no room for the special ones", t.limit)
+	}
+	return tokens, cut, nil
 }
 
 // bucket rounds a length up, by under a quarter once it is long, so that a few
@@ -203,19 +267,21 @@ func (t *textFeed) bucket(length int) int {
 }
 
 func (t *textFeed) fill(tensors []nn.Tensor, slot, row, length int) error {
-	ids := t.ids[t.starts[row-t.first]:t.starts[row-t.first+1]]
+	tokens := t.tokens[row-t.first]
 	for i, in := range t.inputs {
 		n := in.values(length)
 		for at := range n {
 			var value int64
 			switch {
 			case in.Name == maskInput:
-				value = int64(bit(at < len(ids)))
+				value = int64(bit(at < len(tokens)))
 			case in.Name == positionsInput:
 				value = int64(at)
+			case in.Name == typesInput && at < len(tokens):
+				value = int64(tokens[at].Type)
 			case in.Name == typesInput:
-			case at < len(ids):
-				value = ids[at]
+			case at < len(tokens):
+				value = tokens[at].ID
 			default:
 				value = t.tokenizer.PadID()
 			}

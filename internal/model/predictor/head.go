@@ -48,6 +48,20 @@ type head struct {
 	// For a foreign classifier: which output holds its scores, and whether they are probabilities.
 	scores     int
 	normalised bool
+	// independent is set if each score needs a sigmoid, and noPositive if two classes are like any more.
+	independent, noPositive bool
+
+	entities bool // in place of all the above
+	windows  bool // each row is answered for each window of its text
+}
+
+// rowHeadFor is for a caller that needs one answer a row.
+func (p *Predictor) rowHeadFor(o Options) (head, error) {
+	h, err := p.headFor(o)
+	if err == nil && h.windows {
+		err = errWindows
+	}
+	return h, err
 }
 
 func (p *Predictor) headFor(o Options) (h head, err error) {
@@ -55,6 +69,7 @@ func (p *Predictor) headFor(o Options) (h head, err error) {
 	switch {
 	case p.Spec == nil:
 		h, err = p.foreign.headFor(o, p.named)
+		h.windows = p.foreign.setup.Text.Chunk > 0
 	case p.tensors != nil:
 		h.tensors, err = p.widths()
 	default:
@@ -68,6 +83,10 @@ func (p *Predictor) headFor(o Options) (h head, err error) {
 		return h, errors.New("gradbeam trained this model, so it finds its columns by name (leave the inputs out)")
 	case h.tensors != nil && o.needClasses():
 		return h, errors.New("tensors are written as they are, and have no classes " + remedy)
+	case classes == 0 && o.needClasses() && p.Spec == nil:
+		return h, errors.New("this model's answer is not one of some classes " + remedy)
+	case h.noPositive && o.Threshold != nil:
+		return h, errors.New("a threshold needs a positive class, and this model has none (leave it out)")
 	case classes == 0 && o.needClasses():
 		return h, fmt.Errorf("this model is a regression on %q and has no probabilities %s", p.Spec.Label.Name, remedy)
 	case classes > 2 && o.Threshold != nil:
@@ -79,17 +98,23 @@ func (p *Predictor) headFor(o Options) (h head, err error) {
 
 func (f *foreign) headFor(o Options, named []string) (head, error) {
 	p, err := f.probed()
+	if err := cmp.Or(err, f.checkTask()); err != nil {
+		return head{Options: o}, err
+	}
+	if h, ok := f.taskHead(o, p.outputs); ok {
+		return h, nil
+	}
 	h := head{Options: o, labels: f.labels}
-	if err != nil || f.labels == nil && f.setup.Scores == "" && !o.needClasses() {
+	if f.task == asTheyAre && f.labels == nil && f.setup.Scores == "" && !o.needClasses() {
 		h.tensors = p.outputs
-		return h, err
+		return h, nil
 	}
 	h.scores = slices.IndexFunc(p.outputs, func(out Output) bool {
 		return out.dtype == nn.Float32 && !out.varies && (f.labels == nil || len(f.labels) == max(out.width, 2))
 	})
 	switch first := p.outputs[0]; {
 	case h.scores < 0 && f.labels != nil:
-		return h, fmt.Errorf("%s names %d classes, but the model's output %q has %d values a row", f.setup.Labels, len(f.labels), first.Name, first.width)
+		return h, fmt.Errorf("%s names %d classes, but the model's output %q has %d values a row", cmp.Or(f.setup.Labels, "config.json"), len(f.labels), first.Name, first.width)
 	case h.scores < 0:
 		return h, fmt.Errorf("the model's output %q does not hold a score for each class (choose another with `predict.output`)", first.Name)
 	}
@@ -98,6 +123,9 @@ func (f *foreign) headFor(o Options, named []string) (head, error) {
 		return h, fmt.Errorf("the model's output %q is one number a row; say what it is with `predict.scores=%s` or %s", out.Name, logitScores, probabilityScores)
 	}
 	h.normalised = f.setup.Scores == probabilityScores || f.setup.Scores == "" && out.distribution
+	if f.card.Independent && f.setup.Scores == "" {
+		h.independent, h.normalised, h.noPositive = true, true, true
+	}
 	if h.labels == nil && len(named) == out.width {
 		h.labels = named
 	}
@@ -135,7 +163,7 @@ func (c *classifier) add(scores []float32) {
 		softmax(p, scores)
 	}
 	var class, shown int
-	if len(p) == 2 {
+	if len(p) == 2 && !c.noPositive {
 		class, shown = bit(p[1] >= float32(c.threshold())), 1
 	} else {
 		class = slices.Index(scores, slices.Max(scores))

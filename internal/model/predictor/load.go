@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/backends"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/nn"
@@ -35,6 +35,9 @@ func (l *loader) load(data []byte) (*Predictor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if hub.IsCheckpoint(l.path) {
+		return l.loadCheckpoint(data, engine)
+	}
 	metadata := model.ReadMetadata(data)
 	if !metadata.Ours() {
 		return l.loadForeign(data, engine)
@@ -50,7 +53,7 @@ func (l *loader) load(data []byte) (*Predictor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s := l.setup; s.Labels != "" || s.Scores != "" || s.WantsImages() || s.Text != (job.PredictText{}) {
+	if s := l.setup; s.Labels != "" || s.Scores != "" || s.WantsImages() || s.WantsText() || s.AdjustsPooling() {
 		return nil, errors.New("gradbeam trained it, so it holds its own labels and preprocessing (leave those settings out)")
 	}
 	p := New(scorer)
@@ -69,11 +72,7 @@ func (p *Predictor) setView(engine nn.Engine, outputs []string) (err error) {
 	p.view = p.Network
 	if engine != nil {
 		// Our file takes raw columns. The engine gets the network within it.
-		bare, err := p.Network.MarshalONNX(nil)
-		if err != nil {
-			return err
-		}
-		if p.view, _, err = nn.UnmarshalONNX(bare, nn.RunOn(engine)); err != nil {
+		if p.view, err = moved(p.Network, engine); err != nil {
 			return err
 		}
 	}
@@ -100,20 +99,22 @@ func (l *loader) loadForeign(data []byte, engine nn.Engine) (*Predictor, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Predictor{Network: m, named: namedClasses(metadata[classesKey])}
-	if p.view, err = selectOutputs(m, l.setup.Output); err != nil {
+	card, err := l.cardOfExport(m)
+	if err != nil {
 		return nil, err
 	}
-	p.foreign, err = l.newForeign(p.view)
+	p, err := l.newPredictor(m, card)
+	if err == nil {
+		p.named = namedClasses(metadata[classesKey])
+	}
 	return p, err
 }
 
 func selectOutputs(m *nn.Model, names []string) (*nn.Model, error) {
-	declared := slices.ContainsFunc(m.Outputs(), func(out nn.ValueInfo) bool { return out.Name == Embedding })
 	switch {
 	case len(names) == 0:
 		return m, nil
-	case declared || !slices.Contains(names, Embedding):
+	case hasOutput(m, Embedding) || !slices.Contains(names, Embedding):
 		return m.WithOutputs(names...)
 	case len(names) > 1:
 		return nil, errors.New("the embedding cannot be written together with other tensors (run predict once for each)")

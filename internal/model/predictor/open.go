@@ -7,12 +7,13 @@ import (
 	"io/fs"
 
 	"github.com/gradbeam/gradbeam/internal/base/mix"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 const fileName = "model.onnx"
 
-// Open reads the model at path: an ONNX file, or a folder with model.onnx.
+// Open reads the model at path: an ONNX file, or a folder with model.onnx or a checkpoint.
 func Open(ctx context.Context, path string) (*Predictor, error) {
 	return new(pool).get(ctx, Ref{Path: path})
 }
@@ -40,11 +41,15 @@ func Locate(ctx context.Context, path string) (storage.File, error) {
 	file, err := storage.Stat(ctx, path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return file, missingError(fmt.Sprintf("model %s: no such file or folder (name a run folder or an .onnx file)", path))
+		return file, missingError(fmt.Sprintf("model %s: no such file or folder (name a run folder or an .onnx file, or hf://ORG/NAME on the hub)", path))
 	case errors.Is(err, storage.ErrFolder):
 		file, err = storage.Stat(ctx, storage.Join(path, fileName))
 		if errors.Is(err, fs.ErrNotExist) {
-			return file, missingError(fmt.Sprintf("model %s: the folder has no %s (if training was interrupted, run the same train command again)", path, fileName))
+			file, err = hub.Locate(ctx, path)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return file, missingError(fmt.Sprintf("model %s: the folder has no %s or %s (if training was interrupted, run the same train command again)",
+				path, fileName, hub.WeightsFile))
 		}
 	}
 	return file, err

@@ -129,7 +129,7 @@ func (p *Predictor) defaultColumns(schema *arrow.Schema) []int {
 	}
 	var passed []int
 	for i := range names {
-		if !p.isImage(schema, i) {
+		if !p.isImage(schema, i) && !p.isChunked(schema, i) {
 			passed = append(passed, i)
 		}
 	}

@@ -41,7 +41,7 @@ type Result struct {
 // Prepare runs the model once. That shows whether it works with these options,
 // and spares the first rows the wait for its plan.
 func (p *Predictor) Prepare(o Options) (s Signature, err error) {
-	h, err := p.headFor(o)
+	h, err := p.rowHeadFor(o)
 	if err != nil {
 		return s, err
 	}
@@ -69,7 +69,7 @@ func (p *Predictor) Prepare(o Options) (s Signature, err error) {
 		}
 		result := Result{Name: out.name, Type: column.DataType()}
 		if list, ok := result.Type.(*arrow.ListType); ok {
-			result.Type = list.Elem()
+			result.Type, result.Shape = list.Elem(), []int{-1}
 		}
 		if h.tensors != nil {
 			result.Shape = h.tensors[i].rowShape(p.view.Outputs()[i].Shape)
@@ -99,7 +99,10 @@ func (f *foreign) columns() (inputs []Input) {
 	case f.recipe != nil:
 		return []Input{{Name: "image", Type: features.TypeImage}}
 	case f.tokenizer != nil:
-		return []Input{{Name: cmp.Or(f.setup.Text.Column, usualTextColumns[0]), Type: features.TypeText}}
+		for _, name := range f.textNames() {
+			inputs = append(inputs, Input{Name: cmp.Or(name, usualTextColumns[0]), Type: features.TypeText})
+		}
+		return inputs
 	}
 	for _, in := range f.inputs {
 		column := Input{Name: in.Name, Type: features.TypeNumber, DType: in.DType, Shape: in.Shape[1:]}
@@ -155,8 +158,9 @@ func (p *Predictor) Sources(record arrow.RecordBatch, o Options) ([]Source, erro
 	case *imageFeed:
 		sources = []Source{{imageColumn(record.Schema()), features.TypeImage, feed.field.Name}}
 	case *textFeed:
-		column, _ := table.FindColumn(record.Schema(), feed.name)
-		sources = []Source{{column, features.TypeText, feed.name}}
+		for _, column := range feed.sources {
+			sources = append(sources, Source{column, features.TypeText, record.ColumnName(column)})
+		}
 	case *columnFeed:
 		plain := numericColumns(record.Schema()) // any other was asked for
 		for i, columns := range feed.sources {

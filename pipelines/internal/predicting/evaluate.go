@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/jsonfile"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -20,8 +22,8 @@ import (
 )
 
 // Evaluate is pipelines.Evaluate.
-func Evaluate(ctx context.Context, j job.Job, model, date string, c console.Console) (report eval.Report, err error) {
-	j.Predict = job.Predict{}
+func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, date string, c console.Console) (report eval.Report, err error) {
+	j.Predict.Output, j.Predict.Text.Chunk = nil, 0 // a job file may serve predict too
 	s, err := newScoring(ctx, j, model, date, c)
 	if err != nil {
 		return report, err
@@ -37,10 +39,15 @@ func Evaluate(ctx context.Context, j job.Job, model, date string, c console.Cons
 	if err := s.describe(ctx, others, nil); err != nil {
 		return report, err
 	}
-	if err := s.model.CheckEvaluate(s.data.Schema, label); err != nil {
+	if err := s.model.CheckEvaluate(s.data.Schema, label, inputs...); err != nil {
 		return report, err
 	}
-	report, err = s.evaluate(ctx, label)
+	options := predictor.EvaluationOptions(label, inputs)
+	if err := s.settleInputs(ctx, &options); err != nil {
+		return report, err
+	}
+	s.tellClasses()
+	report, err = s.evaluate(ctx, label, options.Inputs)
 	if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {
 		return eval.Report{}, changed
 	}
@@ -48,6 +55,17 @@ func Evaluate(ctx context.Context, j job.Job, model, date string, c console.Cons
 		err = fmt.Errorf("%s has no rows to evaluate on", s.settings.Data.Path)
 	}
 	return report, err
+}
+
+// tellClasses says how labels that are numbers are matched with a foreign model's few named classes.
+func (s scoring) tellClasses() {
+	const few = 12
+	if s.model.Spec != nil {
+		return
+	}
+	if classes := s.model.ForeignClasses(); len(classes) > 0 && len(classes) <= few && classes[0] != "0" {
+		s.console.Notice("Classes, which labels may name or count from 0: %s", strings.Join(classes, ", "))
+	}
 }
 
 func filesOf(listing storage.Listing) iter.Seq[storage.File] {
@@ -58,7 +76,7 @@ func filesOf(listing storage.Listing) iter.Seq[storage.File] {
 }
 
 // evaluate runs the job. On a cluster its report comes back by way of the model's folder.
-func (s scoring) evaluate(ctx context.Context, label string) (report eval.Report, err error) {
+func (s scoring) evaluate(ctx context.Context, label string, inputs []string) (report eval.Report, err error) {
 	runner, err := driver.Open(ctx, s.settings.Platform, s.console)
 	if err != nil {
 		return report, err
@@ -75,7 +93,7 @@ func (s scoring) evaluate(ctx context.Context, label string) (report eval.Report
 		supervisor := driver.Supervisor{Runner: runner, Platform: s.settings.Platform, Console: s.console, Scratch: dir}
 		return supervisor.Run(ctx, func(scope beam.Scope) {
 			eval.Evaluate(scope, infer.Load(scope, s.ref.Path), table.Read(scope, s.source), eval.Label(label), eval.Save(saved),
-				eval.WithSpellings(infer.Spellings(s.ref.Spellings)), eval.MaxRejects(s.settings.Data.RejectLimit()))
+				eval.Feeding(s.ref, inputs), eval.MaxRejects(s.settings.Data.RejectLimit()))
 		})
 	})
 	if err != nil {

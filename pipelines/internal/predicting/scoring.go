@@ -32,19 +32,20 @@ type scoring struct {
 }
 
 // newScoring opens the model, so that a fault in it shows before any job. It
-// fills the date into the paths of the model and the data, and into any more.
-func newScoring(ctx context.Context, j job.Job, model, date string, c console.Console, more ...*string) (s scoring, err error) {
+// fills the date into the paths of the model and the data, and into the output's, if there is one.
+func newScoring(ctx context.Context, j job.Job, model, date string, c console.Console, out ...*string) (s scoring, err error) {
 	if model == "" {
-		return s, console.Usage(errors.New("no model: give `Model` with a run folder or an ONNX file"))
+		return s, console.Usage(errors.New("no model: give `Model` with a run folder, an ONNX file or hf://ORG/NAME"))
 	}
-	if err := datepath.Expand(date, append(more, &model, &j.Data.Path)...); err != nil {
+	if err := datepath.Expand(date, append(out, &model, &j.Data.Path)...); err != nil {
 		return s, console.Usage(err)
 	}
 	s.console = c
 	if s.settings, err = paths.Checked(j); err != nil {
 		return s, err
 	}
-	if s.ref, err = ModelRef(s.settings, model); err != nil {
+	near := *append(out, &j.Data.Path)[0]
+	if s.ref, err = ModelRef(ctx, s.settings, model, near, c); err != nil {
 		return s, err
 	}
 	driver.UseThreads(s.settings.Platform) // a foreign model is tried out before the runner opens
@@ -52,11 +53,15 @@ func newScoring(ctx context.Context, j job.Job, model, date string, c console.Co
 		return s, err
 	}
 	s.ref.ID = s.model.ID()
+	if line := s.model.Describe(s.ref.Path); line != "" {
+		c.Notice("Model: %s", line)
+	}
 	return s, nil
 }
 
 // ModelRef names the model at path, to be fed and read as settings say, in a way that means the same to every worker.
-func ModelRef(settings job.Job, path string) (ref predictor.Ref, err error) {
+// near is as in [driver.FetchModel].
+func ModelRef(ctx context.Context, settings job.Job, path, near string, c console.Console) (ref predictor.Ref, err error) {
 	if err := predictor.CheckSetup(settings.Predict); err != nil {
 		return ref, console.Usage(err)
 	}
@@ -64,6 +69,9 @@ func ModelRef(settings job.Job, path string) (ref predictor.Ref, err error) {
 		return ref, err
 	}
 	ref.Spellings = settings.Data.Spellings()
+	if path, err = driver.FetchModel(ctx, path, settings.Platform, near, c); err != nil {
+		return ref, err
+	}
 	ref.Path, err = table.Abs(path)
 	return ref, err
 }
@@ -117,7 +125,7 @@ func (s scoring) settleInputs(ctx context.Context, options *predictor.Options) e
 			return err
 		}
 	}
-	if len(names) > len(s.model.Network.Inputs()) {
+	if len(names) > len(s.model.Network.Inputs()) && !s.settings.Predict.WantsText() {
 		options.Inputs = names
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -106,6 +107,9 @@ func (m *model) checkClashes(passed []string) error {
 
 // nameOf is the name of a model's file or, for model.onnx, of its folder.
 func nameOf(model string) string {
+	if repository, _ := hub.Origin(model); repository != "" {
+		return path.Base(repository)
+	}
 	name := storage.Base(model)
 	if name == "model.onnx" {
 		return storage.Base(storage.Dir(model))

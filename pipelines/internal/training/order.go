@@ -8,10 +8,12 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/gradbeam/gradbeam/internal/learn/learners"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/pipelines/internal/console"
 	"github.com/gradbeam/gradbeam/pipelines/internal/datepath"
+	"github.com/gradbeam/gradbeam/pipelines/internal/driver"
 	"github.com/gradbeam/gradbeam/pipelines/internal/paths"
 )
 
@@ -34,6 +36,11 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	if err := datepath.Expand(p.Date, append(p.Job.Paths(), &p.Out, &p.Publish)...); err != nil {
 		return nil, console.Usage(err)
 	}
+	from, err := driver.FetchModel(ctx, p.Job.Model.From, p.Job.Platform, p.Out, p.Console)
+	if err != nil {
+		return nil, err
+	}
+	p.Job.Model.From = from
 	settings, err := paths.Checked(p.Job)
 	if err != nil {
 		return nil, err
@@ -79,7 +86,11 @@ func (o *Order) fingerprintBase(ctx context.Context, path string) (string, error
 		return "", nil
 	}
 	if _, err := storage.Stat(ctx, path); errors.Is(err, storage.ErrFolder) {
-		path = runfolder.Folder{Dir: path}.ModelPath()
+		file, err := predictor.Locate(ctx, path)
+		if err != nil {
+			return "", fmt.Errorf("the model to start from: %w", err)
+		}
+		path = file.Path
 	}
 	digest := xxhash.New()
 	switch err := hashFile(ctx, digest, path); {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/base/callsite"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -36,6 +37,15 @@ func Abs(what, path string) string {
 		callsite.Panicf("%s: %w", what, err)
 	}
 	return absolute
+}
+
+// Model is [Abs] for a model. One on the hub is fetched now, so that no worker has to.
+func Model(what, path string) string {
+	dir, err := hub.Fetch(context.Background(), path, hub.Watcher{})
+	if err != nil {
+		callsite.Panicf("%s: %w", what, err)
+	}
+	return Abs(what, dir)
 }
 
 // After returns rows, which flow only once all of ready that are set are
