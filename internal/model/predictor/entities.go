@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -36,7 +35,7 @@ func (f *foreign) findEntities(b table.Batch, raw Answers, h head) (Answers, err
 	for i, row := range raw.Rows {
 		start, end := raw.Outputs[0].span(i)
 		a.addRow(b, row, raw.Outputs[0].values.Floats[start:end], func(logits []float32) {
-			a.Entities = append(a.Entities, f.entitiesIn(cellparse.At(b.Record.Column(columns[0]), row).Text, logits))
+			a.Entities = append(a.Entities, f.entitiesIn(textAt(b.Record.Column(columns[0]), row), logits))
 		})
 	}
 	return a, nil

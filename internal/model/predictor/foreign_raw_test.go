@@ -126,7 +126,8 @@ func TestOneNumberNeedsItsMeaning(t *testing.T) {
 }
 
 func TestBucketsAreFewAndTight(t *testing.T) {
-	feed := textFeed{foreign: foreignModel(t, "text/encoder").foreign, limit: 500}
+	feed := textFeed{foreign: foreignModel(t, "text/encoder").foreign}
+	feed.limit = 500
 	buckets := map[int]bool{}
 	for length := 1; length <= feed.limit; length++ {
 		padded := feed.bucket(length)

@@ -121,7 +121,7 @@ func TestAllUnsupportedOperatorsAreListed(t *testing.T) {
 
 func TestWhatAForeignModelCannotDo(t *testing.T) {
 	p, schema := foreignModel(t, "free"), textBatch("a|b|c").Record.Schema()
-	wantError(t, p.CheckEvaluate(schema, "c"), "cannot be evaluated")
+	wantError(t, p.CheckEvaluate(schema, "c"), "has 2 columns for it") // the label is no input
 	wantError(t, foreignModel(t, "sequence").CheckPredict(schema, Options{}), `input "x" has a free length`)
 	wantError(t, foreignModel(t, "colour_free").CheckPredict(schema, Options{}), "has shape [-1 -1 -1 -1]", "predict.preprocess")
 }

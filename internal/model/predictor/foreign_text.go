@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/base/suggest"
-	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -246,7 +245,7 @@ func (t *textFeed) encode(row int) (tokens []tokenizer.Token, cut bool, err erro
 		if t.record.Column(column).IsNull(row) {
 			return nil, false, fmt.Errorf("column %q: the text is missing", t.record.ColumnName(column))
 		}
-		texts[i] = cellparse.At(t.record.Column(column), row).Text
+		texts[i] = textAt(t.record.Column(column), row)
 	}
 	texts[0] = t.prompt + texts[0]
 	tokens, cut = t.tokenizer.Encode(tokenizer.Options{Limit: t.limit, CutFirst: t.paired}, texts...)
@@ -291,4 +290,9 @@ func (t *textFeed) fill(tensors []nn.Tensor, slot, row, length int) error {
 		}
 	}
 	return nil
+}
+
+// textAt keeps a cell's outer spaces, which count for some tokenizers and for all offsets.
+func textAt(column arrow.Array, row int) string {
+	return column.(interface{ Value(int) string }).Value(row)
 }

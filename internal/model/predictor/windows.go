@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -91,7 +90,7 @@ func (f *foreign) answerWindows(b table.Batch, h head) (Answers, error) {
 			texts.AppendNull()
 			continue
 		}
-		for _, w := range f.windowsOf(cellparse.At(long, row).Text, f.setup.Text.Chunk) {
+		for _, w := range f.windowsOf(textAt(long, row), f.setup.Text.Chunk) {
 			rows, windows = append(rows, row), append(windows, w)
 			texts.Append(w.text)
 		}
