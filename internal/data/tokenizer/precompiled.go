@@ -4,9 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
-
-	"github.com/rivo/uniseg"
 )
 
 // A charsMap is SentencePiece's precompiled normaliser: a double-array trie from
@@ -54,12 +53,22 @@ func (m *charsMap) normalise(t text) text {
 	})
 }
 
+// firstCluster gives a character with its marks. Other grapheme clusters are long, and so taken apart anyway.
 func firstCluster(s string) string {
-	if s[0] != '\r' && isASCII(s[:min(len(s), 2)]) {
-		return s[:1]
+	first, size := utf8.DecodeRuneInString(s)
+	switch {
+	case strings.HasPrefix(s, "\r\n"):
+		return s[:2]
+	case unicode.In(first, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !extends(first):
+		return s[:size]
 	}
-	cluster, _, _, _ := uniseg.FirstGraphemeClusterInString(s, -1)
-	return cluster
+	return s[:len(s)-len(strings.TrimLeftFunc(s[size:], extends))]
+}
+
+func extends(r rune) bool {
+	const firstSkinTone, lastSkinTone = 0x1f3fb, 0x1f3ff
+	marks := r >= utf8.RuneSelf && unicode.In(r, unicode.M, unicode.Other_Grapheme_Extend, unicode.Join_Control)
+	return marks || firstSkinTone <= r && r <= lastSkinTone
 }
 
 // find gives the replacement of the shortest start of key that has one.

@@ -77,8 +77,6 @@ func (f *foreign) madeUp(rows, length int) []nn.Tensor {
 	return inputs
 }
 
-func (*foreign) mixesRows(p probe) bool { return p.alone }
-
 // isDistribution reports whether every row is as a softmax leaves it.
 func isDistribution(values []float32, width int) bool {
 	if width < 2 || len(values) == 0 {

@@ -18,7 +18,7 @@ const variedRunRows = 32
 type Signature struct {
 	Inputs  []Input
 	Outputs []Result
-	// Rows is how many rows are worth scoring together, or 1 if they would affect each other.
+	// Rows is how many rows are worth scoring together.
 	Rows int
 }
 
@@ -53,9 +53,7 @@ func (p *Predictor) Prepare(o Options) (s Signature, err error) {
 	} else {
 		probe, _ := p.foreign.probed() // making the head has shown any error
 		s.Inputs, s.Rows = p.foreign.columns(), probe.rows
-		if p.foreign.mixesRows(probe) {
-			s.Rows = 1
-		} else if p.foreign.varies() || probe.fixed {
+		if p.foreign.varies() || probe.fixed {
 			s.Rows *= max(1, variedRunRows/s.Rows)
 		}
 	}
