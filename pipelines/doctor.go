@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -40,6 +41,8 @@ type Machine struct {
 	// Features are those of the CPU that matter to arithmetic.
 	Features   []string `json:"cpu_features"`
 	KernelTier string   `json:"kernel_tier"`
+	// FastPrecisions are those in which networks run faster here than in float32.
+	FastPrecisions []string `json:"fast_precisions"`
 	// Cores is how many the process may run on, and UsableCores what its cgroup's quota leaves of them.
 	Cores       int `json:"cores"`
 	UsableCores int `json:"usable_cores"`
@@ -115,5 +118,6 @@ func (m Machine) describe(w *strings.Builder) {
 	fmt.Fprintf(w, "  CPU      %s\n", strings.TrimSpace(fmt.Sprintf("%s (%s; %s)", m.CPU, m.System, strings.Join(m.Features, " "))))
 	fmt.Fprintf(w, "  Cores    %s\n", cores)
 	fmt.Fprintf(w, "  Kernels  %s, %.1f GFLOP/s on %s\n", m.KernelTier, m.GFLOPS, console.Count(int64(m.Threads), "thread"))
+	fmt.Fprintf(w, "  Fast in  %s\n", cmp.Or(strings.Join(m.FastPrecisions, ", "), "float32 alone"))
 	fmt.Fprintf(w, "  Java     %s\n", java)
 }

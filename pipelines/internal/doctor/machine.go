@@ -15,24 +15,25 @@ import (
 
 // A Machine is pipelines.Machine, which says what its fields are.
 type Machine struct {
-	Host        string
-	Process     int
-	System      string
-	CPU         string
-	Features    []string
-	KernelTier  string
-	Cores       int
-	UsableCores int
-	Threads     int
-	GFLOPS      float64
-	Java        string
+	Host           string
+	Process        int
+	System         string
+	CPU            string
+	Features       []string
+	KernelTier     string
+	FastPrecisions []string
+	Cores          int
+	UsableCores    int
+	Threads        int
+	GFLOPS         float64
+	Java           string
 }
 
-var arithmeticFeatures = []cpuid.FeatureID{cpuid.SSE42, cpuid.AVX, cpuid.AVX2, cpuid.FMA3, cpuid.AVX512F, cpuid.AMXTILE, cpuid.ASIMD, cpuid.SVE}
+var arithmeticFeatures = []cpuid.FeatureID{cpuid.SSE42, cpuid.AVX, cpuid.AVX2, cpuid.FMA3, cpuid.AVX512F, cpuid.AVX512VNNI, cpuid.AVX512BF16, cpuid.AMXTILE, cpuid.ASIMD, cpuid.SVE}
 
 func examineMachine(ctx context.Context) Machine {
 	m := Machine{
-		Process: os.Getpid(), System: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpuid.CPU.BrandName, Features: []string{},
+		Process: os.Getpid(), System: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpuid.CPU.BrandName, Features: []string{}, FastPrecisions: []string{},
 		KernelTier: kernels.Tier(), Cores: runtime.NumCPU(), UsableCores: runtime.GOMAXPROCS(0),
 		Threads: kernels.Threads(), GFLOPS: measureGFLOPS(),
 	}
@@ -41,6 +42,11 @@ func examineMachine(ctx context.Context) Machine {
 	for _, feature := range arithmeticFeatures {
 		if cpuid.CPU.Has(feature) {
 			m.Features = append(m.Features, strings.ToLower(feature.String()))
+		}
+	}
+	for _, p := range []kernels.Precision{kernels.BF16, kernels.Int8} {
+		if p.Fast() {
+			m.FastPrecisions = append(m.FastPrecisions, p.String())
 		}
 	}
 	return m
