@@ -23,6 +23,7 @@ type Predict struct {
 	Dense     *bool  `json:"dense,omitempty"`
 	Normalize *bool  `json:"normalize,omitempty"`
 
+	Precision   string  `json:"precision,omitempty"`
 	Engine      string  `json:"engine,omitempty"`
 	Device      string  `json:"device,omitempty"`
 	MemoryShare float64 `json:"memory_share,omitempty"`

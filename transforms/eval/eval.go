@@ -46,6 +46,11 @@ func Text(columns string) Option {
 	return func(set *settings) { set.setup.Text.Column = columns }
 }
 
+// Precision is [infer.Precision].
+func Precision(name string) Option {
+	return func(set *settings) { set.setup.Precision = name }
+}
+
 // WithSpellings reads the rows' text cells by s.
 func WithSpellings(s infer.Spellings) Option {
 	return func(set *settings) { set.spellings = predictor.Spellings(s) }

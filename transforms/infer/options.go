@@ -149,6 +149,12 @@ func Chunk(tokens int) Option {
 	return func(s *settings) { s.setup.Text.Chunk = tokens }
 }
 
+// Precision runs a network in "bf16" or "int8", and not in "float32". Unlike the
+// predict command, it does not compare a sample with float32.
+func Precision(name string) Option {
+	return func(s *settings) { s.setup.Precision = name }
+}
+
 // ONNXRuntime runs the model in ONNX Runtime, which needs a program built with
 // the tag onnxruntime. The device is "cpu", "cuda" or "cuda:N". Each worker
 // process takes at most memoryShare of a GPU's memory; 0 is no limit.

@@ -4,6 +4,7 @@ package network
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
@@ -11,18 +12,14 @@ import (
 	"github.com/gradbeam/gradbeam/nn"
 )
 
-// MaskInput is Hugging Face's name for the input that tells tokens from padding.
-const MaskInput = "attention_mask"
-
 // A Scorer is a network with what it was trained with.
 type Scorer struct {
 	network *nn.Model
-	// runs is network, or what [Scorer.Running] put in its place.
-	runs         *nn.Model
+	// runs gives network, or what [Scorer.Running] put in its place, and its best batch.
+	runs         func() (*nn.Model, int)
 	spec         *features.Spec
 	classWeights []float32
 	flops        func() int64
-	bestBatch    func() int
 }
 
 // New takes a network that gives logits: [n, 1] for two classes and for a
@@ -34,10 +31,13 @@ func New(network *nn.Model, spec *features.Spec, classWeights []float32) *Scorer
 
 // Running gives a scorer that runs a view of the network: on another engine, in another precision or with other outputs.
 func (s Scorer) Running(view *nn.Model) *Scorer {
-	s.runs = view.WithMask(MaskInput)
-	s.bestBatch = sync.OnceValue(func() int {
+	s.runs = sync.OnceValues(func() (*nn.Model, int) {
+		inputs := s.spec.Inputs()
+		if i := slices.IndexFunc(inputs, features.Input.IsText); i >= 0 && inputs[i].Padding == 0 {
+			view = view.WithMask(inputs[i].Name) // a text that is padded with zeros is its own mask
+		}
 		blank := [][]byte{make([]byte, s.spec.RecordSize())}
-		return s.runs.BestBatch(s.spec.NewFeeder(job.Augment{}).Feed(blank, nil)...)
+		return view, view.BestBatch(s.spec.NewFeeder(job.Augment{}).Feed(blank, nil)...)
 	})
 	return &s
 }
@@ -55,7 +55,10 @@ func (s *Scorer) Spec() *features.Spec { return s.spec }
 func (s *Scorer) FLOPs() int64 { return s.flops() }
 
 // Rows implements [model.Scorer].
-func (s *Scorer) Rows() int { return s.bestBatch() * nn.Threads() }
+func (s *Scorer) Rows() int {
+	_, batch := s.runs()
+	return batch * nn.Threads()
+}
 
 // Run runs the network on records, and calls visit for each one in turn
 // with the results of its run and its slot in them.
@@ -63,10 +66,11 @@ func (s *Scorer) Run(records [][]byte, visit func(i, slot int, results []nn.Tens
 	if len(records) == 0 {
 		return nil
 	}
+	runs, _ := s.runs()
 	feeder := s.spec.NewFeeder(job.Augment{})
 	for start, most := 0, s.Rows(); start < len(records); start += most {
 		some := records[start:min(start+most, len(records))]
-		results, err := s.runs.RunRows(feeder.Feed(some, nil)...)
+		results, err := runs.RunRows(feeder.Feed(some, nil)...)
 		if err != nil {
 			return fmt.Errorf("running the model: %w", err)
 		}

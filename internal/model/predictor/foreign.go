@@ -42,7 +42,8 @@ type foreign struct {
 
 	// probed gives what running the network showed, or why it cannot be run.
 	// That waits for the first use: fine-tuning opens models and runs none.
-	probed func() (probe, error)
+	probed   func() (probe, error)
+	unusable error // for the shapes of its inputs
 }
 
 type foreignInput struct {
@@ -71,16 +72,11 @@ func (l *loader) newForeign(network *nn.Model, card hub.Card) (f *foreign, err e
 	if l.setup.WantsImages() || takesImages(network) {
 		err = f.takeImages(l.ownFolder())
 	}
-	unusable := f.measureInputs()
+	f.unusable = f.measureInputs()
 	if err == nil && f.recipe == nil {
 		err = l.takeText(f)
 	}
-	f.probed = sync.OnceValues(func() (probe, error) {
-		if unusable != nil {
-			return probe{}, unusable
-		}
-		return f.probe()
-	})
+	f.probed = sync.OnceValues(f.probe)
 	return f, err
 }
 

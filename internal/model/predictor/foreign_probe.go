@@ -26,6 +26,9 @@ type probe struct {
 }
 
 func (f *foreign) probe() (probe, error) {
+	if f.unusable != nil {
+		return probe{}, f.unusable
+	}
 	fixedRows, rowValues := 0, 0
 	for _, in := range f.inputs {
 		fixedRows, rowValues = max(fixedRows, in.Shape[0]), rowValues+in.values(probeLength)

@@ -111,6 +111,9 @@ func (s *slot) refresh(ctx context.Context, ref Ref) error {
 		if err == nil {
 			err = model.respell(ref.Spellings)
 		}
+		if err == nil {
+			model, err = model.rounding(ref.Setup)
+		}
 		if err != nil {
 			return fmt.Errorf("model %s: %w", file.Path, err)
 		}

@@ -32,6 +32,9 @@ type Predictor struct {
 	foreign *foreign
 	named   []string // the classes that a foreign file names
 
+	precision nn.Precision
+	onEngine  bool // it runs on another than ours
+
 	loading  time.Duration
 	fileSize int64
 }

@@ -46,6 +46,9 @@ func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, dat
 	if err := s.settleInputs(ctx, &options); err != nil {
 		return report, err
 	}
+	if err := s.checkPrecision(ctx, options); err != nil {
+		return report, err
+	}
 	s.tellClasses()
 	report, err = s.evaluate(ctx, label, options.Inputs)
 	if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {

@@ -142,6 +142,9 @@ func (r *run) predict() (err error) {
 	if !r.hasWork() {
 		return r.begin()
 	}
+	if err := r.checkPrecision(r.ctx, r.options); err != nil {
+		return err
+	}
 	runner, err := driver.OpenThreaded(r.ctx, r.settings.Platform, r.console)
 	if err != nil {
 		return err

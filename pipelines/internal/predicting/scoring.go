@@ -2,7 +2,6 @@
 package predicting
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/store/tables"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/nn"
 	"github.com/gradbeam/gradbeam/pipelines/internal/console"
 	"github.com/gradbeam/gradbeam/pipelines/internal/console/progress"
 	"github.com/gradbeam/gradbeam/pipelines/internal/datepath"
@@ -68,6 +68,9 @@ func ModelRef(ctx context.Context, settings job.Job, path, near string, c consol
 	if ref.Setup, err = settings.Predict.Abs(); err != nil {
 		return ref, err
 	}
+	if ref.Setup.Precision == nn.FullPrecision.String() { // a folder's scores are then those of the default
+		ref.Setup.Precision = ""
+	}
 	ref.Spellings = settings.Data.Spellings()
 	if path, err = driver.FetchModel(ctx, path, settings.Platform, near, c); err != nil {
 		return ref, err
@@ -97,38 +100,6 @@ func (s *scoring) describe(ctx context.Context, others []string, done func(stora
 	}
 	s.console.Notice("%s", line)
 	return s.model.CheckLacking(s.data.Schema, s.data.Lacking)
-}
-
-// settleInputs prints the columns that a foreign model is given. If they go by
-// position, it has every batch use those that the first one would.
-func (s scoring) settleInputs(ctx context.Context, options *predictor.Options) error {
-	if s.model.Spec != nil || tables.Format(s.data.Format).RowPerFile {
-		return nil
-	}
-	var names []string
-	errSeen := errors.New("seen enough")
-	for group := range tables.Groups(s.data, 1, 0, nil) {
-		err := table.ReadSplit(ctx, group, func(b table.Batch) error {
-			if b.Len() == 0 {
-				return nil
-			}
-			sources, err := s.model.Sources(b.Record, *options)
-			for _, source := range sources {
-				names = append(names, b.Record.ColumnName(source.Column))
-			}
-			return cmp.Or(err, errSeen)
-		})
-		if errors.Is(err, errSeen) {
-			s.console.Notice("The model is given: %s", strings.Join(names, ", "))
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	if len(names) > len(s.model.Network.Inputs()) && !s.settings.Predict.WantsText() {
-		options.Inputs = names
-	}
-	return nil
 }
 
 // showing displays the time that work has taken so far and, unless done is nil, the share of it that is done.

@@ -19,6 +19,7 @@ const batchesAtOnce = 2
 // A batcher scores together the jobs that came while it was busy. It never waits for more.
 type batcher struct {
 	metrics *metrics
+	check   func(*model, table.Batch) error
 
 	mu      sync.Mutex
 	queue   []*job
@@ -122,8 +123,11 @@ func (b *batcher) run(jobs []*job) (err error) {
 	for row := range origins {
 		origins[row] = table.Origin{File: -1, Row: int64(row)}
 	}
-	m := jobs[0].model
-	out, remarks, err := m.Predict(table.Batch{Record: record, Origins: origins}, m.options)
+	m, batch := jobs[0].model, table.Batch{Record: record, Origins: origins}
+	if err := b.check(m, batch); err != nil {
+		return err
+	}
+	out, remarks, err := m.Predict(batch, m.options)
 	if err != nil {
 		return err
 	}

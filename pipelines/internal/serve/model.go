@@ -30,6 +30,7 @@ type model struct {
 	options      predictor.Options // which pass on no column
 	schema       *arrow.Schema     // of the inputs, as text and image files
 	image        string            // the first input that takes images, if any does
+	check        *precisionCheck
 }
 
 func newModel(p *predictor.Predictor, o predictor.Options) (m *model, err error) {
@@ -38,6 +39,7 @@ func newModel(p *predictor.Predictor, o predictor.Options) (m *model, err error)
 	if m.Signature, err = p.Prepare(o); err != nil {
 		return nil, err
 	}
+	m.check = &precisionCheck{sample: p.Compare(m.options)}
 	fields := make([]arrow.Field, len(m.Inputs))
 	for i, in := range slices.Backward(m.Inputs) {
 		if fields[i] = textField(in.Name); in.Type == features.TypeImage {

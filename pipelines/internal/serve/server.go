@@ -58,6 +58,7 @@ type Server struct {
 	model   atomic.Pointer[model]
 	metrics *metrics
 	batcher batcher
+	failed  chan error // ends Serve
 
 	requests, bodyBytes atomic.Int64 // in hand
 }
@@ -69,7 +70,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
 	c.Name = cmp.Or(c.Name, nameOf(c.Model.Path))
 	c.Poll = cmp.Or(c.Poll, defaultPoll)
-	s := &Server{config: c}
+	s := &Server{config: c, failed: make(chan error, 1)}
 	var noticing sync.Mutex
 	s.config.Notice = func(format string, args ...any) {
 		noticing.Lock()
@@ -86,7 +87,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	}
 	s.model.Store(m)
 	s.metrics = newMetrics(s)
-	s.batcher.metrics = s.metrics
+	s.batcher.metrics, s.batcher.check = s.metrics, s.checkPrecision
 	return s, nil
 }
 
@@ -112,7 +113,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}()
 	var watching sync.WaitGroup
 	watching.Go(func() { s.watch(ctx) })
-	<-ctx.Done()
+	var failure error
+	select {
+	case <-ctx.Done():
+	case failure = <-s.failed:
+		cancel()
+	}
 	grace, endGrace := context.WithTimeout(context.WithoutCancel(ctx), 2*s.config.Timeout) // to score, and to write
 	defer endGrace()
 	if server.Shutdown(grace) != nil {
@@ -123,7 +129,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if err := <-stopped; !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
-	return nil
+	return failure
 }
 
 type noticeWriter func(format string, args ...any)

@@ -1,0 +1,46 @@
+package predictor
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"github.com/gradbeam/gradbeam/internal/model/backends"
+	"github.com/gradbeam/gradbeam/internal/model/network"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// Precision gives that in which a network runs, and false for a model that has no choice of one.
+func (p *Predictor) Precision() (precision nn.Precision, chosen bool) {
+	return p.precision, p.Network != nil && !p.onEngine
+}
+
+// rounding returns the model as setup has it multiply.
+func (p *Predictor) rounding(setup Setup) (*Predictor, error) {
+	p.onEngine = !backends.IsNative(setup)
+	precision, err := nn.ParsePrecision(setup.Precision)
+	switch {
+	case err != nil || precision == nn.FullPrecision:
+		return p, err
+	case p.Network == nil:
+		return nil, errors.New("it is no network, so `predict.precision` does not apply")
+	}
+	return p.in(precision), nil
+}
+
+// in returns a copy of a network's predictor with plans of its own.
+func (p Predictor) in(precision nn.Precision) *Predictor {
+	p.precision, p.view = precision, cmp.Or(p.view, p.Network).WithPrecision(precision)
+	if scorer, ok := p.Scorer.(*network.Scorer); ok {
+		scorer = scorer.Running(p.view)
+		if p.Scorer = scorer; p.tensors != nil {
+			p.tensors, p.widths = scorer, sync.OnceValues(p.measureTensors)
+		}
+		return &p
+	}
+	f := *p.foreign
+	f.network = p.view
+	f.probed = sync.OnceValues(f.probe)
+	p.foreign = &f
+	return &p
+}
