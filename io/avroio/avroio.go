@@ -8,7 +8,7 @@ package avroio
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/typed"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -17,8 +17,9 @@ const formatName = "avro"
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{table.EncodingKey},
-		Detect: isAvro, Plan: plan, Cut: cut, Read: gather.EachPiece(read),
+		Detect: isAvro, Plan: plan, Cut: cut, Read: typed.Reader(scan),
 	})
+	typed.Scanners[formatName] = scan
 }
 
 // Read returns the rows of a file, folder or glob as a

@@ -68,27 +68,23 @@ func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, err
 	return nil, context.Cause(ctx)
 }
 
-func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
-	want, err := gather.Stored(split)
-	if err != nil {
-		return err
-	}
+func scan(ctx context.Context, piece table.Piece, ask func(own *arrow.Schema) (typed.Request, error)) error {
 	c, err := open(ctx, piece)
 	if err != nil {
 		return err
 	}
 	defer c.file.Close()
 	fields, nodes := columnsOf(c.top)
-	unwanted := func(f arrow.Field) bool {
-		_, ok := table.FindColumn(want, f.Name)
-		return !ok || f.Type == nil
-	}
-	stored := arrow.NewSchema(slices.DeleteFunc(slices.Clone(fields), unwanted), nil)
-	send, err := typed.Emitter(ctx, split, piece, stored, emit)
+	request, err := ask(arrow.NewSchema(slices.DeleteFunc(slices.Clone(fields), func(f arrow.Field) bool { return f.Type == nil }), nil))
 	if err != nil {
 		return err
 	}
-	rows := gather.New(stored, piece, func(b table.Batch) error { return send(c.recounted(b.Record)) })
+	unwanted := func(f arrow.Field) bool {
+		_, ok := table.FindColumn(request.Columns, f.Name)
+		return !ok || f.Type == nil
+	}
+	stored := arrow.NewSchema(slices.DeleteFunc(slices.Clone(fields), unwanted), nil)
+	rows := gather.New(stored, piece, func(b table.Batch) error { return request.Emit(c.recounted(b.Record), b.Origins[0].Row) })
 	builders, rest := make([]array.Builder, len(fields)), rows.Columns
 	for i, f := range fields {
 		if !unwanted(f) {

@@ -39,6 +39,7 @@ type node struct {
 	size             int // of a fixed
 	precision, scale int
 	names            []string // of a record's fields, or an enum's symbols
+	ids              []int    // of a record's fields, as Iceberg numbers them, or 0
 	children         []*node  // a record's fields, a union's branches, or what an array or map holds
 }
 
@@ -109,7 +110,8 @@ func (named namespace) parseObject(schema map[string]any, space string) (*node, 
 	case recordKind:
 		for _, field := range list("fields") {
 			field, _ := field.(map[string]any)
-			n.names = append(n.names, fmt.Sprint(field["name"]))
+			id, _ := field["field-id"].(float64)
+			n.names, n.ids = append(n.names, fmt.Sprint(field["name"])), append(n.ids, int(id))
 			if err := named.addChildren(n, space, field["type"]); err != nil {
 				return nil, err
 			}

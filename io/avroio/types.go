@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/io/internal/typed"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -59,11 +60,11 @@ func (c *converter) dataType(n *node, depth int) arrow.DataType {
 		if t == nil {
 			return nil
 		}
-		name := fmt.Sprint("member", len(fields))
+		name, id := fmt.Sprint("member", len(fields)), 0
 		if n.kind == recordKind {
-			name = n.names[i]
+			name, id = n.names[i], n.ids[i]
 		}
-		fields = append(fields, arrow.Field{Name: name, Type: t, Nullable: true})
+		fields = append(fields, typed.WithID(arrow.Field{Name: name, Type: t, Nullable: true}, id))
 	}
 	return n.containerOf(fields)
 }
@@ -114,6 +115,9 @@ func columnsOf(top *node) ([]arrow.Field, []*node) {
 		fields[i] = arrow.Field{Name: names[i], Type: c.dataType(n, 0), Nullable: true}
 		if fields[i].Type == arrow.BinaryTypes.String {
 			fields[i] = table.Declare(fields[i], n.meaning())
+		}
+		if top.kind == recordKind {
+			fields[i] = typed.WithID(fields[i], top.ids[i])
 		}
 	}
 	return fields, nodes

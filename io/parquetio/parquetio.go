@@ -6,6 +6,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/io/internal/gather"
+	"github.com/gradbeam/gradbeam/io/internal/typed"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -14,8 +15,9 @@ const formatName = "parquet"
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{table.EncodingKey},
-		Detect: isParquet, Plan: plan, Cut: cut, Read: gather.EachPiece(read), NewEncoder: newEncoder,
+		Detect: isParquet, Plan: plan, Cut: cut, Read: typed.Reader(scan), NewEncoder: newEncoder,
 	})
+	typed.Scanners[formatName] = scan
 }
 
 // Read returns the rows of a file, folder or glob as a

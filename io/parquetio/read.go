@@ -1,6 +1,10 @@
 package parquetio
 
 import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/parquet"
+
 	"cmp"
 	"context"
 	"fmt"
@@ -9,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
-	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/internal/typed"
+	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -45,11 +49,7 @@ func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, err
 	return append(pieces, piece), nil
 }
 
-func read(ctx context.Context, split table.Split, piece table.Piece, emit func(table.Batch) error) error {
-	want, err := gather.Stored(split)
-	if err != nil {
-		return err
-	}
+func scan(ctx context.Context, piece table.Piece, ask func(own *arrow.Schema) (typed.Request, error)) error {
 	f, err := open(ctx, piece)
 	if err != nil {
 		return err
@@ -62,17 +62,55 @@ func read(ctx context.Context, split table.Split, piece table.Piece, emit func(t
 	if err != nil {
 		return err
 	}
-	send, err := typed.Emitter(ctx, split, piece, own, emit)
+	request, err := ask(own)
 	if err != nil {
 		return err
 	}
-	leaves := f.leaves(want)
-	for group := piece.Start; group < piece.End; group++ {
-		if err := f.readGroup(ctx, int(group), leaves, send); err != nil {
+	leaves := f.leaves(request.Columns)
+	send := func(record arrow.RecordBatch) error {
+		piece.Row += record.NumRows()
+		return request.Emit(record, piece.Row-record.NumRows())
+	}
+	for group := int(piece.Start); group < int(piece.End); group++ {
+		if request.Skips(func(column string) where.Bounds { return f.bounds(own, group, column) }) {
+			piece.Row += f.meta.RowGroups[group].NumRows
+		} else if err := f.readGroup(ctx, group, leaves, send); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bounds gives what the footer knows of a column in a row group. It passes over the
+// statistics of old writers, who sorted bytes as signed.
+func (f *file) bounds(own *arrow.Schema, group int, column string) (b where.Bounds) {
+	at, ok := table.FindColumn(own, column)
+	if !ok {
+		return b
+	}
+	field, meta := own.Field(at), f.meta.RowGroups[group]
+	leaf := f.meta.Schema.ColumnIndexByName(field.Name)
+	if leaf < 0 || leaf >= len(meta.Columns) || meta.Columns[leaf].MetaData == nil || meta.Columns[leaf].MetaData.Statistics == nil {
+		return b
+	}
+	if stored := f.meta.Schema.Column(leaf); stored.MaxRepetitionLevel() > 0 || stored.Name() != field.Name {
+		return b
+	}
+	b.Kind = where.KindOf(field.Type, true)
+	stats := meta.Columns[leaf].MetaData.Statistics
+	if stats.NullCount != nil {
+		b.NoNulls, b.AllNull = *stats.NullCount == 0, *stats.NullCount == meta.NumRows
+	}
+	if b.Kind == where.Time && f.calendar.Recounts() || slices.Contains(f.int96, field.Name) {
+		return b
+	}
+	low, high := slices.Clone(stats.MinValue), slices.Clone(stats.MaxValue)
+	if physical := f.meta.Schema.Column(leaf).PhysicalType(); arrow.IsDecimal(field.Type.ID()) && physical <= parquet.Types.Int64 {
+		slices.Reverse(low)
+		slices.Reverse(high)
+	}
+	b.Min, b.Max = typed.BoundText(field.Type, low), typed.BoundText(field.Type, high)
+	return b
 }
 
 func (f *file) readGroup(ctx context.Context, group int, leaves []int, send func(arrow.RecordBatch) error) error {

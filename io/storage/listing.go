@@ -57,7 +57,14 @@ func (l Listing) Find(path string) (i int, found bool) {
 	})
 }
 
-func init() { bridge.ListingWith = Listing.with }
+func init() { bridge.ListingWith, bridge.ListingOf = Listing.with, listingOf }
+
+// listingOf holds the files that fill adds.
+func listingOf(fill func(add func(File)) error) (l Listing, err error) {
+	err = fill(l.add)
+	l.sort()
+	return l, err
+}
 
 // with returns a listing that also has those of files whose paths l lacks.
 func (l Listing) with(files ...File) Listing {
@@ -97,7 +104,7 @@ func (l *Listing) add(f File) {
 	cut := strings.LastIndexAny(f.Path, `/\`) + 1
 	folder, name := f.Path[:cut], f.Path[cut:]
 	if len(l.folders) == 0 || l.folders[len(l.folders)-1] != folder {
-		l.folders = append(l.folders, folder)
+		l.folders = append(l.folders, strings.Clone(folder))
 	}
 	l.files = append(l.files, listed{
 		size: f.Size, seconds: f.ModTime.Unix(), nanos: uint32(f.ModTime.Nanosecond()), stamp: f.Stamp, id: f.ID, access: f.Access,

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 )
 
 // Match returns the files that a user's pattern names, sorted by path. The
@@ -51,6 +53,16 @@ func HasChild(ctx context.Context, dir string, wanted func(name string) bool) (b
 		return true, nil
 	}
 	return false, failed("list", dir, err)
+}
+
+func init() { bridge.Covers = covers }
+
+// covers reports whether [Match] would find a file by a pattern. Both are relative to one folder, with forward slashes.
+func covers(pattern, file string) bool {
+	if pattern == "" || strings.HasPrefix(file+"/", pattern+"/") {
+		return true
+	}
+	return isGlob(pattern) && namesMatch(strings.Split(pattern, "/"), strings.Split(file, "/"))
 }
 
 type matcher struct {

@@ -37,7 +37,7 @@ func TestAbs(t *testing.T) {
 			t.Errorf("Abs(%s) = %s, %v; want %s", path, got, err, want)
 		}
 	}
-	if _, err := Abs("s3://b/a"); err == nil || !strings.Contains(err.Error(), "s3:// is not supported (use a local path or one of file://, gs://, hdfs://)") {
+	if _, err := Abs("ftp://b/a"); err == nil || !strings.Contains(err.Error(), "ftp:// is not supported (use a local path or one of file://, gs://, hdfs://, s3://, s3a://)") {
 		t.Errorf("got %v", err)
 	}
 }

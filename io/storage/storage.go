@@ -1,7 +1,7 @@
-// Package storage reads and writes files on local disks, Google Cloud Storage
-// and HDFS, with the same behaviour on each.
+// Package storage reads and writes files on local disks, Google Cloud Storage,
+// S3 and HDFS, with the same behaviour on each.
 //
-// A path is a local path, file:///PATH, gs://BUCKET/OBJECT or
+// A path is a local path, file:///PATH, gs://BUCKET/OBJECT, s3://BUCKET/KEY or
 // hdfs://NAMENODE/PATH. It is taken literally: nothing in it is URL-decoded.
 //
 // Every write is atomic, so readers see the old file or the whole new one.
@@ -31,6 +31,8 @@ var stores = map[string]store{
 	"file": localStore{},
 	"gs":   gcsStore{},
 	"hdfs": hdfsStore{},
+	"s3":   s3Store{},
+	"s3a":  s3Store{}, // Hadoop's name for it
 }
 
 // A store is one kind of file system. It is given whole paths, scheme

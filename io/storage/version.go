@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"math/bits"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -51,10 +52,13 @@ func CheckUnchanged(ctx context.Context, files iter.Seq[File]) error {
 }
 
 // A Checksum stands for a file's content, whatever its name and times. 0 is unknown.
-// Local disks and Cloud Storage give a CRC-32C, and HDFS a sum of its own.
+// Local disks and Cloud Storage give a CRC-32C, and HDFS and S3 each a sum of its own.
 type Checksum uint64
 
-const crcMark, hdfsMark Checksum = 1 << 32, 1 << 63
+// The highest bit that is set says what kind of sum it is.
+const crcMark, s3Mark, hdfsMark Checksum = 1 << 32, 1 << 62, 1 << 63
+
+func s3Checksum(etag uint64) Checksum { return s3Mark | Checksum(etag)&(s3Mark-1) }
 
 func crcChecksum(crc uint32) Checksum { return crcMark | Checksum(crc) }
 
@@ -63,7 +67,9 @@ func hdfsChecksum(digest []byte) Checksum {
 }
 
 // ComparesWith reports whether equal content would make the two checksums equal.
-func (c Checksum) ComparesWith(d Checksum) bool { return c&hdfsMark == d&hdfsMark }
+func (c Checksum) ComparesWith(d Checksum) bool {
+	return bits.Len64(uint64(c|crcMark)) == bits.Len64(uint64(d|crcMark))
+}
 
 // ChecksumOf reads a local file. A remote store has the answer at hand.
 func ChecksumOf(ctx context.Context, path string) (sum Checksum, err error) {

@@ -67,7 +67,8 @@ func writeFile(ctx context.Context, path string, data []byte, mode createMode) e
 // exactly one wins, and the others get an error that wraps [io/fs.ErrExist].
 //
 // On HDFS the winner's file is empty for a moment, and on a local file system
-// without hard links it may be seen before it is complete.
+// without hard links it may be seen before it is complete. On an S3
+// server that ignores conditions, the error wraps [errors.ErrUnsupported].
 func WriteNew(ctx context.Context, path string, data []byte) error {
 	return writeFile(ctx, path, data, createMode{exclusive: true})
 }

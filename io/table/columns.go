@@ -3,37 +3,22 @@ package table
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/gradbeam/gradbeam/io/internal/folders"
 )
-
-// partitionOf reads a folder name as Hive and Spark write it.
-func partitionOf(folder string) (key, value string, ok bool) {
-	key, value, ok = strings.Cut(folder, "=")
-	if value == "__HIVE_DEFAULT_PARTITION__" {
-		value = ""
-	}
-	return unescape(key), unescape(value), ok && key != ""
-}
-
-func unescape(s string) string {
-	if plain, err := url.PathUnescape(s); err == nil {
-		return plain
-	}
-	return s
-}
 
 // addPartitions adds a column for each key that the files do not hold
 // themselves.
 func (l *listing) addPartitions() {
 	for f := range l.plan.Files {
 		for _, folder := range slices.Concat(f.Above, f.Folders) {
-			key, _, ok := partitionOf(folder)
+			key, _, ok := folders.Parse(folder)
 			if !ok {
 				continue
 			}
@@ -77,7 +62,7 @@ func partitionColumn(name string, origins []Origin, files map[int64]Piece) arrow
 // partition returns the value that the piece's folders give to a key, or "".
 func (p Piece) partition(name string) string {
 	for _, folder := range slices.Concat(p.Above, p.Folders) {
-		if key, value, ok := partitionOf(folder); ok && strings.EqualFold(key, name) {
+		if key, value, ok := folders.Parse(folder); ok && strings.EqualFold(key, name) {
 			return value
 		}
 	}

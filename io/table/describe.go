@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -19,6 +20,10 @@ type Description struct {
 	Notes  []string // what was detected, for people
 	// Lacking gives, for each column that some file lacks, the first such file that is not done.
 	Lacking map[string]string
+	// Snapshot is set for a table that has a log.
+	Snapshot *Snapshot
+	// FiltersRows says that [Source.Where] may leave out rows of Files, and not just other files.
+	FiltersRows bool
 
 	listing *listing
 }
@@ -35,10 +40,11 @@ func describeRest(ctx context.Context, src Source, done func(storage.File) bool)
 	if err != nil {
 		return Description{}, err
 	}
-	d := Description{Format: l.source.Format, Files: l.files, Beside: l.plan.Beside, Schema: l.stored, Notes: l.notes, listing: l}
-	d.Lacking = l.plan.Lacking
+	d := Description{Format: l.source.Format, Files: l.files, Beside: l.plan.Beside, Notes: l.notes, listing: l}
+	d.Lacking, d.Snapshot, d.FiltersRows = l.plan.Lacking, l.plan.Snapshot, l.plan.FiltersRows
+	d.Schema = l.source.view(l.stored).schema(l.stored)
 	if images := l.source.Images; images.Column != "" {
-		d.Schema = images.schema(l.stored)
+		d.Schema = images.schema(d.Schema)
 	}
 	return d, nil
 }
@@ -55,51 +61,77 @@ type listing struct {
 
 func survey(ctx context.Context, src Source, done func(storage.File) bool) (l *listing, err error) {
 	l = &listing{source: src}
-	var skipped []string
-	if _, ok := catalogueOf(src.Path); !ok {
-		if l.files, skipped, err = list(ctx, src); err != nil {
-			return nil, err
-		}
-	}
-	format, err := formatOf(ctx, src, l.files)
+	filter, err := where.Parse(src.Where)
 	if err != nil {
 		return nil, err
 	}
-	if l.plan, err = format.Plan(ctx, src, piecesOf(src.Path, l.files, done)); err != nil {
+	catalogue, table, found, err := findCatalogue(ctx, src)
+	if found {
+		err = l.planCatalogue(ctx, catalogue, table)
+	} else if err == nil {
+		err = l.planFiles(ctx, filter, done)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := refuseListed(ctx, src.Path, l.plan.Listed); err != nil {
-		return nil, err
+	if src.Snapshot != "" && l.plan.Snapshot == nil {
+		return nil, fmt.Errorf("%s keeps no log of its versions; leave `data.snapshot` out", src.Path)
 	}
 	if n := l.plan.Schema.NumFields(); n == 0 || n > MaxColumns {
 		return nil, fmt.Errorf("%s has %d columns; a table has from 1 to %d", src.Path, n, MaxColumns)
 	}
-	l.source.Format, l.files = format.Name, listingWith(listingWith(l.files, l.plan.Listed...), l.plan.Beside...)
-	l.stored, l.notes = l.plan.Schema, slices.Concat(l.plan.Notes, skipped)
+	l.stored, l.notes = l.plan.Schema, slices.Concat(l.plan.Notes, l.notes)
 	l.addPartitions()
+	if filter, err = where.Parse(l.source.Where); err != nil { // a catalogue may have added to it
+		return nil, err
+	}
+	if err := l.applyFilter(filter); err != nil {
+		return nil, err
+	}
 	if err := l.findImages(ctx); err != nil {
 		return nil, err
 	}
-	l.source, l.stored = l.source.narrow(l.stored)
+	l.source, l.stored = l.source.narrow(l.stored, filter)
 	l.blank, err = l.split(l.stored)
 	return l, err
+}
+
+// planFiles is for a file, a folder or a glob.
+func (l *listing) planFiles(ctx context.Context, filter *where.Filter, done func(storage.File) bool) (err error) {
+	if l.files, l.notes, err = list(ctx, l.source); err != nil {
+		return err
+	}
+	format, err := formatOf(ctx, l.source, l.files)
+	if err != nil {
+		return err
+	}
+	if l.plan, err = format.Plan(ctx, l.source, spareOthers(filter, piecesOf(l.source.Path, l.files, done))); err != nil {
+		return err
+	}
+	l.source.Format, l.files = format.Name, listingWith(l.files, l.plan.Beside...)
+	return nil
 }
 
 // narrow returns the stored columns that s needs, and s without its images if it
 // does not need them. If a needed column is absent it keeps all, so that the
 // error that follows can list them.
-func (s Source) narrow(stored *arrow.Schema) (Source, *arrow.Schema) {
+func (s Source) narrow(stored *arrow.Schema, filter *where.Filter) (Source, *arrow.Schema) {
 	all := stored
 	if s.Images.Column != "" {
 		all = s.Images.schema(stored)
 	}
-	needed := make([]bool, all.NumFields())
+	fields, needed := all.Fields(), make([]bool, all.NumFields())
 	for _, name := range s.Columns {
-		i, ok := FindColumn(all, name)
+		c, ok := findField(fields, name)
 		if !ok {
 			return s, stored
 		}
-		needed[i] = true
+		needed[c.path[0]] = true
+	}
+	for _, name := range filter.Columns() {
+		if c, ok := findField(stored.Fields(), name); ok {
+			needed[c.path[0]] = true
+		}
 	}
 	if len(s.Columns) == 0 {
 		return s, stored
@@ -110,7 +142,7 @@ func (s Source) narrow(stored *arrow.Schema) (Source, *arrow.Schema) {
 			s.Images = Images{}
 		}
 	}
-	var fields []arrow.Field
+	fields = nil
 	for i, f := range stored.Fields() {
 		if needed[i] {
 			fields = append(fields, f)

@@ -20,9 +20,7 @@ const (
 )
 
 func formatOf(ctx context.Context, src Source, files storage.Listing) (format Format, err error) {
-	if catalogue, ok := catalogueOf(src.Path); ok {
-		format = catalogue
-	} else if src.Format == "" {
+	if src.Format == "" {
 		format, err = detect(ctx, src, files)
 	} else {
 		format, err = lookup(src.Format, canRead)
@@ -30,12 +28,16 @@ func formatOf(ctx context.Context, src Source, files storage.Listing) (format Fo
 	if err != nil {
 		return Format{}, err
 	}
+	return format, checkOptions(src, format)
+}
+
+func checkOptions(src Source, format Format) error {
 	for _, key := range slices.Sorted(maps.Keys(src.Options)) {
 		if !slices.Contains(format.Options, key) {
-			return Format{}, fmt.Errorf("%s: the %s format has no option %q%s; leave data.%s out", src.Path, format.Name, key, suggest.Hint(key, format.Options), key)
+			return fmt.Errorf("%s: the %s format has no option %q%s; leave data.%s out", src.Path, format.Name, key, suggest.Hint(key, format.Options), key)
 		}
 	}
-	return format, nil
+	return nil
 }
 
 // detect asks the formats about the first few files of the commonest kind, so
@@ -95,9 +97,6 @@ func recognise(head, decoded []byte) (Format, bool) {
 
 // foreignKind names files that people often bring and that no format reads.
 func foreignKind(head []byte) string {
-	if bytes.HasPrefix(head, []byte("ORC")) && bytes.ContainsAny(head[:min(len(head), 16)], "\x00\x02\x08") {
-		return "ORC; save it as Parquet"
-	}
 	for _, foreign := range []struct{ magic, kind string }{
 		{"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
 		{"\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"},

@@ -4,18 +4,19 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gradbeam/gradbeam/io/internal/folders"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 // partitionPath returns the key=value folders that lie directly above a file, or "" if none does.
-func partitionPath(path string) (folders string) {
+func partitionPath(path string) (above string) {
 	for dir := storage.Dir(path); dir != storage.Dir(dir); dir = storage.Dir(dir) {
-		if _, _, ok := partitionOf(storage.Base(dir)); !ok {
+		if _, _, ok := folders.Parse(storage.Base(dir)); !ok {
 			break
 		}
-		folders = storage.Base(dir) + "/" + folders
+		above = storage.Base(dir) + "/" + above
 	}
-	return folders
+	return above
 }
 
 // distinct lists a file once, however many links lead to it. Only in different

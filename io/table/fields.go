@@ -18,7 +18,7 @@ const (
 
 // Field metadata.
 const (
-	partitionKey = "gradbeam.partition"
+	partitionKey = bridge.PartitionKey
 	shapeLayout  = "%dx%dx%d"
 )
 
@@ -54,7 +54,7 @@ func PixelShape(f arrow.Field) (h, w, c int, ok bool) {
 	return h, w, c, true
 }
 
-// IsPartition reports whether f came from folders named key=value.
+// IsPartition reports whether f came from folders named key=value, or its table is partitioned by it.
 func IsPartition(f arrow.Field) bool { return f.Metadata.FindKey(partitionKey) >= 0 }
 
 // FindColumn returns the index of the column with exactly this name, or else

@@ -17,6 +17,9 @@ func (s output) CopyPart(ctx context.Context, old part, keep func(file int64) bo
 	if err != nil {
 		return part{}, err
 	}
+	if schema != nil {
+		schema = s.withoutKeys(emptyRecord(schema)).Schema()
+	}
 	copied := part{Turn: old.Turn}
 	var kept []bool // by row
 	for _, f := range old.Files {

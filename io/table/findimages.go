@@ -65,7 +65,7 @@ func (l *listing) firstRows(ctx context.Context, wanted func(arrow.Field) bool) 
 	if err != nil {
 		return nil, err
 	}
-	split.Source.Columns = nil
+	split.Source = Source{Path: l.source.Path, Format: l.source.Format, Options: l.source.Options} // the columns as they are stored
 	split.Pieces = seq.Take(l.plan.Files, splitFiles)
 	_ = ReadSplit(ctx, split, func(b Batch) error {
 		rows = b.Record
@@ -106,11 +106,7 @@ func (m Images) leadToImages(ctx context.Context, refs references, rows int) boo
 func (l *listing) useImages(m Images) error {
 	at, ok := FindColumn(l.stored, m.Column)
 	if !ok {
-		var names []string
-		for _, f := range l.stored.Fields() {
-			names = append(names, f.Name)
-		}
-		return fmt.Errorf("data.image.column: %s has no column %q%s", l.source.Path, m.Column, suggest.Hint(m.Column, names))
+		return fmt.Errorf("data.image.column: %s has no column %q%s", l.source.Path, m.Column, suggest.Hint(m.Column, namesOf(l.stored)))
 	}
 	refs, ok := referencesOf(emptyRecord(l.stored).Column(at))
 	switch {

@@ -28,9 +28,13 @@ type Format struct {
 	Options []string
 
 	// Scheme, if set, makes the format a catalogue: it takes every path that
-	// starts with SCHEME://. Its Plan is given no files, and lists those that
-	// it finds in both Files and Listed.
+	// starts with SCHEME:// or SCHEME+TRANSPORT://. Its Plan is given no files, and
+	// lists those that it finds in Files, and in Listed or Snapshot.
 	Scheme string
+	// Log, if set, makes the format a catalogue of the tables that keep their log in a folder
+	// of this name. For a path into one, its Plan is given one piece: the table's folder,
+	// with the rest of the path as its Detail. The plan has a Snapshot.
+	Log string
 	// Detect reports whether a file that begins with head, once decompressed,
 	// has this format. For a format that takes [EncodingKey], head is decoded.
 	Detect func(head []byte) bool
@@ -71,6 +75,12 @@ type Plan struct {
 	Beside []storage.File
 	// Listed is for a catalogue: what its store says of each of Files.
 	Listed []storage.File
+	// Snapshot is for a table that has a log. Files may then be empty.
+	Snapshot *Snapshot
+	// FiltersRows says that [Source.Where] may leave out some rows of a snapshot's files.
+	FiltersRows bool
+	// Source, if set, is read in place of the one that was given. A catalogue passes a table to another with it.
+	Source *Source
 }
 
 // An Encoder writes one file.
@@ -98,6 +108,7 @@ func FormatNamed(name string) (Format, error) { return lookup(name, canRead) }
 
 func catalogueOf(path string) (Format, bool) {
 	scheme, _, ok := strings.Cut(path, "://")
+	scheme, _, _ = strings.Cut(scheme, "+")
 	for _, f := range formats {
 		if ok && f.Scheme != "" && strings.EqualFold(f.Scheme, scheme) {
 			return f, true

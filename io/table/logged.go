@@ -10,13 +10,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/gradbeam/gradbeam/io/internal/seq"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 // A loggedKind is a kind of table that keeps dead files beside its live ones. Only
-// its log tells them apart, so its files are refused however they were reached.
+// its log tells them apart, so it is read through the format that knows its log, or not at all.
 type loggedKind struct {
 	what string
 	// log is the name of a folder in the table's own.
@@ -78,7 +79,11 @@ func refuseLogged(ctx context.Context, source string, files storage.Listing, log
 		if what == "" {
 			return nil
 		}
-		return fmt.Errorf("cannot read %s: %s is %s; write a copy of it as plain Parquet, and name that", source, tableOf(log), what)
+		remedy := "write a copy of it as plain Parquet, and name that"
+		if _, readable := readerOfLog(storage.Base(log)); readable {
+			remedy = "name that folder, or a path inside it"
+		}
+		return fmt.Errorf("cannot read %s: %s is %s; %s", source, tableOf(log), what, remedy)
 	})
 }
 
@@ -144,7 +149,7 @@ func kindOfLog(ctx context.Context, log string) (what string, _ error) {
 	switch {
 	case proven:
 		return kind.what, nil
-	case storage.IsLocal(log), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+	case storage.IsLocal(log), errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrPermission):
 		return "", nil
 	}
 	return "", err

@@ -101,7 +101,7 @@ func (p *partBuilder) countsOf(file int64) *bridge.FileRows {
 	return &p.part.Files[i]
 }
 
-func (p *partBuilder) commit(ctx context.Context, run int, allow func(context.Context) error) (_ part, err error) {
+func (p *partBuilder) commit(ctx context.Context, folder string, run int, allow func(context.Context) error) (_ part, err error) {
 	defer p.rows.reset()
 	defer p.rejects.reset()
 	if err := p.encoder.Close(); err != nil {
@@ -112,7 +112,7 @@ func (p *partBuilder) commit(ctx context.Context, run int, allow func(context.Co
 			return part{}, err
 		}
 	}
-	p.part.Name, p.part.Size = p.stem(run)+contentHash(&p.rows, &p.rejects), int64(p.rows.size)
+	p.part.Name, p.part.Size = folder+p.stem(run)+contentHash(&p.rows, &p.rejects), int64(p.rows.size)
 	return p.part, p.target.savePart(ctx, p.part, &p.rows, &p.rejects, allow)
 }
 

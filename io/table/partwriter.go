@@ -14,17 +14,30 @@ type partWriter struct {
 	run   int
 	allow func(context.Context) error // nil in a job with no driver
 
-	open  *partBuilder
-	parts []part
+	// folder, if set, is that of a partition, with a slash at its end.
+	folder string
+	open   *partBuilder
+	parts  []part
 }
 
 func (s output) NewWriter(run int, allow func(context.Context) error) bridge.Writer[Batch, Summary] {
-	return &partWriter{sink: s.Sink, run: run, allow: allow}
+	w := partWriter{sink: s.Sink, run: run, allow: allow}
+	if len(s.PartitionBy) > 0 {
+		return &partitionWriter{partWriter: w}
+	}
+	return &w
+}
+
+func (b Batch) checkWhole() error {
+	if b.Record == nil || b.Len() != len(b.Origins) {
+		return errors.New("table: a batch lacks its record or its origins; make batches with table.NewBatch")
+	}
+	return nil
 }
 
 func (w *partWriter) Write(ctx context.Context, b Batch) error {
-	if b.Record == nil || b.Len() != len(b.Origins) {
-		return errors.New("table: a batch lacks its record or its origins; make batches with table.NewBatch")
+	if err := b.checkWhole(); err != nil {
+		return err
 	}
 	if w.open != nil && !w.open.takes(b) {
 		if err := w.commit(ctx); err != nil {
@@ -64,7 +77,7 @@ func (w *partWriter) commit(ctx context.Context) error {
 		}
 		allow = context.Cause
 	}
-	done, err := open.commit(ctx, w.run, allow)
+	done, err := open.commit(ctx, w.folder, w.run, allow)
 	if err == nil {
 		w.parts = append(w.parts, done)
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/base/scratch"
@@ -54,7 +56,7 @@ func (t target) checkFolder(ctx context.Context) error {
 	}
 	files, err := storage.List(ctx, t.dir)
 	for _, f := range files {
-		if name := storage.Base(f.Path); storage.Dir(f.Path) == t.dir && strings.HasPrefix(name, "part-") && !ownPart.MatchString(name) {
+		if name := storage.Base(f.Path); t.holdsParts(storage.Dir(f.Path)) && strings.HasPrefix(name, "part-") && !ownPart.MatchString(name) {
 			return fmt.Errorf("%s holds another program's output (%s); choose another folder", t.Path, name)
 		}
 	}
@@ -114,14 +116,23 @@ func (t target) removeStrays(ctx context.Context, keep map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	rejects := storage.Join(t.dir, rejectsName)
+	rejects, thinned := storage.Join(t.dir, rejectsName), map[string]bool{}
 	for _, f := range files {
 		dir := storage.Dir(f.Path)
 		ours := ownPart.MatchString(storage.Base(f.Path)) || scratch.IsTemporary(f.Path)
-		if ours && (dir == t.dir || dir == rejects) && !keep[f.Path] {
-			if err := storage.Remove(ctx, f.Path); err != nil {
-				return err
-			}
+		if !ours || keep[f.Path] || dir != rejects && !t.holdsParts(dir) {
+			continue
+		}
+		if err := storage.Remove(ctx, f.Path); err != nil {
+			return err
+		}
+		for ; dir != t.dir; dir = storage.Dir(dir) {
+			thinned[dir] = true
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(thinned))) { // the deepest first
+		if err := removeEmptyFolder(ctx, dir); err != nil {
+			return err
 		}
 	}
 	return removeEmptyFolder(ctx, rejects)

@@ -27,6 +27,8 @@ type Sink struct {
 	// would run as a formula. part files are always verbatim.
 	Verbatim    bool
 	RejectLimit RejectLimit
+	// PartitionBy names columns whose values go into key=value folders, and not into the parts.
+	PartitionBy []string
 }
 
 // A WriteOption changes the sink of a format's Write transform.
@@ -37,6 +39,9 @@ func Verbatim() WriteOption { return func(s *Sink) { s.Verbatim = true } }
 
 // MaxRejects sets [Sink.RejectLimit]. Without it any number is allowed.
 func MaxRejects(limit RejectLimit) WriteOption { return func(s *Sink) { s.RejectLimit = limit } }
+
+// PartitionBy sets [Sink.PartitionBy].
+func PartitionBy(columns ...string) WriteOption { return func(s *Sink) { s.PartitionBy = columns } }
 
 // A Summary counts what was written.
 type Summary struct {
@@ -96,6 +101,9 @@ func (s Sink) target() (t target, err error) {
 	if canWrite(formats[ext]) {
 		if s.Format != "" && s.Format != ext {
 			return t, fmt.Errorf("%s is not a name for %s output; change the name or the format", s.Path, s.Format)
+		}
+		if len(s.PartitionBy) > 0 {
+			return t, fmt.Errorf("`PartitionBy` is for a folder of parts, and %s names one file", s.Path)
 		}
 		name, t.single, t.stem = ext, true, stem
 		t.dir = storage.Join(storage.Dir(s.Path), "."+storage.Base(s.Path)+".parts")

@@ -14,7 +14,16 @@ type Source struct {
 	// Columns, if set, names the only columns that are needed, and a columnar
 	// format leaves the others unread. If one is absent, all are given.
 	Columns []string
-	Images  Images
+	// Fields names fields of struct columns, such as customer.score, to give as further columns.
+	// Columns may name them too. Any other name is passed over.
+	Fields []string
+	// Flatten gives the fields of each struct in its place, unless Columns or Fields names the struct.
+	Flatten bool
+	// Where, if set, is a condition in SQL's syntax that rows must meet.
+	Where string
+	// Snapshot picks a version of a table that has a log, by its number or by a time. "" is the latest.
+	Snapshot string
+	Images   Images
 }
 
 // Abs returns a source's path in a form that does not depend on the working

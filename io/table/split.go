@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/base/sigbus"
+	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -102,10 +103,15 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 	if err != nil {
 		return err
 	}
-	split, empty, err := split.narrow()
+	filter, err := where.Parse(split.Source.Where)
 	if err != nil {
 		return err
 	}
+	split, empty, err := split.narrow(filter)
+	if err != nil {
+		return err
+	}
+	columns := split.Source.view(empty.Schema())
 	files := make(map[int64]Piece, len(split.Pieces))
 	for _, piece := range split.Pieces {
 		files[piece.Rank] = piece
@@ -126,6 +132,8 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 			return err
 		}
 		b.paths = pathsOf(b.Origins, files)
+		b = passing(b, filter)
+		b.Record = columns.of(b.Record)
 		if images := split.Source.Images; images.Column != "" {
 			return images.load(ctx, b, number)
 		}
@@ -158,12 +166,12 @@ func readFile(ctx context.Context, path string, format Format, emit func(Batch) 
 
 // narrow honours a Source.Columns that was set after the split was made. It also
 // returns a record of the columns that are left, with no rows.
-func (s Split) narrow() (_ Split, empty arrow.RecordBatch, err error) {
+func (s Split) narrow(filter *where.Filter) (_ Split, empty arrow.RecordBatch, err error) {
 	columns, err := s.Columns()
 	if err != nil {
 		return s, nil, err
 	}
-	s.Source, columns = s.Source.narrow(columns)
+	s.Source, columns = s.Source.narrow(columns, filter)
 	s.Schema, err = encodeSchema(columns)
 	return s, emptyRecord(columns), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/io/internal/celltext"
+	"github.com/gradbeam/gradbeam/io/internal/folders"
 	"github.com/gradbeam/gradbeam/io/internal/gaps"
 	"github.com/gradbeam/gradbeam/io/internal/seq"
 )
@@ -86,7 +87,7 @@ func (u *union) add(file Piece, schema *arrow.Schema) error {
 		return fmt.Errorf("with %s the table has more columns than the limit of %d", file.Path, MaxColumns)
 	}
 	for _, folder := range slices.Concat(file.Above, file.Folders) {
-		if key, _, ok := partitionOf(folder); ok {
+		if key, _, ok := folders.Parse(folder); ok {
 			u.gaps.Excuse(key)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 )
 
 func init() {
@@ -51,11 +53,13 @@ func passSummaryFn(s Summary) Summary          { return s }
 // writeFn emits the receipts of each bundle's parts, as one gob.
 type writeFn struct {
 	Sink   Sink
-	writer partWriter
+	writer bridge.Writer[Batch, Summary]
 }
 
 // StartBundle forgets what a failed bundle left.
-func (fn *writeFn) StartBundle(context.Context, func([]byte)) { fn.writer = partWriter{sink: fn.Sink} }
+func (fn *writeFn) StartBundle(context.Context, func([]byte)) {
+	fn.writer = output{fn.Sink}.NewWriter(0, nil)
+}
 
 func (fn *writeFn) ProcessElement(ctx context.Context, b Batch, _ func([]byte)) error {
 	return fn.writer.Write(ctx, b)

@@ -20,8 +20,12 @@ var (
 	PartitionOf  any
 )
 
-// ListingWith is a function of io/storage, whose type is in io/table.
-var ListingWith any
+// Functions of io/storage, whose types are in the packages of io that call them.
+var (
+	ListingWith any
+	ListingOf   any
+	Covers      func(pattern, file string) bool
+)
 
 // Keys in Arrow's metadata.
 const (
@@ -30,6 +34,10 @@ const (
 	// ImageKey marks a column of images, with ImageFiles or with the shape of their pixels.
 	ImageKey   = "gradbeam.image"
 	ImageFiles = "file"
+	// PartitionKey marks a column by which a table is partitioned.
+	PartitionKey = "gradbeam.partition"
+	// NestedKey marks a column that repeats a field of a struct column.
+	NestedKey = "gradbeam.nested"
 )
 
 // An Output is a table.Sink as a driver sees it. Workers write parts, which
@@ -70,7 +78,7 @@ type Writer[B, S any] interface {
 
 // A Part is the receipt for consecutive batches that a [Writer] has committed.
 type Part[S any] struct {
-	Name    string // of its files, without extension
+	Name    string // of its files, without extension, after its key=value folders if it has any
 	Summary S
 	Files   []FileRows // the input files that its rows came from, in order
 

@@ -58,6 +58,16 @@ func AvroCalendar(header Footer) (Calendar, error) {
 	return Calendar{oldDates: proleptic == "false", oldInstants: proleptic == "false", zone: location, localInstants: local}, err
 }
 
+// ORCCalendar is for a stripe. Times with no zone are given to [Calendar.Apply] as INT96 are.
+func ORCCalendar(old bool, writer *time.Location) Calendar {
+	return Calendar{oldDates: old, oldINT96: old, oldInstants: old, zone: writer, localINT96: writer != time.UTC}
+}
+
+// Recounts reports whether Apply may change a value.
+func (c Calendar) Recounts() bool {
+	return c.oldDates || c.oldINT96 || c.oldInstants || c.localINT96 || c.localInstants
+}
+
 // sparkCalendar takes bySpark for versions too old to name themselves.
 func sparkCalendar(footer Footer, bySpark bool) (c Calendar, ok bool, err error) {
 	version, versioned := footer("org.apache.spark.version")
@@ -97,7 +107,7 @@ func (c Calendar) TypeOf(t arrow.DataType) arrow.DataType {
 // Apply returns a column with its dates and times counted as Arrow counts them. The
 // column is a top-level one, of INT96 times or not.
 func (c Calendar) Apply(col arrow.Array, int96 bool) arrow.Array {
-	if !c.oldDates && !c.oldINT96 && !c.oldInstants && !c.localINT96 && !c.localInstants {
+	if !c.Recounts() {
 		return col
 	}
 	top := col.Data()

@@ -32,6 +32,7 @@ func Declare(fields []arrow.Field, footer Footer) *arrow.Schema {
 		case celltext.IsText(f.Type):
 			fields[i] = table.Declare(f, table.DeclaredText)
 		}
+		fields[i] = WithID(fields[i], IDOf(f))
 	}
 	return arrow.NewSchema(fields, nil)
 }

@@ -21,7 +21,16 @@ func Emitter(ctx context.Context, split table.Split, piece table.Piece, own *arr
 	if err != nil {
 		return nil, err
 	}
-	encoding, err := text.Named(split.Source.Options[table.EncodingKey])
+	send, err := EmitterAt(ctx, split.Source, piece, own, want, emit)
+	return func(record arrow.RecordBatch) error {
+		piece.Row += record.NumRows()
+		return send(record, piece.Row-record.NumRows())
+	}, err
+}
+
+// EmitterAt is [Emitter] for a reader that may skip rows.
+func EmitterAt(ctx context.Context, src table.Source, piece table.Piece, own, want *arrow.Schema, emit func(table.Batch) error) (Emit, error) {
+	encoding, err := text.Named(src.Options[table.EncodingKey])
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +38,7 @@ func Emitter(ctx context.Context, split table.Split, piece table.Piece, own *arr
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", piece.Path, err)
 	}
-	return func(record arrow.RecordBatch) error {
+	return func(record arrow.RecordBatch, first int64) (err error) {
 		fields, cols := record.Schema().Fields(), slices.Clone(record.Columns())
 		for i, col := range cols {
 			name := record.ColumnName(i)
@@ -44,8 +53,7 @@ func Emitter(ctx context.Context, split table.Split, piece table.Piece, own *arr
 			}
 		}
 		rows := record.NumRows()
-		b := table.Batch{Record: array.NewRecordBatch(record.Schema(), cols, rows), Origins: piece.Origins(piece.Row, int(rows))}
-		piece.Row += rows
+		b := table.Batch{Record: array.NewRecordBatch(record.Schema(), cols, rows), Origins: piece.Origins(first, int(rows))}
 		if b, err = b.Fit(ctx, arrow.NewSchema(fields, nil)); err != nil {
 			return fmt.Errorf("%s: %w", piece.Path, err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -41,7 +42,7 @@ func declared(f arrow.Field) arrow.Metadata {
 		return arrow.Metadata{}
 	}
 	ours := f.Metadata.ToMap()
-	maps.DeleteFunc(ours, func(key, _ string) bool { return !strings.HasPrefix(key, "gradbeam.") })
+	maps.DeleteFunc(ours, func(key, _ string) bool { return !strings.HasPrefix(key, "gradbeam.") || key == bridge.NestedKey })
 	return arrow.MetadataFrom(ours)
 }
 
