@@ -1,4 +1,5 @@
-// Package hiveio reads Hive tables that are stored as Parquet, Avro or text.
+// Package hiveio reads Hive tables that are stored as Parquet, ORC, Avro or text, and the
+// Delta Lake and Iceberg tables that a metastore names.
 //
 // A path hive://HOST:PORT/DATABASE/TABLE names the metastore and a table. A filter
 // on its partitions may follow, as in /day=2026-03-01 or

@@ -18,12 +18,13 @@ const (
 	skipHeaderKey = "skip.header.line.count"
 	textFormat    = "text"
 	avroFormat    = "avro"
+	orcFormat = "orc"
 )
 
 // A layout says how to read the files of a partition. It is each piece's detail.
 type layout struct {
 	Format     string
-	ByPosition bool `json:",omitempty"` // Parquet's columns are not matched by name
+	ByPosition bool `json:",omitempty"` // the columns are not matched by name
 	// For text. 0 stands for none.
 	Separator, ItemSeparator, Escape, Quote byte   `json:",omitempty"`
 	Null                                    string `json:",omitempty"`
@@ -40,10 +41,6 @@ func (t definition) unreadable() string {
 		return "a view"
 	case is("transactional", "true"):
 		return "a transactional table"
-	case is("table_type", "iceberg"):
-		return "an Iceberg table"
-	case is("spark.sql.sources.provider", "delta"):
-		return "a Delta Lake table"
 	case t.properties["storage_handler"] != "":
 		return "kept by " + t.properties["storage_handler"]
 	}
@@ -55,8 +52,8 @@ func (d descriptor) layout() (l layout, unreadable string) {
 	className := func(name string) string { return strings.TrimPrefix(path.Ext("."+name), ".") }
 	serde, input := className(d.serde), className(d.inputFormat)
 	switch {
-	case strings.HasPrefix(input, "Orc"):
-		return l, "stored as ORC"
+	case input == "OrcInputFormat":
+		return layout{Format: orcFormat, ByPosition: d.isSet("orc.force.positional.evolution")}, ""
 	case serde == "ParquetHiveSerDe" && input == "MapredParquetInputFormat":
 		return layout{Format: "parquet", ByPosition: d.isSet("parquet.column.index.access")}, ""
 	case serde == "AvroSerDe":

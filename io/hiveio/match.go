@@ -58,10 +58,10 @@ func onStoreOf(folder, path string) string {
 	scheme, rest, remote := strings.Cut(folder, "://")
 	bare := strings.TrimPrefix(path, scheme+"://")
 	if !remote || !strings.HasPrefix(bare, "/") {
-		return storagePath(path)
+		return lake.StoragePath(path)
 	}
 	host, _, _ := strings.Cut(rest, "/")
-	return storagePath(scheme + "://" + host + bare)
+	return lake.StoragePath(scheme + "://" + host + bare)
 }
 
 // avroKinds gives Hive's names for Avro's types, the logical ones included.
@@ -100,7 +100,8 @@ func hiveKind(avro json.RawMessage) string {
 
 // find returns the column of a file that holds one of the table's.
 func (d declaration) find(name string, l layout, file *arrow.Schema) (at int, ok bool) {
-	if l.ByPosition {
+	// Hive once wrote ORC files with no names but these.
+	if l.ByPosition || l.Format == orcFormat && file.NumFields() > 0 && file.Field(0).Name == "_col0" {
 		at = slices.Index(d.Names, name)
 		return at, at >= 0 && at < file.NumFields()
 	}

@@ -20,21 +20,56 @@ const (
 	insertOnlyTablesCapability = 2
 )
 
-// A metastore is a connection that speaks Thrift's binary protocol, with no SASL.
+// A metastore is a connection that speaks Thrift's binary protocol.
 // The numbers of fields are those of hive_metastore.thrift.
 type metastore struct {
 	address
 	conn     net.Conn
 	protocol thrift.TProtocol
+	// plain reads the answers, unless they come through SASL.
+	plain *bufio.Reader
 }
 
-func connect(ctx context.Context, a address) (*metastore, error) {
+// open connects and looks a table up. A metastore that wants Kerberos says so, and is called again.
+func (a address) open(ctx context.Context) (m *metastore, t definition, err error) {
+	for _, secured := range []bool{false, true} {
+		if m, err = connect(ctx, a, secured); err != nil {
+			return nil, t, err
+		}
+		if t, err = m.definition(ctx); err == nil {
+			return m, t, nil
+		}
+		if _ = m.conn.Close(); !errors.Is(err, errWantsSASL) {
+			break
+		}
+	}
+	return nil, t, err
+}
+
+func connect(ctx context.Context, a address, secured bool) (*metastore, error) {
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", a.server)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the Hive metastore at %s (see hive.metastore.uris): %w", a.server, err)
 	}
-	return &metastore{a, conn, thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportRW(conn), &thrift.TConfiguration{TBinaryStrictRead: new(true)})}, nil
+	m := &metastore{address: a, conn: conn, plain: bufio.NewReader(conn)}
+	transport := thrift.NewStreamTransport(m.plain, conn)
+	if secured {
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+		_ = conn.SetDeadline(time.Now().Add(callTimeout)) // if this fails, so does what follows
+		principal := servicePrincipal(a.server)
+		framed, err := authenticate(conn, principal)
+		if err != nil {
+			_ = conn.Close()
+			return nil, fmt.Errorf("%s asks for Kerberos, and logging in to it as the service %s failed: %w\n"+
+				"name the metastore's port, not HiveServer2's, and for another service set HIVE_CONF_DIR", a.server, principal, err)
+		}
+		m.plain, transport = nil, thrift.NewStreamTransportRW(framed)
+	}
+	m.protocol = thrift.NewTBinaryProtocolConf(transport, &thrift.TConfiguration{TBinaryStrictRead: new(true)})
+	return m, nil
 }
+
+var errWantsSASL = errors.New("it asks for SASL")
 
 var errUnknownMethod = errors.New("it does not know the call")
 
@@ -43,7 +78,7 @@ func (m *metastore) call(ctx context.Context, method string, arguments message) 
 	defer context.AfterFunc(ctx, func() { _ = m.conn.Close() })()
 	answer, err := m.exchange(ctx, method, arguments)
 	if err != nil {
-		return nil, fmt.Errorf("%s does not answer as a Hive metastore: %w\nname the metastore's port, not HiveServer2's; Kerberos and TLS are not supported, but the table's folder can be read", m.server, err)
+		return nil, fmt.Errorf("%s does not answer as a Hive metastore: %w\nname the metastore's port, not HiveServer2's; TLS and HTTP are not supported, but the table's folder can be read", m.server, err)
 	}
 	for id := range answer {
 		if id != 0 {
@@ -59,6 +94,11 @@ func (m *metastore) exchange(ctx context.Context, method string, arguments messa
 		p.WriteMessageBegin(ctx, method, thrift.CALL, 1), writeMessage(ctx, p, arguments), p.Flush(ctx))
 	if err != nil {
 		return nil, err
+	}
+	if m.plain != nil {
+		if status, err := m.plain.Peek(1); err == nil && (status[0] == saslBad || status[0] == saslError) {
+			return nil, errWantsSASL
+		}
 	}
 	_, kind, _, err := p.ReadMessageBegin(ctx)
 	if err != nil {

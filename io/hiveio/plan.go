@@ -27,7 +27,19 @@ func plan(ctx context.Context, src table.Source, _ iter.Seq[table.Piece]) (p tab
 	if err != nil {
 		return p, err
 	}
-	t, partitions, err := a.lookUp(ctx)
+	filter, err := where.Parse(src.Where)
+	if err != nil {
+		return p, err
+	}
+	m, t, err := a.open(ctx)
+	if err != nil {
+		return p, err
+	}
+	defer m.conn.Close()
+	if format, place, ok := t.logged(); ok {
+		return a.planLogged(ctx, src, format, place)
+	}
+	partitions, err := a.lookUp(ctx, m, t, filter)
 	if err != nil {
 		return p, err
 	}
@@ -53,19 +65,10 @@ func plan(ctx context.Context, src table.Source, _ iter.Seq[table.Piece]) (p tab
 	return p, err
 }
 
-// lookUp returns a table, and the partitions that pass the filter, in order. A
-// table with no keys is one partition.
-func (a address) lookUp(ctx context.Context) (t definition, partitions []partition, err error) {
-	m, err := connect(ctx, a)
-	if err != nil {
-		return t, nil, err
-	}
-	defer m.conn.Close()
-	if t, err = m.definition(ctx); err != nil {
-		return t, nil, err
-	}
+// lookUp returns the partitions that pass the filters, in order. A table with no keys is one partition.
+func (a address) lookUp(ctx context.Context, m *metastore, t definition, filter *where.Filter) (partitions []partition, err error) {
 	if why := t.unreadable(); why != "" {
-		return t, nil, a.refuse(why)
+		return nil, a.refuse(why)
 	}
 	var keys []string
 	for _, key := range t.keys {
@@ -73,26 +76,41 @@ func (a address) lookUp(ctx context.Context) (t definition, partitions []partiti
 	}
 	for _, c := range a.filter {
 		if !slices.Contains(keys, c.key) {
-			return t, nil, fmt.Errorf("%s.%s has no partition key %q%s; its keys are %q", a.database, a.table, c.key, suggest.Hint(c.key, keys), keys)
+			return nil, fmt.Errorf("%s.%s has no partition key %q%s; its keys are %q", a.database, a.table, c.key, suggest.Hint(c.key, keys), keys)
 		}
 	}
 	if len(keys) == 0 {
-		return t, []partition{{stored: t.stored}}, nil
+		return []partition{{stored: t.stored}}, nil
 	}
 	all, err := m.partitionNames(ctx)
 	if err != nil {
-		return t, nil, err
+		return nil, err
 	}
 	if len(all) == 0 {
-		return t, nil, fmt.Errorf("%s.%s has no partitions; if their folders exist, run MSCK REPAIR TABLE %s", a.database, a.table, qualified(a.database, a.table))
+		return nil, fmt.Errorf("%s.%s has no partitions; if their folders exist, run MSCK REPAIR TABLE %s", a.database, a.table, qualified(a.database, a.table))
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !a.passes(t.keys, name) })
 	if len(chosen) == 0 {
-		return t, nil, fmt.Errorf("the filter matches no partition of %s.%s, which has %d, from %s to %s", a.database, a.table, len(all), slices.Min(all), slices.Max(all))
+		return nil, fmt.Errorf("the filter matches no partition of %s.%s, which has %d, from %s to %s", a.database, a.table, len(all), slices.Min(all), slices.Max(all))
+	}
+	// If data.where leaves none, the table's columns must still come from some file.
+	if wanted := slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return rulesOut(filter, name) }); len(wanted) > 0 {
+		chosen = wanted
 	}
 	partitions, err = m.partitions(ctx, t, chosen)
 	slices.SortFunc(partitions, func(p, q partition) int { return slices.Compare(p.values, q.values) })
-	return t, partitions, err
+	return partitions, err
+}
+
+func rulesOut(filter *where.Filter, partitionName string) bool {
+	return filter.Judge(func(column string) where.Bounds {
+		for folder := range strings.SplitSeq(partitionName, "/") {
+			if key, value, _ := folders.Parse(folder); strings.EqualFold(key, column) {
+				return where.Exactly(where.Untyped, value)
+			}
+		}
+		return where.Bounds{}
+	}).Never()
 }
 
 func (a address) passes(keys []column, partitionName string) bool {
@@ -123,7 +141,7 @@ func (a address) listFiles(ctx context.Context, t definition, partitions []parti
 	for i, part := range partitions {
 		group.Go(func() (err error) {
 			// As in Hive, a partition with no folder is empty.
-			if found[i], err = storage.Match(ctx, storagePath(part.stored.location)); errors.Is(err, fs.ErrNotExist) {
+			if found[i], err = storage.Match(ctx, lake.StoragePath(part.stored.location)); errors.Is(err, fs.ErrNotExist) {
 				return nil
 			}
 			return err
@@ -145,14 +163,6 @@ func (a address) listFiles(ctx context.Context, t definition, partitions []parti
 		}
 	}
 	return files, listed, nil
-}
-
-// storagePath mends Hadoop's file:/PATH.
-func storagePath(location string) string {
-	if rest, ok := strings.CutPrefix(location, "file:"); ok {
-		return "/" + strings.TrimLeft(rest, "/")
-	}
-	return location
 }
 
 // declare takes t's columns from its Avro schema, if it has one: the metastore's may be stale.

@@ -26,7 +26,7 @@ func formatOf(piece table.Piece) (l layout, format table.Format, err error) {
 	return l, table.Format{Read: gather.EachPiece(l.readText), Cut: l.cutText}, nil
 }
 
-// columnsOfFile returns those that a Parquet or Avro file has.
+// columnsOfFile returns those that a Parquet, ORC or Avro file has.
 func columnsOfFile(ctx context.Context, format table.Format, file table.Piece) (*arrow.Schema, error) {
 	file.Start, file.End = 0, 0
 	p, err := format.Plan(ctx, table.Source{Path: storage.Dir(file.Path)}, slices.Values([]table.Piece{file}))
@@ -51,7 +51,7 @@ func read(ctx context.Context, split table.Split, piece table.Piece, emit func(t
 		return err
 	}
 	split.Pieces = []table.Piece{piece}
-	if l.ByPosition || l.Format == avroFormat && d.Avro != nil {
+	if l.ByPosition || l.Format == orcFormat || l.Format == avroFormat && d.Avro != nil {
 		return d.readResolved(ctx, l, format, split, emit)
 	}
 	return format.Read(ctx, split, emit)
@@ -72,6 +72,9 @@ func (d declaration) readResolved(ctx context.Context, l layout, format table.Fo
 	for _, f := range want.Fields() {
 		if at, ok := d.find(f.Name, l, file); ok {
 			storedAs[f.Name] = file.Field(at).Name
+			if !strings.EqualFold(storedAs[f.Name], f.Name) {
+				split.Source.Where = "" // the format would skip rows by another column's bounds
+			}
 			asked = append(asked, arrow.Field{Name: storedAs[f.Name], Type: f.Type, Nullable: true})
 		}
 	}

@@ -23,8 +23,9 @@ var serdes = map[string]serde{
 }
 
 // CreateStatement returns the statement that makes a folder of parts, written in
-// the format csv, jsonl or parquet, into a table. name may be DB.TABLE.
-func CreateStatement(name, location, format string, schema *arrow.Schema) (string, error) {
+// the format csv, jsonl or parquet, into a table. name may be DB.TABLE. For a
+// folder that is partitioned by some of the columns, a second statement follows, which finds the partitions.
+func CreateStatement(name, location, format string, schema *arrow.Schema, partitionBy ...string) (string, error) {
 	stored, ok := serdes[format]
 	if !ok {
 		return "", fmt.Errorf("%s files cannot be a Hive table; write parquet", format)
@@ -37,15 +38,27 @@ func CreateStatement(name, location, format string, schema *arrow.Schema) (strin
 		}
 		columns[i] = "  " + identifier(field.Name) + " " + t
 	}
+	var keys []string
+	for _, key := range partitionBy {
+		if at, ok := table.FindColumn(schema, key); ok {
+			keys, columns[at] = append(keys, strings.TrimSpace(columns[at])), ""
+		}
+	}
+	columns = slices.DeleteFunc(columns, func(column string) bool { return column == "" })
+	name = qualified(strings.SplitN(name, ".", 2)...)
+	repair := ""
+	if len(keys) > 0 {
+		stored.storedAs, repair = "PARTITIONED BY ("+strings.Join(keys, ", ")+")\n"+stored.storedAs, "\nMSCK REPAIR TABLE "+name+";"
+	}
 	if storage.IsLocal(location) && !strings.Contains(location, "://") {
 		location = "file://" + location
 	}
-	statement := fmt.Sprintf("CREATE EXTERNAL TABLE %s (\n%s\n)\n%s\nLOCATION '%s'", qualified(strings.SplitN(name, ".", 2)...),
+	statement := fmt.Sprintf("CREATE EXTERNAL TABLE %s (\n%s\n)\n%s\nLOCATION '%s'", name,
 		strings.Join(columns, ",\n"), stored.storedAs, strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(location))
 	if stored.header {
 		statement += "\nTBLPROPERTIES ('" + skipHeaderKey + "'='1')"
 	}
-	return statement + ";", nil
+	return statement + ";" + repair, nil
 }
 
 func identifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

@@ -15,7 +15,7 @@ const formatName = "parquet"
 func init() {
 	table.Register(table.Format{
 		Name: formatName, Options: []string{table.EncodingKey},
-		Detect: isParquet, Plan: plan, Cut: cut, Read: typed.Reader(scan), NewEncoder: newEncoder,
+		Detect: isParquet, Plan: plan, Cut: cut, Read: typed.Reader(scan), NewEncoder: newEncoder, Typed: true,
 	})
 	typed.Scanners[formatName] = scan
 }

@@ -16,6 +16,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/gradbeam/gradbeam/io/internal/kerberos"
 )
 
 const (
@@ -82,8 +84,8 @@ func hdfsOptions(conf hadoopconf.HadoopConf, host string) (options hdfs.ClientOp
 			return options, explain(nil, "HADOOP_TOKEN_FILE_LOCATION: %v", err)
 		}
 	} else if options.KerberosClient != nil {
-		if options.KerberosClient, err = kerberosClient(); err != nil {
-			return options, explain(fs.ErrPermission, "no Kerberos login: %v (run kinit, or set %s to a keytab)", err, keytabVariable)
+		if options.KerberosClient, err = kerberos.Login(); err != nil {
+			return options, explain(fs.ErrPermission, "no Kerberos login: %v (run kinit, or set %s to a keytab)", err, kerberos.KeytabVariable)
 		}
 	} else if options.User == "" {
 		current, err := user.Current()

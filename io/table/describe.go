@@ -22,7 +22,9 @@ type Description struct {
 	Lacking map[string]string
 	// Snapshot is set for a table that has a log.
 	Snapshot *Snapshot
-	// FiltersRows says that [Source.Where] may leave out rows of Files, and not just other files.
+	// Where is the source's, and what a catalogue has added. FiltersRows says
+	// that it may leave out rows of Files, and not just other files.
+	Where string
 	FiltersRows bool
 
 	listing *listing
@@ -42,6 +44,7 @@ func describeRest(ctx context.Context, src Source, done func(storage.File) bool)
 	}
 	d := Description{Format: l.source.Format, Files: l.files, Beside: l.plan.Beside, Notes: l.notes, listing: l}
 	d.Lacking, d.Snapshot, d.FiltersRows = l.plan.Lacking, l.plan.Snapshot, l.plan.FiltersRows
+	d.Where = l.source.Where
 	d.Schema = l.source.view(l.stored).schema(l.stored)
 	if images := l.source.Images; images.Column != "" {
 		d.Schema = images.schema(d.Schema)

@@ -69,7 +69,7 @@ func convert(ctx context.Context, col arrow.Array, to arrow.DataType) (_ arrow.A
 	switch from := col.DataType(); {
 	case celltext.IsText(from) && !isBytes(to), celltext.IsNumber(from) && celltext.IsNumber(to) && (arrow.IsDecimal(from.ID()) || arrow.IsDecimal(to.ID())):
 		return parse(col, to)
-	case to.ID() == arrow.STRING && (celltext.IsNumber(from) || from.ID() == arrow.BOOL || from.ID() == arrow.DATE32):
+	case to.ID() == arrow.STRING && (celltext.IsNumber(from) || slices.Contains([]arrow.Type{arrow.BOOL, arrow.DATE32, arrow.TIMESTAMP}, from.ID())):
 		return parse(col, to)
 	case widen(from, to) == nil:
 		return nil, errUnlike

@@ -59,6 +59,8 @@ type Format struct {
 	Lines bool
 	// Header says that those lines are comma-separated text of no type, below one that names the columns.
 	Header bool
+	// Typed says that what is written states each column's type, so that CSV's cells should be given theirs.
+	Typed bool
 	// RowPerFile says that each file is one row, which is read at one go.
 	RowPerFile bool
 }

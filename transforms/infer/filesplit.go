@@ -74,7 +74,7 @@ func (t splitScorer) do(ctx context.Context, u scorefolder.Unit, counts *counter
 // checksums are for the ledger. They are taken before the rows are read, so that
 // a file that changes meanwhile is scored again.
 func (t splitScorer) checksums(ctx context.Context, split table.Split) map[int64]storage.Checksum {
-	if t.Task.Sink.IsFile() {
+	if t.Task.Sink.IsFile() || tables.Format(split.Source.Format).Log != "" { // a log tells what has changed
 		return nil
 	}
 	checksums := map[int64]storage.Checksum{}
@@ -84,18 +84,6 @@ func (t splitScorer) checksums(ctx context.Context, split table.Split) map[int64
 		}
 	}
 	return checksums
-}
-
-// widen gives a scored batch the folder's columns.
-func (t splitScorer) widen(ctx context.Context, b table.Batch) (table.Batch, error) {
-	if t.Task.Columns == nil {
-		return b, nil
-	}
-	var empty table.Batch
-	if err := empty.UnmarshalBinary(t.Task.Columns); err != nil {
-		return b, err
-	}
-	return b.Fit(ctx, empty.Record.Schema())
 }
 
 type scoredBatch struct {
@@ -133,7 +121,7 @@ func (t splitScorer) score(ctx context.Context, u scorefolder.Unit, split table.
 			timer.Count(trace.Rows, int64(b.Len()))
 			counts.Batch(ctx, model, b, began, err)
 			if err == nil {
-				out, err = t.widen(running, out)
+				out, err = t.Task.Complete(running, out)
 			}
 			if err == nil {
 				result <- scoredBatch{out, remarks}

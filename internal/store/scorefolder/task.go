@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"iter"
 
+	"github.com/gradbeam/gradbeam/internal/data/retype"
 	"github.com/gradbeam/gradbeam/internal/store/recordfile"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -26,6 +27,9 @@ type Task struct {
 	// ID is the same for runs that do the same work, and names their files.
 	ID         string
 	SplitBytes int64
+	// Types are for the columns that were read as text, and ModelID, if set, fills one more.
+	Types   []retype.Column
+	ModelID string
 	// Columns, if set, is a batch of no rows whose columns all parts must have.
 	Columns []byte
 }

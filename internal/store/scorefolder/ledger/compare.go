@@ -16,6 +16,8 @@ import (
 type Request struct {
 	Run   Run
 	Files storage.Listing // all that the data names now
+	// Snapshot is set if those are the live files of a table that has a log.
+	Snapshot *table.Snapshot
 	// Readable marks, by position, those of Files that hold rows.
 	Readable []bool
 	// Root is the folder in which the data was looked for, or that of a single file.
@@ -94,7 +96,11 @@ func (c *Changes) KeepsAny() bool {
 // Entry gives the ledger's record of the file at this position in the request.
 func (c *Changes) Entry(i int, checksum storage.Checksum) File {
 	f := c.request.Files.At(i)
-	return File{Path: c.root.stored(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Stamp: f.Stamp, Checksum: checksum}
+	entry := File{Path: c.root.stored(f.Path), Size: f.Size, Modified: f.ModTime.UTC(), Stamp: f.Stamp, Checksum: checksum}
+	if snapshot := c.request.Snapshot; snapshot != nil {
+		entry.Partition = snapshot.Partition(f.Stamp)
+	}
+	return entry
 }
 
 // Compare works out the changes that a request makes to the sink's folder.
@@ -108,13 +114,19 @@ func (l *Ledger) Compare(ctx context.Context, sink table.Sink, r Request) (Chang
 	if err != nil {
 		return c, err
 	}
-	if err := c.locate(ctx, l); err != nil {
-		return c, err
+	if r.Snapshot != nil {
+		c.followLog(l)
+	} else if err = c.locate(ctx, l); err == nil {
+		err = c.compareVersions(ctx, l)
 	}
-	if err := c.compareVersions(ctx, l); err != nil {
+	if err = cmp.Or(err, c.checkFilters(l)); err != nil {
 		return c, err
 	}
 	c.decide(l, lost)
+	if r.Snapshot != nil {
+		err = c.dropDead(l)
+		return c, err
+	}
 	if err := c.checkLink(ctx, l); err != nil {
 		return c, err
 	}
@@ -182,14 +194,12 @@ func (l *Ledger) Apply(ctx context.Context, sink table.Sink, c *Changes, wider *
 		return 0, nil
 	}
 	var parts []Part
-	at, last := -1, Path("")
+	numbers := l.newNumbering()
 	for _, p := range l.Parts {
 		var rest []File
 		receipt, kept := p.receipt(), map[int64]bool{}
 		for f := range p.Files.All() {
-			if f.Path != last {
-				at, last = at+1, f.Path
-			}
+			at, _ := numbers.of(f.Path)
 			receipt.Files = append(receipt.Files, bridge.FileRows{File: f.Rank, Rows: f.Rows, Rejects: f.Rejects})
 			if c.fates[at].drop {
 				dropped += f.Rows

@@ -100,7 +100,7 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 }
 
 // A part's name becomes a path, so it must be one that we would give.
-var partName = regexp.MustCompile(`^part-[\d-]*[0-9a-f]{16}$`)
+var partName = regexp.MustCompile(`^([^/=\\]+=[^/\\]+/)*part-[\d-]*[0-9a-f]{16}$`)
 
 // maxPartRows is far above what a part holds.
 const maxPartRows = 1 << 30

@@ -26,7 +26,7 @@ func Pack(files []File) Files {
 		}
 		for _, n := range [...]int64{
 			int64(shared), int64(len(f.Path) - shared), f.Size, f.Modified.Unix(), int64(f.Modified.Nanosecond()),
-			f.Stamp, int64(f.Checksum), f.Rank, f.Rows, f.Rejects,
+			f.Stamp, int64(f.Checksum), int64(f.Partition), f.Rank, f.Rows, f.Rejects,
 		} {
 			packed = binary.AppendVarint(packed, n)
 		}
@@ -47,7 +47,7 @@ func (l Files) All() iter.Seq[File] {
 		for f := (File{}); len(rest) > 0; {
 			shared, own := next(), next()
 			f.Size, f.Modified = next(), time.Unix(next(), next()).UTC()
-			f.Stamp, f.Checksum = next(), storage.Checksum(next())
+			f.Stamp, f.Checksum, f.Partition = next(), storage.Checksum(next()), uint64(next())
 			f.Rank, f.Rows, f.Rejects = next(), next(), next()
 			f.Path, rest = f.Path[:shared]+Path(rest[:own]), rest[own:]
 			if !yield(f) {

@@ -21,6 +21,8 @@ import (
 type Ledger struct {
 	Format  string   `json:"format"`
 	Columns []Column `json:"columns"`
+	// PartitionBy names those of Columns that are in the folders' names, and not in the parts.
+	PartitionBy []string `json:"partition_by,omitempty"`
 	Runs    []Run    `json:"runs"` // the last, and those whose scores remain
 	Parts   []Part   `json:"-"`
 }
@@ -40,6 +42,14 @@ type Run struct {
 	ModelID string    `json:"model_id"`
 	// Root is the data's folder, with links followed.
 	Root Path `json:"root,omitempty"`
+	// Table and Snapshot are the id and the version of a table that has a log.
+	Table    string `json:"table,omitempty"`
+	Snapshot string `json:"snapshot,omitempty"`
+	// NoImages spares the next run on such a table a look at its rows.
+	NoImages bool `json:"no_images,omitempty"`
+	// Where is the filter. FiltersRows says that it did not only pick whole files.
+	Where       string `json:"where,omitempty"`
+	FiltersRows bool   `json:"filters_rows,omitempty"`
 	// Inputs are the columns that filled a foreign model's input by position.
 	Inputs []string `json:"inputs,omitempty"`
 	// Settings is a hash of all else that decides the scores, such as a threshold.
@@ -73,6 +83,8 @@ type File struct {
 	// Stamp is the store's mark of the version. It and Checksum are absent from the first ledgers.
 	Stamp    int64            `json:"stamp,omitempty,string"`
 	Checksum storage.Checksum `json:"checksum,omitempty,string"`
+	// Partition is the hash by which a table that has a log knows the file's partition.
+	Partition uint64 `json:"partition,omitempty,string"`
 	// Rank is the file's place in its run's listing, by which rejects name it.
 	Rank    int64 `json:"rank"`
 	Rows    int64 `json:"rows"`
@@ -109,14 +121,14 @@ func (l *Ledger) NextRun() int {
 	return l.Runs[len(l.Runs)-1].Number + 1
 }
 
-// InputsOf gives the columns that this model was last fed by position, if any were.
-func (l *Ledger) InputsOf(modelID string) []string {
+// LastOf gives this model's last run, or the zero run.
+func (l *Ledger) LastOf(modelID string) Run {
 	for _, run := range slices.Backward(l.Runs) {
 		if run.ModelID == modelID {
-			return run.Inputs
+			return run
 		}
 	}
-	return nil
+	return Run{}
 }
 
 // Record notes the run that made l's parts what they are, and forgets runs of
@@ -154,20 +166,44 @@ type scoredFile struct {
 	run *Run
 }
 
+// A numbering counts the input files as the parts name them.
+type numbering struct {
+	count int
+	last  Path
+	// A file's parts follow each other, unless they lie in partitions. Only then is known set.
+	known map[Path]int
+}
+
+func (l *Ledger) newNumbering() *numbering {
+	if slices.ContainsFunc(l.Parts, func(p Part) bool { return strings.Contains(p.Name, "/") }) {
+		return &numbering{known: map[Path]int{}}
+	}
+	return new(numbering)
+}
+
+func (n *numbering) of(path Path) (at int, isNew bool) {
+	if at, seen := n.known[path]; seen {
+		return at, false
+	}
+	if isNew = path != n.last; isNew {
+		n.count, n.last = n.count+1, path
+	}
+	if n.known != nil {
+		n.known[path] = n.count - 1
+	}
+	return n.count - 1, isNew
+}
+
 // files gives each input file once, with its position among them.
 func (l *Ledger) files() iter.Seq2[int, scoredFile] {
 	return func(yield func(int, scoredFile) bool) {
-		at, last := 0, Path("")
+		numbers := l.newNumbering()
 		for _, p := range l.Parts {
 			run := &l.Runs[slices.IndexFunc(l.Runs, func(r Run) bool { return r.Number == p.Run })]
 			for f := range p.Files.All() {
-				if f.Path == last { // a file's parts follow each other
-					continue
-				}
-				if !yield(at, scoredFile{f, run}) {
+				if at, isNew := numbers.of(f.Path); isNew && !yield(at, scoredFile{f, run}) {
 					return
 				}
-				at, last = at+1, f.Path
 			}
 		}
 	}

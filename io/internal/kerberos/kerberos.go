@@ -1,4 +1,5 @@
-package storage
+// Package kerberos logs in to a Kerberos realm, for HDFS and for Hive's metastore.
+package kerberos
 
 import (
 	"cmp"
@@ -12,15 +13,16 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 )
 
-const keytabVariable = "KRB5_CLIENT_KTNAME"
+// KeytabVariable names the variable that holds a keytab's path.
+const KeytabVariable = "KRB5_CLIENT_KTNAME"
 
-// kerberosClient logs in as MIT Kerberos's variables say: from a keytab, or else from kinit's tickets.
-func kerberosClient() (*krb.Client, error) {
+// Login logs in as MIT Kerberos's variables say: from a keytab, or else from kinit's tickets.
+func Login() (*krb.Client, error) {
 	settings, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
 	if settings == nil { // with settings, the error is only about directives that were ignored
 		return nil, err
 	}
-	if path := os.Getenv(keytabVariable); path != "" {
+	if path := os.Getenv(KeytabVariable); path != "" {
 		return loginWithKeytab(strings.TrimPrefix(path, "FILE:"), settings)
 	}
 	path := cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
