@@ -151,15 +151,14 @@ func TestCompressedAsAWhole(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	parquet := content(t, "pyarrow.parquet")
 	for path, words := range map[string]string{
-		fixture("xz.avro"):                                                           `the codec "xz"`,
-		fixture("objects.npy"):                                                       "pickled",
-		fixture("subsets.npz"):                                                       "data.subset",
-		File(t, `[{"a": 1}, {"a": 2}]`):                                              "jq -c",
-		File(t, "{\n  \"a\": 1\n}"):                                                  "an object on each line",
-		File(t, "ORC\x11\x00\x00\x0a\x06\x12"):                                       "save it as Parquet",
-		File(t, parquet[:len(parquet)-1]+"E"):                                        "encryption",
-		File(t, strings.Repeat(content(t, "c.npy"), 2)):                              "after its end",
-		File(t, strings.Repeat(content(t, "folders.tar"), 2)):                        "after its end",
+		fixture("xz.avro"):                                    `the codec "xz"`,
+		fixture("objects.npy"):                                "pickled",
+		fixture("subsets.npz"):                                "data.subset",
+		File(t, `[{"a": 1}, {"a": 2}]`):                       "jq -c",
+		File(t, "{\n  \"a\": 1\n}"):                           "an object on each line",
+		File(t, parquet[:len(parquet)-1]+"E"):                 "encryption",
+		File(t, strings.Repeat(content(t, "c.npy"), 2)):       "after its end",
+		File(t, strings.Repeat(content(t, "folders.tar"), 2)): "after its end",
 		Folder(t, map[string]string{"a": parquet, "b": content(t, "int96.parquet")}): "has none of the columns of",
 	} {
 		_, err := TryRead(t, table.Source{Path: path}, 0)

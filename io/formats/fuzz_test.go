@@ -99,3 +99,11 @@ func FuzzArrow(f *testing.F) {
 }
 
 func FuzzParquet(f *testing.F) { fuzz(f, "parquet", nil, nil, "int96.parquet", "pandas.parquet") }
+
+func FuzzORC(f *testing.F) {
+	files, err := filepath.Glob(filepath.Join(sparkTables(f), "orc/types/*.orc"))
+	Check(f, err)
+	packed, err := os.ReadFile(files[0])
+	Check(f, err)
+	fuzz(f, "orc", nil, nil, string(packed), "lake/plain.orc")
+}

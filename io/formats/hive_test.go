@@ -74,8 +74,9 @@ func TestHiveOverHDFS(t *testing.T) {
 			"key|n / 9007199254740993|7 / |7")
 	}
 
+	checkLakeThroughHive(t, root, hive)
+
 	for why, refused := range map[string]hivetest.Table{
-		"stored as ORC":         {Name: "orc", Storage: store("orc", hivetest.ORC, "ORC")},
 		"a view":                {Name: "view", View: true},
 		"a transactional table": {Name: "acid", Storage: hivetest.Storage{Format: hivetest.Parquet}, Properties: map[string]string{"transactional": "true", "transactional_properties": "insert_only"}},
 	} {

@@ -31,10 +31,7 @@ func put(t *testing.T, root string, names ...string) {
 }
 
 var loggedTables = []struct{ kind, log, folder string }{
-	{"Delta Lake", "_delta_log/00000000000000000000.json", "day=1"},
 	{"Hudi", ".hoodie/hoodie.properties", "2026/03"},
-	{"Iceberg", "metadata/00001-7c5a.metadata.json", "data/day=1"},
-	{"Iceberg", "metadata/v2.metadata.json", "data"},
 	{"streaming query", "_spark_metadata/0", "day=1"},
 	{"transactional Hive", "day=1/base_0000002/000000_0", "day=1/delta_0000003_0000003_0000"},
 	{"transactional Hive", "base_12345678_v0000009/_orc_acid_version", "base_12345678_v0000009"},

@@ -18,7 +18,7 @@ const (
 	skipHeaderKey = "skip.header.line.count"
 	textFormat    = "text"
 	avroFormat    = "avro"
-	orcFormat = "orc"
+	orcFormat     = "orc"
 )
 
 // A layout says how to read the files of a partition. It is each piece's detail.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gradbeam/gradbeam/io/internal/lake"
+	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 

@@ -1,6 +1,7 @@
 package hiveio
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"

@@ -16,6 +16,9 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/base/suggest"
 	"github.com/gradbeam/gradbeam/io/internal/celltext"
+	"github.com/gradbeam/gradbeam/io/internal/folders"
+	"github.com/gradbeam/gradbeam/io/internal/lake"
+	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 )

@@ -2,11 +2,13 @@ package hiveio
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // A serde is how Hive reads the files of one of our formats.

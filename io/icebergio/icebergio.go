@@ -45,10 +45,12 @@ func plan(ctx context.Context, src table.Source, place iter.Seq[table.Piece]) (t
 	var err error
 	switch {
 	case folder == "":
-		m, err = askCatalogue(ctx, src.Path)
+		var file string
+		m, file, err = askCatalogue(ctx, src.Path)
+		folder = folderOf(lake.StoragePath(file), m)
 	case isMetadata(folder):
 		m, err = readMetadata(ctx, folder)
-		folder = ""
+		folder = folderOf(folder, m)
 	case isMetadata(pattern):
 		m, err = readMetadata(ctx, storage.Join(folder, pattern))
 		pattern = ""
@@ -64,6 +66,18 @@ func plan(ctx context.Context, src table.Source, place iter.Seq[table.Piece]) (t
 	}
 	replay := func(visit func(lake.File) error) error { return s.replay(ctx, visit) }
 	return s.table.Plan(src, pattern, "snapshot "+s.table.Version, replay)
+}
+
+// folderOf returns the folder of a table that has moved with its metadata file, or else "".
+func folderOf(file string, m *metadata) string {
+	if m == nil || storage.Base(storage.Dir(file)) != logName || m.Properties["write.metadata.path"] != "" {
+		return ""
+	}
+	folder := storage.Dir(storage.Dir(file))
+	if storage.Base(folder) != storage.Base(m.Location) { // its location may have been changed, and its files left
+		return ""
+	}
+	return folder
 }
 
 func isMetadata(path string) bool {

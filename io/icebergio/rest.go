@@ -51,27 +51,30 @@ func parseAddress(path string) (a address, _ error) {
 	return a, nil
 }
 
-// askCatalogue gets a table's metadata from a REST catalogue.
-func askCatalogue(ctx context.Context, path string) (*metadata, error) {
+// askCatalogue gets a table's metadata, and the name of its file, from a REST catalogue.
+func askCatalogue(ctx context.Context, path string) (_ *metadata, file string, _ error) {
 	a, err := parseAddress(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	m, err := a.load(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("the Iceberg catalogue at %s cannot give %s.%s: %w", a.base, a.namespace, a.table, err)
+	var answer struct {
+		Metadata metadata
+		File     string `json:"metadata-location"`
 	}
-	return m, nil
+	if err := a.load(ctx, &answer); err != nil {
+		return nil, "", fmt.Errorf("the Iceberg catalogue at %s cannot give %s.%s: %w", a.base, a.namespace, a.table, err)
+	}
+	return &answer.Metadata, answer.File, nil
 }
 
-func (a address) load(ctx context.Context) (*metadata, error) {
+func (a address) load(ctx context.Context, answer any) error {
 	client, query := a.client(ctx), ""
 	if a.warehouse != "" {
 		query = "?warehouse=" + url.QueryEscape(a.warehouse)
 	}
 	var config struct{ Defaults, Overrides map[string]string }
 	if err := get(ctx, client, a.base+"/v1/config"+query, &config); err != nil {
-		return nil, err
+		return err
 	}
 	setting := func(key string) string { return cmp.Or(config.Overrides[key], config.Defaults[key]) }
 	levels := strings.Split(a.namespace, ".")
@@ -80,8 +83,7 @@ func (a address) load(ctx context.Context) (*metadata, error) {
 	}
 	root := strings.TrimRight(a.base+"/v1/"+strings.Trim(setting("prefix"), "/"), "/")
 	namespace := strings.Join(levels, cmp.Or(setting("namespace-separator"), "%1F"))
-	var answer struct{ Metadata metadata }
-	return &answer.Metadata, get(ctx, client, root+"/namespaces/"+namespace+"/tables/"+url.PathEscape(a.table), &answer)
+	return get(ctx, client, root+"/namespaces/"+namespace+"/tables/"+url.PathEscape(a.table), answer)
 }
 
 func (a address) client(ctx context.Context) *http.Client {

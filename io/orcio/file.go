@@ -77,8 +77,8 @@ func (f *file) start() *file {
 		s := stripe{m.count(offsetField), m.count(indexLengthField), m.count(dataLengthField), m.count(stripeFooterLengthField), m.count(stripeRowsField)}
 		f.stripes, rows = append(f.stripes, s), rows+s.rows
 	}
-	if rows != f.footer.count(rowsField) {
-		fail("its stripes have %d rows, and its footer counts %d", rows, f.footer.count(rowsField))
+	if counted := f.footer.count(rowsField); rows != counted && counted != 0 { // one writer leaves it out
+		fail("its stripes have %d rows, and its footer counts %d", rows, counted)
 	}
 	calendar := f.footer.count(calendarField)
 	f.oldCalendar = calendar == julianCalendar || calendar == 0 && f.footer.count(writerField) == javaWriter

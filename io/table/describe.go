@@ -24,7 +24,7 @@ type Description struct {
 	Snapshot *Snapshot
 	// Where is the source's, and what a catalogue has added. FiltersRows says
 	// that it may leave out rows of Files, and not just other files.
-	Where string
+	Where       string
 	FiltersRows bool
 
 	listing *listing

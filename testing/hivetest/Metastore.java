@@ -6,10 +6,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import javax.security.sasl.Sasl;
 import org.apache.hadoop.hive.metastore.HiveMetaStore;
 import org.apache.hadoop.hive.metastore.api.*;
+import org.apache.hadoop.hive.metastore.security.HadoopThriftAuthBridge;
 import org.apache.thrift.protocol.TBinaryProtocol;
 import org.apache.thrift.transport.TSocket;
+import org.apache.thrift.transport.TTransport;
 
 /** Runs a metastore on the port given, and obeys commands until its input ends. */
 public class Metastore {
@@ -21,8 +24,7 @@ public class Metastore {
     while (!listens(port)) {
       Thread.sleep(100);
     }
-    TSocket socket = new TSocket("127.0.0.1", port);
-    socket.open();
+    TTransport socket = connect(port, args[1]);
     var client = new ThriftHiveMetastore.Client(new TBinaryProtocol(socket));
     client.get_all_databases();
     System.out.println("done");
@@ -39,6 +41,18 @@ public class Metastore {
       }
     }
     Runtime.getRuntime().halt(0);
+  }
+
+  /** With a protection, the client logs in as the server has. */
+  static TTransport connect(int port, String protection) throws Exception {
+    TTransport socket = new TSocket("127.0.0.1", port);
+    if (!protection.isEmpty()) {
+      String qop = Map.of("authentication", "auth", "integrity", "auth-int", "privacy", "auth-conf").get(protection);
+      socket = HadoopThriftAuthBridge.getBridge().createClient()
+          .createClientTransport("hdfs/localhost@EXAMPLE.COM", "localhost", "KERBEROS", null, socket, Map.of(Sasl.QOP, qop));
+    }
+    socket.open();
+    return socket;
   }
 
   static void serve(String port) {

@@ -23,8 +23,8 @@ type Ledger struct {
 	Columns []Column `json:"columns"`
 	// PartitionBy names those of Columns that are in the folders' names, and not in the parts.
 	PartitionBy []string `json:"partition_by,omitempty"`
-	Runs    []Run    `json:"runs"` // the last, and those whose scores remain
-	Parts   []Part   `json:"-"`
+	Runs        []Run    `json:"runs"` // the last, and those whose scores remain
+	Parts       []Part   `json:"-"`
 }
 
 // A Column is one that every part has.
