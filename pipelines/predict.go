@@ -20,6 +20,10 @@ type PredictParams struct {
 	Out, Format string
 	// Keep names the input columns to write; nil is all of them.
 	Keep []string
+	// PartitionBy names columns, the model's too, whose values go into key=value folders and not into the parts.
+	PartitionBy []string
+	// ModelID adds the column model_id, which holds [PredictRun.ModelID].
+	ModelID bool
 	// Inputs names, in order, the columns that fill a foreign model's one input.
 	Inputs []string
 	// Probabilities adds a column for every class, and Top two for each of the likeliest.
@@ -61,6 +65,7 @@ type PredictRun struct {
 	UnchangedFiles int    `json:"unchanged_files"` // scored before, and passed over
 	DroppedRows    int64  `json:"dropped_rows"`    // earlier scores that were taken out
 	ModelID        string `json:"model_id"`
+	Snapshot       string `json:"snapshot,omitempty"` // the version of a Delta Lake or Iceberg table
 
 	Neutralised  int64          `json:"neutralised,omitempty"` // cells that looked like formulas
 	FirstRejects []table.Reject `json:"first_rejects,omitempty"`
@@ -81,14 +86,14 @@ type Drift struct {
 // new and changed files. If it fails, the output's rows stay as they were.
 func Predict(ctx context.Context, p PredictParams) (PredictResult, error) {
 	result, err := predicting.Predict(ctx, predicting.Params{
-		Job: p.Job.settings, Model: p.Model, Out: p.Out, Format: p.Format, Verbatim: p.Verbatim,
+		Job: p.Job.settings, Model: p.Model, Out: p.Out, Format: p.Format, Verbatim: p.Verbatim, PartitionBy: p.PartitionBy, ModelID: p.ModelID,
 		Options: predictor.Options{Keep: p.Keep, Inputs: p.Inputs, AllProbabilities: p.Probabilities, Threshold: p.Threshold, Top: p.Top},
 		Date:    p.Date, Rescore: p.Rescore, Prune: p.Prune, Copies: p.Copies, Table: p.Table, Console: console.Console(p.Console),
 	})
 	last := result.LastRun
 	run := PredictRun{
 		Rows: last.Rows, Rejects: last.Rejects, Files: last.Files, UnchangedFiles: last.UnchangedFiles, DroppedRows: last.DroppedRows,
-		ModelID: last.ModelID, Neutralised: last.Neutralised, FirstRejects: last.FirstRejects, Notices: eval.Notices(last.Notices),
+		ModelID: last.ModelID, Snapshot: last.Snapshot, Neutralised: last.Neutralised, FirstRejects: last.FirstRejects, Notices: eval.Notices(last.Notices),
 	}
 	for _, d := range last.Drift {
 		run.Drift = append(run.Drift, Drift(d))

@@ -28,7 +28,10 @@ type setting struct{ flag, key, value string }
 func newJobFlags(command *cobra.Command) *jobFlags {
 	f := &jobFlags{command: command}
 	command.Flags().SortFlags = false
-	f.text("data", "data.path", "the `PATH` of the rows: a file, folder or glob; local, gs:// or hdfs://")
+	f.text("data", "data.path", "the `PATH` of the rows: a file, folder, glob or table; local, s3://, gs:// or hdfs://")
+	if reads(command.Name(), "data.where") {
+		f.text("where", "data.where", "take only the rows that meet this `CONDITION`, in SQL: day >= '2026-03-01' and country in ('de','fr')")
+	}
 	return f
 }
 

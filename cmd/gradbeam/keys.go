@@ -9,7 +9,7 @@ import (
 var (
 	spellingKeys = []string{"data.missing", "data.date_order", "data.decimal"}
 	readingKeys  = []string{
-		"data.path", "data.format", "data.separator", "data.header", "data.encoding", "data.skip", "data.quotes", "data.all_rows",
+		"data.path", "data.where", "data.snapshot", "data.format", "data.separator", "data.header", "data.encoding", "data.skip", "data.quotes", "data.all_rows",
 		"data.scan", "data.width", "data.first_index", "data.subset", "data.image.column", "data.image.folder", "data.max_rejects",
 	}
 	runnerKeys = []string{

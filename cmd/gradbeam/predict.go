@@ -37,6 +37,8 @@ again into the same folder, predict scores only the files that are new or change
 	flags.StringVar(&params.Out, "out", "", "the `PATH` of the output file or folder")
 	flags.StringSliceVar(&params.Keep, "keep", nil, "write only these input `COLUMNS`, separated by commas")
 	flags.StringVar(&params.Format, "format", "", "the `FORMAT` of part files: csv, jsonl, parquet or npy (default csv, or the folder's own)")
+	flags.StringSliceVar(&params.PartitionBy, "partition-by", nil, "write the parts into key=value folders of these `COLUMNS`")
+	flags.BoolVar(&params.ModelID, "model-id", false, "add the column model_id, which names the model that scored each row")
 	f.addAnswer(&params.Probabilities, &params.Top, &params.Threshold)
 	flags.BoolVar(&params.Verbatim, "verbatim", false, "leave text that a spreadsheet would run as a formula as it is")
 	asJSON := flags.Bool("json", false, "print the counts and the drift as one JSON object")

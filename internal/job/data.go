@@ -3,6 +3,7 @@ package job
 import (
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -21,6 +22,8 @@ type Data struct {
 	Width      string            `json:"width,omitempty"`
 	FirstIndex string            `json:"first_index,omitempty"`
 	Subset     string            `json:"subset,omitempty"`
+	Where      string            `json:"where,omitempty"`
+	Snapshot   string            `json:"snapshot,omitempty"`
 	Label      string            `json:"label,omitempty"`
 	Task       string            `json:"task,omitempty"`
 	Positive   string            `json:"positive,omitempty"`
@@ -77,7 +80,12 @@ func (d Data) Source(path string) table.Source {
 		"scan": d.Scan, "width": d.Width, "first_index": d.FirstIndex, "subset": d.Subset,
 	}
 	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
-	return table.Source{Path: path, Format: d.Format, Options: options, Images: table.Images{Column: d.Image.Column, Folder: d.Image.Folder}}
+	named := slices.Concat([]string{d.Label, d.Weight, d.Validation.Time, d.Validation.Group}, d.Ignore, slices.Sorted(maps.Keys(d.Columns)))
+	return table.Source{
+		Path: path, Format: d.Format, Options: options, Where: d.Where, Snapshot: d.Snapshot,
+		Fields: slices.DeleteFunc(named, func(name string) bool { return name == "" }),
+		Images: table.Images{Column: d.Image.Column, Folder: d.Image.Folder},
+	}
 }
 
 // Spellings say how the data being scored writes its cells, where that cannot be

@@ -56,6 +56,18 @@ func (p *Predictor) AddedColumns(o Options) int {
 	return len(h.columns())
 }
 
+// AddedNames returns the names of those columns, or none for options that it does not take.
+func (p *Predictor) AddedNames(o Options) (names []string) {
+	h, err := p.headFor(o)
+	if err != nil {
+		return nil
+	}
+	for _, c := range h.columns() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
 // Predict returns the rows of b that could be scored, with the columns that o
 // keeps and then the model's. The other rows join the batch's rejects.
 func (p *Predictor) Predict(b table.Batch, o Options) (table.Batch, Remarks, error) {

@@ -18,6 +18,7 @@ type Request struct {
 	Job job.Job
 	// Fingerprint identifies the data, and BaseFingerprint the model to fine-tune.
 	Fingerprint, BaseFingerprint string
+	Snapshots                    map[string]string // as in [Run]
 	// Slots is the number of workers if the job names none.
 	Slots     int
 	Overwrite bool
@@ -117,6 +118,7 @@ func (f Folder) HasResults(ctx context.Context) (bool, error) {
 func (f Folder) start(ctx context.Context, r Request) (Run, error) {
 	run := Run{Format: Format, State: Profiling, Job: r.Job, Requested: r.Job, Fingerprint: r.Fingerprint, BaseFingerprint: r.BaseFingerprint}
 	run.Job.Train.Workers = cmp.Or(r.Job.Train.Workers, r.Slots)
+	run.Snapshots = r.Snapshots
 	if err := f.clear(ctx, false); err != nil {
 		return run, err
 	}

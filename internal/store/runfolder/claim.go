@@ -92,6 +92,9 @@ func (f Folder) claim(ctx context.Context, predecessor string, owner process) er
 		return err
 	}
 	err = storage.WriteNew(ctx, f.claimPath(current.number+1), text)
+	if errors.Is(err, errors.ErrUnsupported) && f.AnyStore {
+		err = storage.WriteFile(ctx, f.claimPath(current.number+1), text)
+	}
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s has just been taken by another run: wait for it to end, or choose another folder", f.Dir)
 	}

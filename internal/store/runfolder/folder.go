@@ -37,6 +37,8 @@ type Folder struct {
 	Attempt string
 	// Untraced turns the recording of traces off.
 	Untraced bool
+	// AnyStore allows a store that has no conditional writes. Of two runs that start at once, the last to claim then wins.
+	AnyStore bool
 }
 
 func (f Folder) path(elem ...string) string { return storage.Join(f.Dir, elem...) }

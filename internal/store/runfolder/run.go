@@ -38,6 +38,9 @@ type Run struct {
 	Holdout         holdout.Rule `json:"holdout,omitzero"`
 	Counts          Counts       `json:"rows,omitzero"`
 	Outcome         Outcome      `json:"outcome,omitzero"`
+
+	// Snapshots has the version of each table that has a log, by its path.
+	Snapshots map[string]string `json:"snapshots,omitempty"`
 }
 
 // Validates reports whether the run has rows to validate on.

@@ -57,7 +57,7 @@ func (m mailbox) put(ctx context.Context, name string, data []byte) error {
 	defer stop()
 	switch _, err := storage.Stat(ctx, storage.Join(m.Dir, "mark")); {
 	case m.Dir == "" || errors.Is(err, fs.ErrNotExist):
-		return errors.New("this worker does not see the driver's files there: use gs://, hdfs:// or a folder that every machine mounts")
+		return errors.New("this worker does not see the driver's files there: use s3://, gs://, hdfs:// or a folder that every machine mounts")
 	case err != nil:
 		return err
 	}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/internal/data/retype"
 	"github.com/gradbeam/gradbeam/internal/store/scorefolder/ledger"
 	"github.com/gradbeam/gradbeam/internal/store/tables"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/pipelines/internal/console"
 )
 
 func (r *run) columnsOf(schema *arrow.Schema) (columns []ledger.Column) {
@@ -31,6 +34,35 @@ func typeName(t arrow.DataType, format table.Format) string {
 	return t.String()
 }
 
+// settleColumns adds to the model's output what the run changes in it, and what the folder has besides.
+func (r *run) settleColumns(ctx context.Context) (err error) {
+	if r.params.ModelID {
+		r.task.ModelID = r.ref.ID
+	}
+	if err := r.settleTypes(ctx); err != nil {
+		return err
+	}
+	if r.empty, err = r.task.Complete(ctx, r.empty); err != nil {
+		return err
+	}
+	// No rows show whether the columns can name folders, and commit nothing.
+	if len(r.sink.PartitionBy) > 0 {
+		if err := tables.OutputOf(r.sink).NewWriter(0, context.Cause).Write(ctx, r.empty); err != nil {
+			return console.Usage(err)
+		}
+	}
+	if r.changes.KeepsAny() {
+		if err := r.joinTable(ctx); err != nil {
+			return err
+		}
+	}
+	r.ledger.Format, r.ledger.Columns, r.ledger.PartitionBy = r.sink.Format, r.columnsOf(r.schema()), r.sink.PartitionBy
+	if r.widened {
+		r.task.Columns, err = r.empty.MarshalBinary()
+	}
+	return err
+}
+
 // joinTable makes this run's parts one table with the folder's. If the data's own
 // columns have changed, both take the union. If the command's have, it fails.
 func (r *run) joinTable(ctx context.Context) error {
@@ -38,10 +70,17 @@ func (r *run) joinTable(ctx context.Context) error {
 	if r.ledger.Format != r.sink.Format {
 		return fmt.Errorf("%s holds %s parts, and this run would add %s ones\n%s", r.sink.Path, r.ledger.Format, r.sink.Format, r.remedy())
 	}
+	if !slices.EqualFunc(r.ledger.PartitionBy, r.sink.PartitionBy, strings.EqualFold) {
+		return fmt.Errorf("%s is partitioned by %q, and this run by %q\nmatch them with `PartitionBy`, %s",
+			r.sink.Path, r.ledger.PartitionBy, r.sink.PartitionBy, r.remedy())
+	}
 	if slices.Equal(was, now) {
 		return nil
 	}
 	added := r.model.AddedColumns(r.options)
+	if r.params.ModelID {
+		added++
+	}
 	sameAnswers := len(was) >= added && slices.Equal(was[len(was)-added:], now[len(now)-added:])
 	sameNames := slices.EqualFunc(was, now, func(a, b ledger.Column) bool { return a.Name == b.Name })
 	sameSettings := slices.ContainsFunc(r.ledger.Runs, func(run ledger.Run) bool { return run.Settings == r.entry.Settings })
@@ -54,6 +93,12 @@ func (r *run) joinTable(ctx context.Context) error {
 	}
 	fields := r.schema().Fields()
 	inputs, answers := fields[:len(fields)-added], fields[len(fields)-added:]
+	// A column of CSV that no longer fits its type becomes text in the earlier parts too.
+	for _, c := range r.task.Types {
+		if at, found := table.FindColumn(arrow.NewSchema(stored, nil), c.Name); found && c.Types == 0 && retype.Holding(stored[at].Type.String()) != 0 {
+			stored[at].Type = arrow.BinaryTypes.String
+		}
+	}
 	if err := r.untypeEmpty(ctx, stored, inputs); err != nil {
 		return err
 	}
@@ -79,7 +124,7 @@ func (r *run) untypeEmpty(ctx context.Context, stored, inputs []arrow.Field) err
 		if _, clash := table.Union(arrow.NewSchema(stored[at:at+1], nil), arrow.NewSchema(inputs[i:i+1], nil)); clash == nil {
 			continue
 		}
-		folder := table.Source{Path: storage.Join(r.sink.Path, "part-*"), Format: r.sink.Format, Images: table.Images{Column: "none"}}
+		folder := table.Source{Path: storage.Join(r.sink.Path, strings.Repeat("*=*/", len(r.sink.PartitionBy))+"part-*"), Format: r.sink.Format, Images: table.Images{Column: "none"}}
 		for field, source := range map[*arrow.Field]table.Source{&stored[at]: folder, &inputs[i]: r.source} {
 			if has, err := tables.HasValue(ctx, source, field.Name); err != nil {
 				return err
@@ -96,18 +141,23 @@ func (r *run) untypeEmpty(ctx context.Context, stored, inputs []arrow.Field) err
 
 // storedColumns gives the columns of the folder's parts. Text holds any type, so there they take this run's.
 func (r *run) storedColumns(ctx context.Context) ([]arrow.Field, error) {
+	written := arrow.NewSchema(nil, nil)
 	if !tables.Format(r.sink.Format).Lines {
 		for _, part := range r.ledger.Receipts() {
 			// A part that was deleted is scored again, and the next tells as much.
-			if schema, err := tables.OutputOf(r.sink).PartColumns(ctx, part); err == nil && schema.NumFields() == len(r.ledger.Columns) {
-				return schema.Fields(), nil
+			schema, err := tables.OutputOf(r.sink).PartColumns(ctx, part)
+			if err == nil && schema.NumFields()+len(r.sink.PartitionBy) == len(r.ledger.Columns) {
+				written = schema
+				break
 			}
 		}
 	}
 	var fields []arrow.Field
 	for _, column := range r.ledger.Columns {
 		field := arrow.Field{Name: column.Name, Type: arrow.BinaryTypes.String, Nullable: true}
-		if at, ok := table.FindColumn(r.schema(), column.Name); ok {
+		if at, ok := table.FindColumn(written, column.Name); ok {
+			field = written.Field(at)
+		} else if at, ok := table.FindColumn(r.schema(), column.Name); ok {
 			field.Type = r.schema().Field(at).Type
 		}
 		fields = append(fields, field)

@@ -29,7 +29,7 @@ func (r *run) commit() (result scorefolder.Result, err error) {
 	}
 	result.LastRun = scorefolder.Scored{
 		Rows: summary.Rows, Rejects: summary.Rejects, Files: len(r.pending), UnchangedFiles: r.changes.Current,
-		ModelID: r.ref.ID, FirstRejects: summary.FirstRejects, Notices: remarks.Notices,
+		ModelID: r.ref.ID, Snapshot: r.entry.Snapshot, FirstRejects: summary.FirstRejects, Notices: remarks.Notices,
 	}
 	if r.model.Spec != nil && summary.Rows > 0 {
 		result.LastRun.Drift = r.model.Spec.Drift(remarks.Inputs)
@@ -69,7 +69,7 @@ func (r *run) readReceipts(ctx context.Context) (parts []tables.Part, entries []
 // checkUnchanged fails if a table was written to while it was read: its splits
 // may then have seen different versions.
 func (r *run) checkUnchanged(ctx context.Context) error {
-	if tables.Format(r.data.Format).RowPerFile {
+	if tables.Format(r.data.Format).RowPerFile || r.data.Snapshot != nil {
 		return nil
 	}
 	files := slices.Clone(r.data.Beside)

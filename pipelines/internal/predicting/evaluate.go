@@ -36,7 +36,7 @@ func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, dat
 			others = append(others, spec.Weight.Name)
 		}
 	}
-	if err := s.describe(ctx, others, nil); err != nil {
+	if err := s.describe(ctx, others, inputs, nil); err != nil {
 		return report, err
 	}
 	if err := s.model.CheckEvaluate(s.data.Schema, label, inputs...); err != nil {
@@ -51,8 +51,10 @@ func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, dat
 	}
 	s.tellClasses()
 	report, err = s.evaluate(ctx, label, options.Inputs)
-	if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {
-		return eval.Report{}, changed
+	if s.data.Snapshot == nil { // a snapshot's files never change
+		if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {
+			return eval.Report{}, changed
+		}
 	}
 	if err == nil && report.Rows == 0 {
 		err = fmt.Errorf("%s has no rows to evaluate on", s.settings.Data.Path)

@@ -12,6 +12,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
+	"github.com/gradbeam/gradbeam/internal/base/suggest"
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/scorefolder"
@@ -36,6 +39,8 @@ type Params struct {
 	Prune       bool
 	Copies      string
 	Table       string
+	PartitionBy []string
+	ModelID     bool
 
 	Console console.Console
 }
@@ -80,21 +85,34 @@ func Predict(ctx context.Context, p Params) (result scorefolder.Result, err erro
 // inspect looks at the data, and checks that it suits the model and the output.
 func (r *run) inspect(ctx context.Context) error {
 	p := r.params
-	r.sink = table.Sink{Path: p.Out, Format: p.Format, Verbatim: p.Verbatim, RejectLimit: r.settings.Data.RejectLimit()}
+	r.sink = table.Sink{Path: p.Out, Format: p.Format, Verbatim: p.Verbatim, RejectLimit: r.settings.Data.RejectLimit(), PartitionBy: p.PartitionBy}
 	if err := paths.MakeAbsolute(&r.sink.Path); err != nil {
 		return err
 	}
 	var settled func(storage.File) bool
+	var last ledger.Run
 	if !r.sink.IsFile() && !p.Rescore {
 		if earlier, err := ledger.Read(ctx, r.sink.Path); err == nil { // what is wrong with the folder shows when it is claimed
 			settled, _ = earlier.Settled(ctx, r.sink)
-			if r.options.Inputs == nil {
-				r.options.Inputs = earlier.InputsOf(r.ref.ID) // tonight's columns may be in another order
-			}
+			last = earlier.LastOf(r.ref.ID)
 		}
 	}
-	if err := r.describe(ctx, p.Options.Keep, settled); err != nil {
+	if r.options.Inputs == nil {
+		r.options.Inputs = last.Inputs // tonight's columns may be in another order
+	}
+	if image := &r.settings.Data.Image; last.NoImages && image.Column == "" {
+		image.Column = "none"
+	}
+	read := p.Options.Keep
+	if read != nil { // the model's own columns may name folders too
+		read = slices.Concat(read, slices.DeleteFunc(slices.Clone(p.PartitionBy), r.isAnswer))
+		r.options.Keep = read
+	}
+	if err := r.describe(ctx, read, slices.Concat(r.options.Inputs, p.PartitionBy), settled); err != nil {
 		return err
+	}
+	if err := r.checkAdditions(); err != nil {
+		return console.Usage(err)
 	}
 	if err := r.model.CheckPredict(r.data.Schema, r.options); err != nil {
 		return err
@@ -102,13 +120,50 @@ func (r *run) inspect(ctx context.Context) error {
 	if err := paths.CheckSinkApart(ctx, r.sink, r.source.Path, r.data.Files); err != nil {
 		return err
 	}
+	if r.data.Snapshot != nil && settled != nil && r.data.Files.Without(settled).Len() == 0 {
+		return nil // nothing is new, so no row is read
+	}
 	return r.settleInputs(ctx, &r.options)
+}
+
+// checkAdditions looks at the columns that name folders, and at the one that names the model.
+func (r *run) checkAdditions() error {
+	for _, name := range r.params.PartitionBy {
+		at, found := table.FindColumn(r.data.Schema, name)
+		switch {
+		case !found && !r.isAnswer(name):
+			return fmt.Errorf("`PartitionBy`: the data has no column %q%s", name, suggest.Hint(name, features.ColumnNames(r.data.Schema)))
+		case found && r.options.Keep == nil && r.data.Schema.Field(at).Metadata.FindKey(bridge.NestedKey) >= 0:
+			return fmt.Errorf("`PartitionBy` names the nested field %q, so list the columns to write with `Keep`", name)
+		}
+	}
+	passed := r.data.Schema
+	if r.options.Keep != nil {
+		passed = namesSchema(r.options.Keep)
+	}
+	if _, clash := table.FindColumn(passed, scorefolder.ModelIDColumn); clash && r.params.ModelID {
+		return fmt.Errorf("the data has a column %q already; list the columns to pass on, without it, with `Keep`", scorefolder.ModelIDColumn)
+	}
+	return nil
+}
+
+// isAnswer reports whether a column is one that the run adds.
+func (r *run) isAnswer(name string) bool {
+	added := r.model.AddedNames(r.options)
+	if r.params.ModelID {
+		added = append(added, scorefolder.ModelIDColumn)
+	}
+	_, found := table.FindColumn(namesSchema(added), name)
+	return found
 }
 
 // withRemedy names the options that settle what the ledger cannot.
 func withRemedy(err error) error {
 	if _, copied := errors.AsType[*ledger.CopyError](err); copied {
 		err = fmt.Errorf("%w\nif these are the same rows, `Copies=same` keeps their scores and `Rescore` replaces them; if they are more rows, give `Copies=add`", err)
+	}
+	if _, filtered := errors.AsType[*ledger.FilterError](err); filtered {
+		err = fmt.Errorf("%w\nchoose another folder, or replace the scores of the files that this run reads with `Rescore`", err)
 	}
 	if _, turned := errors.AsType[*ledger.LinkError](err); turned {
 		err = fmt.Errorf("%w\nif the new folder replaces the old, `Prune` drops the old one's scores; if it has more rows, give `Copies=add`", err)
@@ -120,7 +175,7 @@ func withRemedy(err error) error {
 var unwritable = strings.Fields(".json .ndjson .tsv .txt .xls .xlsx .pq .parq .avro .orc .arrow .feather .npz .zip .bz2 .xz .lz4 .snappy .zstd .gzip")
 
 func (p Params) checkOutput(ctx context.Context) error {
-	sink := table.Sink{Path: p.Out, Format: p.Format}
+	sink := table.Sink{Path: p.Out, Format: p.Format, PartitionBy: p.PartitionBy}
 	if err := sink.Validate(); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (r *run) claim(ctx context.Context) error {
 	out := r.sink.Path
 	_, err := storage.Stat(ctx, out)
 	r.made = !r.sink.IsFile() && !errors.Is(err, storage.ErrFolder)
-	folder := runfolder.Folder{Dir: scorefolder.ClaimDir(r.sink), Untraced: !r.settings.Platform.Traced()}
+	folder := runfolder.Folder{Dir: scorefolder.ClaimDir(r.sink), Untraced: !r.settings.Platform.Traced(), AnyStore: true}
 	if r.lease, err = runfolder.Acquire(ctx, folder); err != nil {
 		return fmt.Errorf("cannot write to %s: %w", out, err)
 	}

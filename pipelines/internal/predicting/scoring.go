@@ -37,7 +37,7 @@ func newScoring(ctx context.Context, j job.Job, model, date string, c console.Co
 	if model == "" {
 		return s, console.Usage(errors.New("no model: give `Model` with a run folder, an ONNX file or hf://ORG/NAME"))
 	}
-	if err := datepath.Expand(date, append(out, &model, &j.Data.Path)...); err != nil {
+	if err := datepath.Expand(date, append(out, &model, &j.Data.Path, &j.Data.Where, &j.Data.Snapshot)...); err != nil {
 		return s, console.Usage(err)
 	}
 	s.console = c
@@ -80,9 +80,10 @@ func ModelRef(ctx context.Context, settings job.Job, path, near string, c consol
 }
 
 // describe looks at the data. Unless others is nil, a columnar format reads only
-// those columns and the model's. Files that done, if set, accepts need not be opened.
-func (s *scoring) describe(ctx context.Context, others []string, done func(storage.File) bool) (err error) {
+// those columns and the model's. More nested fields may be named in fields. Files that done, if set, accepts need not be opened.
+func (s *scoring) describe(ctx context.Context, others, fields []string, done func(storage.File) bool) (err error) {
 	s.source = s.settings.Data.Source(s.settings.Data.Path)
+	s.source.Fields = slices.Concat(s.source.Fields, s.model.Columns(), others, fields, strings.Split(s.settings.Predict.Text.Column, ","))
 	if needed := s.model.Columns(); needed != nil && others != nil {
 		s.source.Columns = slices.Concat(needed, others)
 	}
@@ -91,6 +92,9 @@ func (s *scoring) describe(ctx context.Context, others []string, done func(stora
 	}
 	if s.data, err = tables.DescribeRest(ctx, s.source, done); err != nil {
 		return err
+	}
+	if snapshot := s.data.Snapshot; snapshot != nil { // whoever looks again sees the same rows
+		s.source.Snapshot = snapshot.Version
 	}
 	line := "Data: " + console.Count(int64(s.data.Files.Len()), s.data.Format+" file")
 	if tables.Format(s.data.Format).RowPerFile {

@@ -16,14 +16,14 @@ import (
 func (r *run) hiveStatement() (string, error) {
 	p := r.params
 	if p.Table != "" {
-		statement, err := hiveio.CreateStatement(p.Table, r.sink.Path, r.sink.Format, r.schema())
+		statement, err := hiveio.CreateStatement(p.Table, r.sink.Path, r.sink.Format, r.schema(), p.PartitionBy...)
 		return statement, console.Usage(err)
 	}
 	db, name, ok := hiveio.TableName(r.source.Path)
 	if !ok || r.sink.IsFile() {
 		return "", nil
 	}
-	statement, err := hiveio.CreateStatement(db+"."+name+"_scores", r.sink.Path, r.sink.Format, r.schema())
+	statement, err := hiveio.CreateStatement(db+"."+name+"_scores", r.sink.Path, r.sink.Format, r.schema(), p.PartitionBy...)
 	if err != nil {
 		p.Console.Warn(fmt.Sprintf("the output cannot be made a Hive table: %v", err))
 	}

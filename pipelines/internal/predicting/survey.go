@@ -34,6 +34,11 @@ func (r *run) survey(ctx context.Context) (err error) {
 	r.entry = ledger.Run{
 		Time: time.Now().UTC().Truncate(time.Second), Data: ledger.Path(r.source.Path),
 		Model: ledger.Path(r.ref.Path), ModelID: r.ref.ID, Inputs: r.options.Inputs,
+		Where: r.data.Where, FiltersRows: r.data.FiltersRows,
+	}
+	if snapshot := r.data.Snapshot; snapshot != nil {
+		r.entry.Table, r.entry.Snapshot = snapshot.Table, snapshot.Version
+		r.entry.NoImages = r.data.Files.Len() > 0 && !slices.ContainsFunc(r.data.Schema.Fields(), table.IsImage)
 	}
 	if r.entry.Settings, err = r.hashSettings(); err != nil {
 		return err
@@ -44,16 +49,14 @@ func (r *run) survey(ctx context.Context) (err error) {
 		}
 	}
 	r.task = scorefolder.Task{Sink: r.sink, Claim: r.task.Claim, Run: r.entry.Number, SplitBytes: splitBytes}
-	if r.widened {
-		if r.task.Columns, err = r.empty.MarshalBinary(); err != nil {
-			return err
-		}
+	if err := r.settleColumns(ctx); err != nil {
+		return err
 	}
 	if r.model.Costly() {
 		r.task.SplitBytes = costlySplitBytes
 	}
 	id := mix.Hash(uint64(r.entry.Number), mix.String(r.ref.ID), mix.String(r.entry.Settings), mix.String(r.entry.BesideContent),
-		mix.String(r.sink.Format), mix.String(r.schema().Fingerprint()))
+		mix.String(r.sink.Format), mix.String(r.schema().Fingerprint()), mix.String(r.entry.Where), mix.String(fmt.Sprint(r.sink.PartitionBy)))
 	r.pending = make([]pendingFile, 0, r.data.Files.Len()-r.changes.Current)
 	for split := range r.splits() {
 		for _, piece := range split.Pieces {
@@ -100,6 +103,9 @@ func (r *run) hashSettings() (string, error) {
 	if !r.ref.Spellings.IsZero() {
 		settings = append(settings, r.ref.Spellings)
 	}
+	if r.params.ModelID {
+		settings = append(settings, scorefolder.ModelIDColumn)
+	}
 	text, err := json.Marshal(settings)
 	return fmt.Sprintf("%016x", mix.Bytes(text)), err
 }
@@ -119,21 +125,16 @@ func (r *run) consultLedger(ctx context.Context) (err error) {
 		r.sink = earlier
 	}
 	request := ledger.Request{
-		Run: r.entry, Files: r.data.Files, Readable: r.readable(), RowPerFile: tables.Format(r.data.Format).RowPerFile,
+		Run: r.entry, Files: r.data.Files, Snapshot: r.data.Snapshot, Readable: r.readable(), RowPerFile: tables.Format(r.data.Format).RowPerFile,
 		Rescore: r.params.Rescore, Prune: r.params.Prune, Copies: r.params.Copies,
 	}
 	request.Root, request.Single = rootOf(r.source.Path, r.data.Files)
+	if r.data.Snapshot != nil {
+		request.Root, request.Single = r.data.Snapshot.Root, false
+	}
 	r.entry.Root = ledger.Path(storage.Real(request.Root))
-	if r.changes, err = r.ledger.Compare(ctx, earlier, request); err != nil {
-		return err
-	}
-	if r.changes.KeepsAny() {
-		if err := r.joinTable(ctx); err != nil {
-			return err
-		}
-	}
-	r.ledger.Format, r.ledger.Columns = r.sink.Format, r.columnsOf(r.schema())
-	return nil
+	r.changes, err = r.ledger.Compare(ctx, earlier, request)
+	return err
 }
 
 // readable marks the files of the listing that hold rows.

@@ -33,7 +33,7 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 			m.From, m.Preset = m.Preset, ""
 		}
 	}
-	if err := datepath.Expand(p.Date, append(p.Job.Paths(), &p.Out, &p.Publish)...); err != nil {
+	if err := datepath.Expand(p.Date, append(p.Job.Paths(), &p.Out, &p.Publish, &p.Job.Data.Where, &p.Job.Data.Snapshot)...); err != nil {
 		return nil, console.Usage(err)
 	}
 	from, err := driver.FetchModel(ctx, p.Job.Model.From, p.Job.Platform, p.Out, p.Console)
@@ -50,7 +50,7 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	}
 	o := &Order{Params: p}
 	// The data comes first, so that --data alone lists its columns.
-	if o.Data, err = describeTrainingData(ctx, settings.Data); err != nil {
+	if o.Data, err = describeTrainingData(ctx, settings.Data, p.pinned(ctx)); err != nil {
 		return nil, err
 	}
 	settings.Data = o.Data.settings
@@ -60,7 +60,7 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	if err := o.checkPublish(ctx); err != nil {
 		return nil, err
 	}
-	o.Request = runfolder.Request{Job: settings, Overwrite: p.Overwrite, Remedy: "`Overwrite`"}
+	o.Request = runfolder.Request{Job: settings, Snapshots: o.Data.snapshots(), Overwrite: p.Overwrite, Remedy: "`Overwrite`"}
 	if o.Request.BaseFingerprint, err = o.fingerprintBase(ctx, settings.Model.From); err != nil {
 		return nil, err
 	}

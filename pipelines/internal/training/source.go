@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,8 +26,12 @@ type Data struct {
 	training, validation table.Description
 }
 
-func describeTrainingData(ctx context.Context, settings job.Data) (d Data, err error) {
-	if d.training, err = table.Describe(ctx, settings.Source(settings.Path)); err != nil {
+func describeTrainingData(ctx context.Context, settings job.Data, pinned map[string]string) (d Data, err error) {
+	if settings.Snapshot != "" {
+		pinned = maps.Clone(pinned)
+		delete(pinned, settings.Path) // what is asked for wins
+	}
+	if d.training, err = describeAt(ctx, settings, settings.Path, pinned[settings.Path]); err != nil {
 		return d, err
 	}
 	d.settings, err = features.Bind(settings, d.training.Schema)
@@ -34,7 +39,7 @@ func describeTrainingData(ctx context.Context, settings job.Data) (d Data, err e
 		return d, console.Usage(err)
 	}
 	if path := settings.Validation.Path; err == nil && path != "" {
-		if d.validation, err = table.Describe(ctx, settings.Source(path)); err != nil {
+		if d.validation, err = d.describeValidation(ctx, pinned[path]); err != nil {
 			return d, fmt.Errorf("data.validation: %w", err)
 		}
 	}
@@ -70,8 +75,12 @@ func (d Data) groups(yield func(runfolder.Input) bool) {
 func (d Data) fingerprint(ctx context.Context) (string, error) {
 	const mostFiles, mostBytes = 2000, 256 << 20
 	digest := xxhash.New()
-	for _, files := range []storage.Listing{d.training.Files, d.validation.Files} {
-		byContent := files.Len() <= mostFiles && totalSize(files) <= mostBytes
+	for _, set := range []table.Description{d.training, d.validation} {
+		files := set.Files
+		if set.Snapshot != nil { // its files' names and times stay while rows of them are deleted
+			_, _ = fmt.Fprintln(digest, set.Snapshot.Table, set.Snapshot.Version, set.Where)
+		}
+		byContent := set.Snapshot == nil && files.Len() <= mostFiles && totalSize(files) <= mostBytes
 		root := commonFolder(files)
 		for _, file := range files.All() {
 			// Names below the root matter: they hold classes and partitions.

@@ -22,6 +22,9 @@ type Params struct {
 	Publish   string
 	Floors    map[string]float64
 	Console   console.Console
+
+	// Snapshots, if set, are the tables' versions on which a search goes on.
+	Snapshots map[string]string
 }
 
 // Result is pipelines.TrainResult.

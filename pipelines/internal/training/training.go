@@ -77,7 +77,7 @@ func (t *Session) reopen() error {
 // ReadData runs a job that reads the source. If it fails and the source has changed, that is the cause to tell.
 func (t *Session) ReadData(title string, build func(beam.Scope, runfolder.Folder)) error {
 	data := t.order.Data
-	if err := t.Folder.WriteSources(t.Ctx, data.training.Files, data.validation.Files); err != nil {
+	if err := t.Folder.WriteSources(t.Ctx, changeable(data.training), changeable(data.validation)); err != nil {
 		return err
 	}
 	if err := t.Folder.WriteGroups(t.Ctx, data.groups); err != nil {

@@ -37,6 +37,7 @@ func Run(ctx context.Context, p training.Params) (result Result, err error) {
 	defer func() { _ = lease.Close(nil) }() // whatever fails here is done by the next command
 	s := &search{ctx: lease.Context(), order: order, console: p.Console, folder: study.FolderOf(lease.Folder())}
 	asked := study.Record{Job: order.Request.Job, Fingerprint: order.Request.Fingerprint, BaseFingerprint: order.Request.BaseFingerprint}
+	asked.Snapshots = order.Request.Snapshots
 	if s.record, err = s.folder.Begin(s.ctx, asked, p.Overwrite); err != nil {
 		return result, err
 	}
@@ -60,6 +61,11 @@ func checkTuning(ctx context.Context, p training.Params) (_ *training.Order, err
 			return nil, console.Usage(fmt.Errorf("tune.floor is about %s and train.metric is %s: trials are judged by one figure", metric, j.Train.Metric))
 		}
 		j.Train.Metric = metric
+	}
+	if p.Out != "" && !p.Overwrite {
+		if earlier, err := study.FolderOf(runfolder.Folder{Dir: p.Out}).Read(ctx); err == nil { // Begin tells what is wrong with it
+			p.Snapshots = earlier.Snapshots
+		}
 	}
 	return training.Check(ctx, p)
 }

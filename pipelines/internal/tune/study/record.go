@@ -18,6 +18,8 @@ type Record struct {
 	Job             job.Job `json:"job"`
 	Fingerprint     string  `json:"data_fingerprint"`
 	BaseFingerprint string  `json:"base_fingerprint,omitempty"`
+	// Snapshots has the version of each table that has a log, by its path.
+	Snapshots map[string]string `json:"snapshots,omitempty"`
 
 	// These are settled once the data is decoded. Every trial is judged by Metric on the same HeldOut rows.
 	Metric  string    `json:"metric,omitempty"`
