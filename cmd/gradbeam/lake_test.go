@@ -213,11 +213,11 @@ func TestTrainingKeepsItsSnapshotAndTakesNestedFields(t *testing.T) {
 	for _, name := range []string{log + "6.checkpoint.parquet", "delta/changed/_delta_log/_last_checkpoint"} {
 		d.check(os.Remove(name))
 	}
-	line := "train --data delta/changed --label x --ignore id,items,extras --model mlp --out run --epochs "
-	d.contains(d.ok(line+"1").stderr, "version 5", "customer.rank")
+	line := "train --data delta/changed --label x --ignore id,items,extras --set data.columns.customer.rank=number --model mlp --out run --epochs "
+	d.contains(d.ok(line+"1").stdout, "version 5", "numbers: price, customer.rank")
 	d.check(os.Rename("later.json", log+"6.json"))
 	d.fails(exitFailed, line+"1", "other data")
-	d.contains(d.ok(line+"2").stderr, "version 5")
+	d.contains(d.ok(line+"2").stdout, "version 5")
 
 	d.contains(d.ok("predict --model run --data delta/changed --where id=10 --out all.jsonl").stderr, "version 6")
 	d.contains(d.read("all.jsonl"), `"customer":{"rank":10,"tag":"t"}`)
@@ -257,7 +257,7 @@ func TestPartitionedOutput(t *testing.T) {
 	t.Run("OthersReadIt", func(t *testing.T) {
 		const script = `
 import duckdb, pandas, polars
-frames = [pandas.read_parquet("scores"), polars.read_parquet("scores/**/*.parquet", hive_partitioning=True), duckdb.sql("from 'scores/**/*.parquet'").df()]
+frames = [pandas.read_parquet("scores", dtype_backend="pyarrow"), polars.read_parquet("scores/**/*.parquet", hive_partitioning=True), duckdb.read_parquet("scores").df()]
 for f in frames:
     print("[" + " ".join(sorted(f"{i}:{p if isinstance(p, str) else ''}:{m}" for i, p, m in zip(f["id"], f["place"], f["model_id"]))) + "]")`
 		out, err := desk{t}.python("-c", script).Output()

@@ -78,7 +78,7 @@ func TestORCSuite(t *testing.T) {
 	others := map[string]string{
 		"TestOrcFile.testSargSkipPickupGroupWithoutIndexCPlusPlus": "10000 9999|",
 		"TestOrcFile.testSargSkipPickupGroupWithoutIndexJava":      "10000 9999|Last-29997",
-		"TestOrcFile.testWithoutCompressionBlockSize":              "100 ",
+		"TestOrcFile.testWithoutCompressionBlockSize":              "100 100",
 		"TestVectorOrcFile.testZstd.0.12":                          "10000 -130188541|9999|-3963157978320431882",
 		"decimal64_v2":                                             "10 17292380422|38|47240.84|0.10|0.00",
 		"decimal64_v2_cplusplus":                                   "10 17292380429|84049.92|0.12|0.34|0.46",

@@ -100,12 +100,12 @@ func TestWhatIsRuledOutIsNotRead(t *testing.T) {
 	Equal(t, idsWhere(t, dir, "n < 11 and id > 0"), "1 2")
 
 	root := sparkTables(t)
-	for _, glob := range []string{"iceberg/mixed/data/*.avro", "iceberg/changed/data/day=2026-03-01/*"} {
+	for _, glob := range []string{"iceberg/mixed/data/*.orc", "iceberg/changed/data/day=2026-03-01/*"} {
 		files, err := filepath.Glob(filepath.Join(root, glob))
 		Check(t, err)
 		Check(t, os.Remove(files[0]))
 	}
-	Equal(t, idsWhere(t, filepath.Join(root, "iceberg/mixed"), "id between 43 and 45"), "43 45")
+	Equal(t, idsWhere(t, filepath.Join(root, "iceberg/mixed"), "id between 10 and 12"), "10 12")
 	Equal(t, idsWhere(t, filepath.Join(root, "iceberg/changed"), "day > '2026-03-01' and id < 5"), "2 4")
 
 	stripes := File(t, content(t, "lake/plain.orc"))

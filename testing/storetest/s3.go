@@ -115,7 +115,9 @@ func (s *S3) IgnoreConditions() { s.careless.Store(true) }
 
 func (s *S3) hideRefusal(answer *http.Response) error {
 	if s.careless.Load() && answer.Request.Method == http.MethodPut && answer.StatusCode == http.StatusPreconditionFailed {
-		answer.StatusCode = http.StatusOK
+		_ = answer.Body.Close()
+		answer.StatusCode, answer.Body = http.StatusOK, http.NoBody
+		answer.Header.Del("Content-Length")
 	}
 	return nil
 }

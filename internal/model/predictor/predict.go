@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/internal/base/suggest"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -141,7 +142,8 @@ func (p *Predictor) defaultColumns(schema *arrow.Schema) []int {
 	}
 	var passed []int
 	for i := range names {
-		if !p.isImage(schema, i) && !p.isChunked(schema, i) {
+		isNested := schema.Field(i).Metadata.FindKey(bridge.NestedKey) >= 0 // its struct is passed on
+		if !p.isImage(schema, i) && !p.isChunked(schema, i) && !isNested {
 			passed = append(passed, i)
 		}
 	}
