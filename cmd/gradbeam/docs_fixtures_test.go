@@ -116,6 +116,7 @@ func (s *stock) environment(home string) []string {
 	return []string{
 		asCommand + "=1", "PATH=" + os.Getenv("PATH"), "HOME=" + home, "FASHION_MNIST=fashion",
 		"STORAGE_EMULATOR_HOST=" + s.google, "GCE_METADATA_HOST=" + s.google, "GOOGLE_CLOUD_UNIVERSE_DOMAIN=googleapis.com",
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=none", "AWS_SECRET_ACCESS_KEY=none", "AWS_ENDPOINT_URL=http://" + s.google,
 		"NO_GCE_CHECK=true", "ORT_DISABLE_TELEMETRY=1",
 	}
 }
