@@ -139,7 +139,7 @@ func TestAKerberisedMetastore(t *testing.T) {
 			Equal(t, Read(t, path).String(), "n / 7")
 			t.Setenv("KRB5_CLIENT_KTNAME", "")
 			t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "none"))
-			Fails(t, describeError(t, path), "asks for Kerberos", "kinit")
+			Fails(t, describeError(t, path), "logging in with Kerberos", "kinit")
 		})
 	}
 }

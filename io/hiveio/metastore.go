@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -31,7 +33,7 @@ type metastore struct {
 	plain *bufio.Reader
 }
 
-// open connects and looks a table up. A metastore that wants Kerberos says so, and is called again.
+// open connects and looks a table up. A metastore that wants Kerberos refuses or hangs up, and is called again.
 func (a address) open(ctx context.Context) (m *metastore, t definition, err error) {
 	for _, secured := range []bool{false, true} {
 		if m, err = connect(ctx, a, secured); err != nil {
@@ -61,7 +63,7 @@ func connect(ctx context.Context, a address, secured bool) (*metastore, error) {
 		framed, err := authenticate(conn, principal)
 		if err != nil {
 			_ = conn.Close()
-			return nil, fmt.Errorf("%s asks for Kerberos, and logging in to it as the service %s failed: %w\n"+
+			return nil, fmt.Errorf("%s takes no plain call, and logging in with Kerberos to the service %s failed: %w\n"+
 				"name the metastore's port, not HiveServer2's, and for another service set HIVE_CONF_DIR", a.server, principal, err)
 		}
 		m.plain, transport = nil, thrift.NewStreamTransportRW(framed)
@@ -97,7 +99,8 @@ func (m *metastore) exchange(ctx context.Context, method string, arguments messa
 		return nil, err
 	}
 	if m.plain != nil {
-		if status, err := m.plain.Peek(1); err == nil && (status[0] == saslBad || status[0] == saslError) {
+		status, err := m.plain.Peek(1)
+		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || err == nil && (status[0] == saslBad || status[0] == saslError) {
 			return nil, errWantsSASL
 		}
 	}
