@@ -47,6 +47,14 @@ func (m *Model) Inputs() []ValueInfo { return describe(m.graph.Inputs) }
 // Outputs describes the outputs, in the order that Run returns them.
 func (m *Model) Outputs() []ValueInfo { return describe(m.graph.Outputs) }
 
+// AxisNames gives the name of each axis of input i. An axis that has none gets "".
+func (m *Model) AxisNames(i int) (names []string) {
+	for _, d := range m.graph.Inputs[i].Dims {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
 func describe(values []*graph.Value) []ValueInfo {
 	infos := make([]ValueInfo, len(values))
 	for i, v := range values {

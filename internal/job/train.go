@@ -12,6 +12,7 @@ type Train struct {
 	Schedule      string       `json:"schedule,omitempty"`
 	Warmup        *int         `json:"warmup,omitempty"`
 	ClassWeights  ClassWeights `json:"class_weights,omitzero"`
+	FitHead       *bool        `json:"fit_head,omitempty"`
 	Augment       Augment      `json:"augment,omitzero"`
 	Metric        string       `json:"metric,omitempty"`
 	Patience      *int         `json:"patience,omitempty"`

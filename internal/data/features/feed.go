@@ -115,8 +115,9 @@ type Input struct {
 	// With Levels it is empty for a category and [length] for text, where -1 is
 	// any length.
 	Shape   []int
-	Levels  int // if above 0, the input is int64 indices that get an embedding
-	Padding int // the index that fills the end of a text
+	Levels  int      // if above 0, the input is int64 indices that get an embedding
+	Padding int      // the index that fills the end of a text
+	Words   []string // of a text whose vocabulary was fitted, from FirstWord on
 }
 
 // IsImage reports whether an example is [C, H, W].
@@ -137,7 +138,8 @@ func (s *Spec) Inputs() []Input {
 		case c.Embedded:
 			inputs = append(inputs, Input{Name: c.Name + ".index", Levels: c.Levels()})
 		case c.Type == TypeText:
-			inputs = append(inputs, Input{Name: c.Name + ".tokens", Shape: []int{c.Text.Length}, Levels: c.Text.Levels, Padding: int(c.Text.Padding)})
+			t := c.Text
+			inputs = append(inputs, Input{Name: c.Name + ".tokens", Shape: []int{t.Length}, Levels: t.Levels, Padding: int(t.Padding), Words: c.Vocabulary})
 		case c.Type == TypeImage:
 			shape := []int{c.Image.Channels, c.Image.Height, c.Image.Width}
 			inputs = append(inputs, Input{Name: c.Name + ".pixels", Shape: shape})

@@ -93,7 +93,7 @@ func (d *decider) decideImage(c *columnProfile) (Column, error) {
 	usual.Height, usual.Width = heights[len(heights)/2], widths[len(widths)/2]
 	m := &Image{Shape: d.options.imageShape(usual), Backdrop: c.Images.backdrop()}
 	if r := d.options.ImageRecipe; r != nil {
-		m = &Image{Shape: r.Shape, Resize: r.Resize, Square: r.Square, Floors: r.Floors, Filter: r.Filter, Backdrop: r.Backdrop}
+		m = &Image{Shape: r.Shape, Resize: r.Resize, Square: r.Square, Like: r.Like, Filter: r.Filter, Backdrop: r.Backdrop}
 		m.Mean, m.Scale = r.Moments()
 	}
 	if !usual.Converts(m.Shape) {

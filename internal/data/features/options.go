@@ -56,6 +56,8 @@ type Options struct {
 	ImageRecipe *pixels.Recipe
 	// Tokenizer is the content of a tokenizer.json.
 	Tokenizer string
+	// MostTokens is how many the pretrained network reads, if its files say.
+	MostTokens int
 }
 
 // Bind checks that rows of this schema have the columns that d names, and gives

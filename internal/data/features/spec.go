@@ -105,7 +105,7 @@ type Image struct {
 	pixels.Shape
 	Resize   int             `json:"resize,omitempty"` // as in pixels.Recipe
 	Square   bool            `json:"square,omitempty"`
-	Floors   bool            `json:"floors,omitempty"`
+	Like     pixels.Library  `json:"like,omitempty"`
 	Filter   string          `json:"filter,omitempty"`
 	Backdrop pixels.Backdrop `json:"backdrop,omitempty"`
 	Mean     []float32       `json:"mean"` // by channel
@@ -115,7 +115,7 @@ type Image struct {
 // Recipe returns the same steps for package pixels.
 func (m *Image) Recipe() pixels.Recipe {
 	return pixels.Recipe{
-		Shape: m.Shape, Resize: m.Resize, Square: m.Square, Floors: m.Floors,
+		Shape: m.Shape, Resize: m.Resize, Square: m.Square, Like: m.Like,
 		Filter: m.Filter, Backdrop: m.Backdrop, Mean: m.Mean, Std: m.Scale,
 	}
 }

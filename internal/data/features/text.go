@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,7 +27,9 @@ const (
 	maxTextLength       = 4096
 	usualTextLength     = 256 // the most that is chosen unasked
 	usualTextVocabulary = 20_000
-	maxTextVocabulary   = 100_000
+	// Among fewWords, those that come once are much of what there is to learn from.
+	fewWords          = 5_000
+	maxTextVocabulary = 100_000
 	// The mean number of words from which a column is text: beside other
 	// features, where a name or an address should not be; and alone.
 	sentenceWords, phraseWords = 5, 1.5
@@ -117,9 +120,19 @@ func (d *decider) decideText(c *columnProfile) (Column, error) {
 	if len(words) == 0 {
 		return Column{}, unusable("text in which no word repeats")
 	}
+	if all, exact := c.Text.Words.Words(); exact && d.options.Text.Vocabulary == 0 && len(all) <= fewWords {
+		for _, once := range all[len(words):] {
+			if isSpelled(once.Text) {
+				words = append(words, once.Text)
+			}
+		}
+	}
 	length := cmp.Or(d.options.Text.Length, roundLength(c.Text.usualLength()))
 	return Column{Type: TypeText, Vocabulary: words, Text: &Text{Length: length, Levels: FirstWord + len(words)}}, nil
 }
+
+// isSpelled tells a word from a number or a code, which is unlikely to come again.
+func isSpelled(word string) bool { return !strings.ContainsFunc(word, unicode.IsDigit) }
 
 func (d *decider) decideTokenized(c *columnProfile) (Column, error) {
 	t, err := tokenizer.Parse([]byte(d.options.Tokenizer))
@@ -128,7 +141,7 @@ func (d *decider) decideTokenized(c *columnProfile) (Column, error) {
 	}
 	d.spec.Tokenizer = d.options.Tokenizer
 	// Some words take several pieces, and two special tokens go around them.
-	length := cmp.Or(d.options.Text.Length, min(roundLength(c.Text.usualLength()*4/3+2), t.MaxLength()))
+	length := cmp.Or(d.options.Text.Length, min(roundLength(c.Text.usualLength()*4/3+2), cmp.Or(d.options.MostTokens, t.MaxLength())))
 	return Column{Type: TypeText, Text: &Text{Length: length, Levels: t.Size(), Padding: t.PadID()}}, nil
 }
 

@@ -24,9 +24,8 @@ type Recipe struct {
 	// out. If it is 0, the whole image is stretched to Shape.
 	Resize int `json:"resize,omitempty"`
 	// Square brings both sides to Resize.
-	Square bool `json:"square,omitempty"`
-	// Floors rounds the crop's margin down, as transformers does. torchvision rounds it to even.
-	Floors bool `json:"floors,omitempty"`
+	Square bool    `json:"square,omitempty"`
+	Like   Library `json:"like,omitempty"`
 
 	Filter   string   `json:"filter,omitempty"` // Bilinear if empty
 	Backdrop Backdrop `json:"backdrop,omitempty"`
@@ -85,6 +84,8 @@ func (r Recipe) Check() error {
 		return fmt.Errorf("resize is %d, but must be from %d, the size of the crop, to %d", r.Resize, side, 2*MaxSide)
 	case r.kernel().height == nil:
 		return fmt.Errorf("the filter is %q: use %s or %s", r.Filter, Bilinear, Bicubic)
+	case r.Like != "" && r.Like != Timm && r.Like != Transformers:
+		return fmt.Errorf("images cannot be resized as %q does", r.Like)
 	case !knownBackdrop && r.Backdrop != NoBackdrop:
 		return fmt.Errorf("the backdrop is %q: use %s, %s or %s", r.Backdrop, White, Grey, Black)
 	case !fitsChannels(r.Mean) || !fitsChannels(r.Std):
@@ -118,7 +119,7 @@ func (r Recipe) windows(from Shape) (down, across window) {
 		height, width = r.Resize*from.Height/short, r.Resize*from.Width/short
 	}
 	centred := func(whole, size int) window {
-		if r.Floors {
+		if r.Like == Transformers {
 			return window{whole, (whole - size) / 2, size}
 		}
 		return window{whole, int(math.RoundToEven(float64(whole-size) / 2)), size}
@@ -167,10 +168,12 @@ func (s *scratch) follow(r Recipe, m Image) (Image, error) {
 		m = m.grey()
 	}
 	out := newImage(Shape{r.Height, r.Width, m.Channels})
-	if m.Shape == out.Shape && r.Resize == 0 {
+	switch down, across := r.windows(m.Shape); {
+	case m.Shape == out.Shape && r.Resize == 0:
 		copy(out.Pix, m.Pix)
-	} else {
-		down, across := r.windows(m.Shape)
+	case r.Like != "":
+		s.resizeLike(r.Like, out, m, r.kernel(), down, across)
+	default:
 		s.resize(out, m, r.kernel(), down, across)
 	}
 	if out.Channels < r.Channels {

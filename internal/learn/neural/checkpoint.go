@@ -73,7 +73,11 @@ func (t *training) readShard(ctx context.Context, c runfolder.Checkpoint, i int)
 	sp, initial := t.spansOf(c)[i], t.initial.Weights()
 	slots := t.optimizer.Slots()
 	if c.Round == 0 {
-		return runfolder.Shard{Weights: slices.Clone(sp.of(initial)), Optimizer: make([]float32, slots*sp.Size)}, nil
+		first, err := t.firstWeights(ctx)
+		if err != nil {
+			return runfolder.Shard{}, err
+		}
+		return runfolder.Shard{Weights: slices.Clone(sp.of(first)), Optimizer: make([]float32, slots*sp.Size)}, nil
 	}
 	shard, err := t.Folder.ReadShard(ctx, c.Round, c.Shards[i])
 	if err == nil && (sp.Offset < 0 || sp.Offset+sp.Size > len(initial) || len(shard.Optimizer) != slots*sp.Size) {

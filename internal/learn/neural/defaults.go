@@ -3,13 +3,13 @@ package neural
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
-	"github.com/gradbeam/gradbeam/nn"
 )
 
 // workload is what the defaults depend on.
@@ -22,8 +22,9 @@ type workload struct {
 	// pretrained is set for another program's weights, and carriedOn for an earlier run's.
 	pretrained, carriedOn bool
 	headOnly, linear      bool
-	// batchNorm is set if a pretrained model has kept its own. It cancels the scale of the weights, which then bear a higher rate.
-	batchNorm bool
+	bag                   bool
+	fitsHead              bool
+	base                  traits // if pretrained
 }
 
 // Resolve implements [learn.Learner].
@@ -33,7 +34,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 	if err != nil {
 		return j, err
 	}
-	base, err := loadBase(ctx, j)
+	from, err := loadBase(ctx, j)
 	if err != nil {
 		return j, err
 	}
@@ -42,10 +43,21 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 		images:     slices.ContainsFunc(inputs, features.Input.IsImage),
 		text:       slices.ContainsFunc(inputs, features.Input.IsText),
 		embeddings: slices.ContainsFunc(inputs, func(in features.Input) bool { return in.Levels > 0 }),
-		pretrained: isForeign(base), carriedOn: base != nil && !isForeign(base),
+		carriedOn:  from != nil && !isForeign(from), bag: design.Preset == "bag",
 		headOnly: design.Trainable == "head" || design.Trainable == "0", linear: design.Preset == "linear",
 	}
-	w.batchNorm = w.pretrained && slices.ContainsFunc(base.Network.Params(), func(p nn.Param) bool { return p.Kind == nn.Statistic })
+	if isForeign(from) {
+		w.base = examine(from.Network)
+		w.pretrained = !w.base.untrained || w.headOnly
+		j.Train.FitHead = cmp.Or(j.Train.FitHead, new(w.pretrained))
+		w.fitsHead = *j.Train.FitHead
+	} else if j.Train.FitHead != nil && *j.Train.FitHead {
+		return j, errors.New("train.fit_head is for fine-tuning another program's model (leave it out)")
+	}
+	if len(spec.Label.Classes) > 0 && (w.bag || w.fitsHead) {
+		// These improve steadily, and the accuracy on a few held-out rows would pick an epoch by chance.
+		j.Train.Metric = cmp.Or(j.Train.Metric, "loss")
+	}
 	j.Model = job.Model(design)
 	w.resolveLength(&j.Train)
 	w.resolveOptimizer(&j.Train)
@@ -80,6 +92,8 @@ func (w workload) resolveLength(t *job.Train) {
 func (w workload) epochs(batchSize, workers int) int {
 	steps, least, most := 4000.0, 10, 100
 	switch {
+	case w.headIsDone():
+		return 1
 	case w.pretrained:
 		steps, least, most = 200, 3, 10
 	case w.images:
@@ -94,19 +108,24 @@ func (w workload) epochs(batchSize, workers int) int {
 	return min(max(int(math.Ceil(epochs)), least), most)
 }
 
+// headIsDone reports whether fitting the head leaves nothing to learn.
+func (w workload) headIsDone() bool { return w.headOnly && w.fitsHead && w.rows <= mostHeadRows }
+
 // adamRate is the default learning rate of Adam.
 func (w workload) adamRate() float32 {
 	switch {
-	case w.pretrained && w.headOnly:
+	case w.headIsDone():
+		return 0.00001
+	case w.headOnly && w.fitsHead:
+		return 0.0005
+	case w.headOnly && w.pretrained:
 		return 0.003
-	case w.batchNorm:
-		return 0.001
-	case w.pretrained && w.text:
-		return 0.00005
 	case w.pretrained:
-		return 0.0002
+		return w.base.rate()
 	case w.carriedOn:
 		return 0.001
+	case w.bag:
+		return 0.003
 	case w.images || w.text:
 		return 0.002
 	}

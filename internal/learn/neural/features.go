@@ -11,6 +11,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/pixels"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -33,16 +34,19 @@ func (Learner) Features(ctx context.Context, j job.Job) (options features.Option
 	case !wanted.Text && j.Data.Text.Tokenizer != "":
 		err = errors.New("data.text.tokenizer is for fine-tuning another program's text model")
 	case wanted.Image != nil:
-		options.ImageRecipe, err = recipeFor(image, wanted.Image)
+		options.ImageRecipe, err = recipeFor(image, wanted.Image, base.Pretraining().Recipe)
 	case wanted.Text:
-		options.Tokenizer, err = readTokenizer(ctx, j)
+		err = takeTokenizer(ctx, &options, j.Model.From, base.Pretraining())
 	}
 	return options, like, err
 }
 
-// recipeFor says how to feed a network that takes these channels, height and width.
-func recipeFor(image job.Image, wanted []int) (*pixels.Recipe, error) {
+// recipeFor says how to feed a network that takes these channels, height and width, and may have a recipe of its own.
+func recipeFor(image job.Image, wanted []int, own *pixels.Recipe) (*pixels.Recipe, error) {
 	const usualSide, usualChannels = 224, 3
+	if own != nil {
+		wanted = []int{own.Channels, own.Height, own.Width}
+	}
 	shape := pixels.Shape{
 		Channels: cmp.Or(image.Channels, max(wanted[0], 0), usualChannels),
 		Height:   cmp.Or(image.Height, image.Width, max(wanted[1], 0), usualSide),
@@ -56,8 +60,11 @@ func recipeFor(image job.Image, wanted []int) (*pixels.Recipe, error) {
 	if err != nil {
 		return nil, fmt.Errorf("data.image.preprocess: %w", err)
 	}
-	if image.Preprocess == "" {
-		// What a crop would cut off may matter in the user's images.
+	switch {
+	case image.Preprocess != "":
+	case own != nil:
+		recipe = own.For(shape)
+	default: // what a crop would cut off may matter in the user's images
 		recipe.Resize = 0
 	}
 	if len(image.Mean) > 0 {
@@ -72,15 +79,25 @@ func recipeFor(image job.Image, wanted []int) (*pixels.Recipe, error) {
 	return &recipe, nil
 }
 
-func readTokenizer(ctx context.Context, j job.Job) (string, error) {
-	folder := j.Model.From
+func takeTokenizer(ctx context.Context, o *features.Options, from string, own predictor.Pretraining) (err error) {
+	if own.Positions > 0 && o.Text.Length > own.Positions {
+		return fmt.Errorf("data.text.length is %d, but the model has positions for only %d tokens", o.Text.Length, own.Positions)
+	}
+	if o.MostTokens, o.Tokenizer = own.Tokens, string(own.Tokenizer); o.Tokenizer == "" || o.Text.Tokenizer != "" {
+		o.Tokenizer, err = readTokenizer(ctx, from, o.Text.Tokenizer)
+	}
+	return err
+}
+
+func readTokenizer(ctx context.Context, from, named string) (string, error) {
+	folder := from
 	if _, err := storage.Stat(ctx, folder); err == nil {
 		folder = storage.Dir(folder)
 	}
-	path := cmp.Or(j.Data.Text.Tokenizer, storage.Join(folder, "tokenizer.json"))
+	path := cmp.Or(named, storage.Join(folder, "tokenizer.json"))
 	text, err := storage.ReadFile(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("model %s takes text, and there is no %s: set data.text.tokenizer to its tokenizer.json", j.Model.From, path)
+		return "", fmt.Errorf("model %s takes text, and there is no %s: set data.text.tokenizer to its tokenizer.json", from, path)
 	}
 	return string(text), err
 }

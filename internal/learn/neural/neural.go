@@ -40,6 +40,10 @@ type training struct {
 	mu   sync.Mutex
 	idle []*workspace
 
+	fitting sync.Mutex
+	// fitted is the weights of round 0 with train.fit_head, once they are known.
+	fitted []float32
+
 	loading sync.Mutex
 	// loaded is the checkpoint that this process's workers last shared.
 	loaded loadedCheckpoint
@@ -104,6 +108,12 @@ func (t *training) Describe() learn.Summary {
 	s := learn.Summary{
 		Model:  architecture.Design(t.Record.Job.Model).String(),
 		Method: fmt.Sprintf("batch %d, %s at %v (%s)", set.BatchSize, set.Optimizer, set.LearningRate, set.Schedule),
+	}
+	if set.FitHead != nil && *set.FitHead {
+		s.Method = "the head fitted on frozen features, then " + s.Method
+	}
+	if set.FitHead != nil && t.Record.Job.Model.Trainable == "all" {
+		s.Model += examine(t.initial).remark()
 	}
 	for _, p := range t.initial.Params() {
 		s.Parameters += p.Size()

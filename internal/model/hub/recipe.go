@@ -50,7 +50,7 @@ func (t timmRecipe) recipe() (pixels.Recipe, error) {
 	r := pixels.Recipe{
 		Shape:  pixels.Shape{Channels: t.Size[0], Height: t.Size[1], Width: t.Size[2]},
 		Resize: int(float64(t.Size[1]) / cmp.Or(t.CropShare, usualCropShare)),
-		Filter: cmp.Or(t.Filter, pixels.Bicubic), Mean: t.Mean, Std: t.Std,
+		Filter: cmp.Or(t.Filter, pixels.Bicubic), Mean: t.Mean, Std: t.Std, Like: pixels.Timm,
 	}
 	if r.Square = t.CropMode == "squash"; t.CropMode == "border" || r.Height != r.Width {
 		return r, errors.New("its images are padded, or cropped to an oblong")
@@ -115,7 +115,7 @@ func (p processor) is(classes ...string) bool {
 }
 
 func (p processor) recipe() (pixels.Recipe, error) {
-	r := pixels.Recipe{Shape: pixels.Shape{Channels: 3}, Filter: pixels.Bicubic, Floors: true}
+	r := pixels.Recipe{Shape: pixels.Shape{Channels: 3}, Filter: pixels.Bicubic, Like: pixels.Transformers}
 	if p.Resample != nil {
 		r.Filter = cmp.Or(filters[*p.Resample], "unknown")
 	} else if p.is("ViT") || cmp.Or(p.Class, p.FormerClass) == "" {

@@ -1,6 +1,7 @@
 package predictor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,7 @@ const maxRowValues = 1 << 22
 
 // foreign runs a network that came with no preprocessing. The first axis of each
 // input counts rows. One more axis may be free: that is a row's length.
+// Inputs whose free axes have different names, as a translator's do, may differ in it.
 type foreign struct {
 	network *nn.Model
 	setup   Setup
@@ -37,6 +39,7 @@ type foreign struct {
 	tokenizer     *tokenizer.Tokenizer
 	tokenizerFile []byte
 	limit         int // of tokens a row
+	positions     int // that the model has, if its files say
 	prompt        string
 	paired        bool // records are a premise and a hypothesis, and only the premise is cut
 
@@ -50,6 +53,7 @@ type foreignInput struct {
 	nn.ValueInfo
 	width  int  // values a row, or for each step of its length
 	varies bool // it has a free axis
+	axis   int  // which of the model's free axes that is
 }
 
 func (l *loader) newForeign(network *nn.Model, card hub.Card) (f *foreign, err error) {
@@ -84,14 +88,19 @@ func (f *foreign) measureInputs() error {
 	if len(f.inputs) == 0 {
 		return errors.New("the model has no inputs")
 	}
+	var axes []string
 	for i := range f.inputs {
 		in := &f.inputs[i]
 		usable := len(in.Shape) > 0
 		in.width = 1
-		for _, size := range in.Shape[min(1, len(in.Shape)):] {
+		for at, size := range in.Shape[min(1, len(in.Shape)):] {
 			switch {
 			case size < 0 && !in.varies:
-				in.varies = true
+				name := f.network.AxisNames(i)[1+at]
+				if !slices.Contains(axes, name) {
+					axes = append(axes, name)
+				}
+				in.varies, in.axis = true, min(slices.Index(axes, name), len(otherLengths{}))
 			case size <= 0 || size > maxRowValues/in.width:
 				usable = false
 			default:
@@ -119,10 +128,16 @@ func (in foreignInput) values(length int) int {
 	return in.width
 }
 
-func (f *foreign) newInputs(rows, length int) []nn.Tensor {
+// otherLengths are a row's lengths on the free axes after the first. 0 stands for the same as on that.
+type otherLengths [7]int
+
+func (f *foreign) newInputs(rows, first int, others otherLengths) []nn.Tensor {
 	tensors := make([]nn.Tensor, len(f.inputs))
 	for i, in := range f.inputs {
-		t := &tensors[i]
+		t, length := &tensors[i], first
+		if in.axis > 0 {
+			length = cmp.Or(others[in.axis-1], first)
+		}
 		t.Shape = slices.Concat([]int{rows}, in.Shape[1:])
 		if in.varies {
 			t.Shape[slices.IndexFunc(t.Shape, func(size int) bool { return size < 0 })] = length
@@ -150,6 +165,7 @@ type feed interface {
 
 type loaded struct {
 	length, padded int
+	others         otherLengths
 	cut            bool // its text was longer than the model takes
 	err            error
 }

@@ -35,23 +35,26 @@ func (f *foreign) newColumnFeed(record arrow.RecordBatch, sources [][]int) *colu
 	}
 }
 
-// load takes a row's length from its first list of free length. Nothing is
-// padded, because the model would not know it.
+// load takes a row's length on each free axis from its first list with that axis.
+// Nothing is padded, because the model would not know it.
 func (r *columnFeed) load(first, end int) []loaded {
-	rows := make([]loaded, end-first)
+	rows, axis := make([]loaded, end-first), 0
 	for i, in := range r.inputs {
-		if !in.varies {
+		if !in.varies || in.axis != axis {
 			continue
 		}
 		index := r.sources[i][0]
 		for row := range rows {
-			length, err := r.lengthOf(in, r.record.Column(index), first+row)
-			if err != nil {
-				err = fmt.Errorf("column %q: %w", r.record.ColumnName(index), err)
+			switch length, err := r.lengthOf(in, r.record.Column(index), first+row); {
+			case err != nil:
+				rows[row].err = fmt.Errorf("column %q: %w", r.record.ColumnName(index), err)
+			case axis == 0:
+				rows[row].length, rows[row].padded = length, length
+			default:
+				rows[row].others[axis-1] = length
 			}
-			rows[row] = loaded{length: length, padded: length, err: err}
 		}
-		break
+		axis++
 	}
 	return rows
 }
@@ -81,9 +84,9 @@ func (r *columnFeed) list(column arrow.Array, row int) (vector []float32, presen
 	return r.vector, present, err
 }
 
-func (r *columnFeed) fill(tensors []nn.Tensor, slot, row, length int) error {
+func (r *columnFeed) fill(tensors []nn.Tensor, slot, row, _ int) error {
 	for i, in := range r.inputs {
-		width := in.values(length)
+		width := size(tensors[i]) / tensors[i].Shape[0]
 		for j, index := range r.sources[i] {
 			var err error
 			at, column := slot*width+j, r.record.Column(index)

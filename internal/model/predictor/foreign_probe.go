@@ -12,6 +12,9 @@ import (
 // A model with a free length is tried at this one, and then at half as much again.
 const probeLength = 16
 
+// soundLengths are tried next: a model of sound needs a window's worth of samples.
+var soundLengths = []int{64, 256, 1024, 4096, 16384}
+
 // A probe is what running a foreign model on made-up rows has shown.
 type probe struct {
 	// network skips the padding of texts.
@@ -40,26 +43,39 @@ func (f *foreign) probe() (probe, error) {
 	if f.tokenizer != nil {
 		p.network = f.network.WithMask(maskInput)
 	}
-	best := p.network.BestBatch(f.madeUp(1, probeLength)...)
-	p.rows, p.alone = best*nn.Threads(), best == 1
-	return f.try(p)
+	found, err := f.try(p, probeLength)
+	if err == nil || !f.varies() {
+		return found, err
+	}
+	lengths := []int{probeLength / 4} // for a model with few positions
+	if slices.ContainsFunc(f.inputs, func(in foreignInput) bool { return in.varies && in.DType == nn.Float32 }) {
+		lengths = append(lengths, soundLengths...)
+	}
+	for _, length := range lengths {
+		if found, err := f.try(p, length); err == nil {
+			return found, nil
+		}
+	}
+	return found, err
 }
 
 // try runs two rows, and fills in p's outputs.
-func (f *foreign) try(p probe) (probe, error) {
+func (f *foreign) try(p probe, length int) (probe, error) {
 	const rows = 2
-	results, err := p.network.RunRows(f.madeUp(rows, probeLength)...)
+	results, err := p.network.RunRows(f.madeUp(rows, length)...)
 	longer := results
 	if err == nil && f.varies() {
-		longer, err = p.network.RunRows(f.madeUp(rows, probeLength*3/2)...)
+		longer, err = p.network.RunRows(f.madeUp(rows, length*3/2)...)
 	}
 	if err != nil {
 		return probe{}, fmt.Errorf("the model does not run: %w", err)
 	}
+	best := p.network.BestBatch(f.madeUp(1, length)...)
+	p.rows, p.alone = best*nn.Threads(), best == 1
 	for i, info := range f.network.Outputs() {
 		out := Output{Name: info.Name, dtype: info.DType, width: size(results[i]) / rows}
 		out.varies = size(longer[i]) != size(results[i])
-		out.byStep = out.varies && len(results[i].Shape) > 1 && results[i].Shape[1] == probeLength
+		out.byStep = out.varies && len(results[i].Shape) > 1 && results[i].Shape[1] == length
 		out.distribution = !out.varies && isDistribution(results[i].Floats, out.width)
 		p.outputs = append(p.outputs, out)
 	}
@@ -68,7 +84,7 @@ func (f *foreign) try(p probe) (probe, error) {
 
 // madeUp returns rows of ones and of zeros in turn.
 func (f *foreign) madeUp(rows, length int) []nn.Tensor {
-	inputs := f.newInputs(rows, length)
+	inputs := f.newInputs(rows, length, otherLengths{})
 	for i, in := range f.inputs {
 		for at := range size(inputs[i]) {
 			// An id of 1 might be out of range, and a mask of zeros hides everything.

@@ -83,10 +83,12 @@ func (r *foreignRun) runRange(first, end int) error {
 			steps = append(steps, step{first + i, l})
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.padded, b.padded) })
+	slices.SortStableFunc(steps, func(a, b step) int {
+		return cmp.Or(cmp.Compare(a.padded, b.padded), slices.Compare(a.others[:], b.others[:]))
+	})
 	for len(steps) > 0 {
 		n := 1
-		for n < len(steps) && steps[n].padded == steps[0].padded {
+		for n < len(steps) && steps[n].padded == steps[0].padded && steps[n].others == steps[0].others {
 			n++
 		}
 		if err := r.runBucket(steps[:n], steps[0].padded); err != nil {
@@ -103,7 +105,7 @@ func (r *foreignRun) runBucket(steps []step, length int) error {
 		rows = r.runs.BestBatch(r.madeUp(1, length)...) * nn.Threads()
 	}
 	rows = min(rows, len(steps))
-	inputs, filled := r.newInputs(rows, length), make([]step, 0, rows)
+	inputs, filled := r.newInputs(rows, length, steps[0].others), make([]step, 0, rows)
 	for i, s := range steps {
 		if err := r.feed.fill(inputs, len(filled), s.row, length); err != nil {
 			r.reject(s.row, err)
@@ -160,7 +162,7 @@ func (r *foreignRun) collect(results []nn.Tensor, steps []step) error {
 		}
 		for slot, s := range steps {
 			kept := width
-			if out.byStep {
+			if out.byStep && s.length < s.padded {
 				kept = width / s.padded * s.length // without the padding
 			}
 			out.appendRow(result, slot*width, slot*width+kept)

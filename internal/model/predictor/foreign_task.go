@@ -120,8 +120,9 @@ func applySigmoid(values []float32) {
 // Pretraining is how a foreign model's files say that it is fed.
 type Pretraining struct {
 	Tokenizer []byte // the content of a tokenizer.json
-	Tokens    int    // the most in a row
-	Recipe    *pixels.Recipe
+	// Tokens is how many it is meant to read, and Positions the most that it can, or 0 if that is not known.
+	Tokens, Positions int
+	Recipe            *pixels.Recipe
 }
 
 // Pretraining gives the zero value for a model that has no such files.
@@ -129,7 +130,7 @@ func (p *Predictor) Pretraining() Pretraining {
 	if p.foreign == nil {
 		return Pretraining{}
 	}
-	return Pretraining{p.foreign.tokenizerFile, p.foreign.limit, p.foreign.recipe}
+	return Pretraining{p.foreign.tokenizerFile, p.foreign.limit, p.foreign.positions, p.foreign.recipe}
 }
 
 // Describe says in a line how the model at path is fed and read, or gives "" if there was nothing to choose.

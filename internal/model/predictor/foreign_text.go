@@ -113,7 +113,7 @@ func (f *foreign) chooseLimit(model, tokenizerFiles hub.Folder, ids foreignInput
 	if most > 0 && set.Length > most {
 		return fmt.Errorf("predict.text.length is %d, but it has positions for only %d tokens", set.Length, most)
 	}
-	f.limit = min(cmp.Or(set.Length, usual, f.tokenizer.MaxLength()), hub.MaxTokens)
+	f.positions, f.limit = most, min(cmp.Or(set.Length, usual, f.tokenizer.MaxLength()), hub.MaxTokens)
 	if ids.Shape[1] > 0 {
 		f.limit = min(f.limit, ids.Shape[1])
 	}

@@ -90,6 +90,7 @@ var operators = map[string]lowering{
 	// Layers: lower_layers.go.
 	"AveragePool":       lowerAveragePool,
 	"Conv":              lowerConv,
+	"ConvTranspose":     lowerConvTranspose,
 	"Dropout":           lowerDropout,
 	"Einsum":            lowerEinsum,
 	"Gemm":              lowerGemm,

@@ -9,8 +9,8 @@ import (
 )
 
 // probeSides are the pairs of sizes that free axes are tried at: first as for
-// text, then as for images.
-var probeSides = [][2]int{{8, 12}, {224, 256}}
+// text, then as for images, then as for sound.
+var probeSides = [][2]int{{8, 12}, {224, 256}, {1024, 2048}}
 
 // maxSampleSize is the most elements that a sample holds. A larger one has only its shape.
 const maxSampleSize = 1 << 26

@@ -139,6 +139,11 @@ func (a *assembler) layer(x nn.Value, l Layer, next []Layer) (nn.Value, error) {
 		}
 	case "globalmaxpool":
 		x = a.vector(a.MaxOverTime(x))
+	case "bag": // the inputs have made it
+		if !a.design.startsWithBag() || !a.text || l.Kernel > 2 {
+			err = errors.New("must be the first layer on text, with a kernel of 1 or 2")
+		}
+		x = a.vector(x)
 	case "flatten":
 		x = a.vector(x)
 	case "interactions":

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/hub"
 )
 
 // Head is the dense layer that Build puts at the end of every model.
@@ -61,7 +62,7 @@ func (d Design) resolveFineTuning() (Design, error) {
 func (d Design) String() string {
 	if d.From != "" {
 		trained := map[string]string{"all": "all layers", "head": "the head", "0": "the head", "1": "the head and the layer before"}[d.Trainable]
-		return fmt.Sprintf("%s, training %s", d.From, cmp.Or(trained, "the head and the "+d.Trainable+" layers before"))
+		return fmt.Sprintf("%s, training %s", hub.Title(d.From), cmp.Or(trained, "the head and the "+d.Trainable+" layers before"))
 	}
 	if d.Preset == "" || len(d.Layers) == 0 {
 		return d.Preset + describe(d.Layers)

@@ -78,6 +78,8 @@ func (a *assembler) embedded(x nn.Value, in Input) nn.Value {
 	switch {
 	case in.Levels == 0:
 		return x
+	case in.IsText() && a.design.startsWithBag():
+		return a.bagOf(x, in)
 	case in.IsText():
 		return a.Embedding(x, in.Levels, cmp.Or(a.design.Embedding, wordWidth))
 	case a.design.interacts():
@@ -90,7 +92,7 @@ func (a *assembler) embedded(x nn.Value, in Input) nn.Value {
 
 // summary makes a vector of an input without any layer.
 func (a *assembler) summary(x nn.Value, in Input) nn.Value {
-	if in.IsText() {
+	if in.IsText() && !a.design.startsWithBag() {
 		return a.MeanOverTime(x)
 	}
 	return a.Flatten(x)

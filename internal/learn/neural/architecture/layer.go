@@ -28,6 +28,7 @@ var keys = map[string][]string{
 	"interactions":  nil,
 	"lstm":          {"units", "bidirectional"},
 	"gru":           {"units", "bidirectional"},
+	"bag":           {"units", "kernel", "rate"},
 	"flatten":       nil,
 	"batchnorm":     {"activation"},
 	"layernorm":     {"activation"},
@@ -38,7 +39,7 @@ var keys = map[string][]string{
 
 // required names the key that a type of layer cannot do without.
 var required = map[string]string{
-	"dense": "units", "lstm": "units", "gru": "units", "conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
+	"bag": "units", "dense": "units", "lstm": "units", "gru": "units", "conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
 }
 
 var cells = map[string]nn.Cell{"lstm": nn.LSTM, "gru": nn.GRU}
@@ -102,7 +103,7 @@ func describe(layers []Layer) string {
 	words := make([]string, len(layers))
 	for i, l := range layers {
 		switch words[i] = l.Type; l.Type {
-		case "dense", "conv", "lstm", "gru":
+		case "bag", "dense", "conv", "lstm", "gru":
 			words[i] += " " + strconv.Itoa(l.Units+l.Filters)
 		case "dropout":
 			words[i] += fmt.Sprint(" ", l.Rate)

@@ -9,18 +9,26 @@ import (
 
 // preset is a named design.
 type preset struct {
-	layers   func(d Design, side int) []Layer // side is the image's shorter one
-	minSide  int                              // 0 if it needs no image
-	sequence bool                             // it needs text or a sequence
+	layers   func(Design, extent) []Layer
+	minSide  int  // 0 if it needs no image
+	sequence bool // it needs text or a sequence
+}
+
+// An extent is what of the data a preset's layers depend on.
+type extent struct {
+	side   int // the images' shorter one
+	inputs int
+	rows   int64
 }
 
 var presets = map[string]preset{
-	"linear": {layers: func(Design, int) []Layer { return nil }},
+	"linear": {layers: func(Design, extent) []Layer { return nil }},
 	"mlp":    {layers: mlp},
 	"cnn":    {layers: cnn, minSide: 4},
 	"lenet5": {layers: lenet5, minSide: 12},
 	"resnet": {layers: resnet, minSide: 4},
 
+	"bag":         {layers: bag, sequence: true},
 	"textcnn":     {layers: textCNN, sequence: true},
 	"lstm":        {layers: recurrent, sequence: true},
 	"gru":         {layers: recurrent, sequence: true},
@@ -37,7 +45,7 @@ func defaultPreset(inputs []Input) string {
 	ids := slices.DeleteFunc(slices.Clone(inputs), func(in Input) bool { return !isCategory(in) || in.Levels <= manyLevels })
 	switch short, long := imageSides(inputs); {
 	case short == 0 && slices.ContainsFunc(inputs, Input.IsText):
-		return "textcnn"
+		return "bag"
 	case short == 0 && slices.ContainsFunc(inputs, isSequence):
 		return "gru"
 	case short == 0 && len(ids) >= 2:
@@ -84,12 +92,14 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 		return d, errors.New("preset linear has no dropout; remove it, or use mlp")
 	case d.Preset == "mlp":
 		d = d.sizedFor(side > 0, rows)
+	case d.Preset == "bag" && d.Dropout == nil:
+		d.Dropout = new(bagDropout(rows))
 	case p.sequence && d.Dropout == nil:
 		d.Dropout = new(float32(0.3))
 	case d.Preset == "recommender" && d.Dropout == nil:
 		d.Dropout = new(float32(0.2))
 	}
-	layers := p.layers(d, side)
+	layers := p.layers(d, extent{side, len(inputs), rows})
 	if len(d.Layers) > 0 && !reflect.DeepEqual(d.Layers, layers) {
 		return d, fmt.Errorf("there is both a preset, %s, and a list of layers; keep one", d.Preset)
 	}
@@ -129,7 +139,7 @@ func (d Design) dropout() []Layer {
 
 func dense(units int) Layer { return Layer{Type: "dense", Units: units, Activation: "relu"} }
 
-func mlp(d Design, _ int) []Layer {
+func mlp(d Design, _ extent) []Layer {
 	var layers []Layer
 	for _, units := range d.Hidden {
 		layers = append(append(layers, dense(units)), d.dropout()...)
@@ -137,7 +147,7 @@ func mlp(d Design, _ int) []Layer {
 	return layers
 }
 
-func cnn(d Design, _ int) []Layer {
+func cnn(d Design, _ extent) []Layer {
 	return append([]Layer{
 		{Type: "conv", Filters: 32, Activation: "relu"}, {Type: "maxpool"},
 		{Type: "conv", Filters: 64, Activation: "relu"}, {Type: "maxpool"},
@@ -145,7 +155,7 @@ func cnn(d Design, _ int) []Layer {
 	}, d.dropout()...)
 }
 
-func lenet5(d Design, _ int) []Layer {
+func lenet5(d Design, _ extent) []Layer {
 	return append([]Layer{
 		{Type: "conv", Filters: 6, Kernel: 5, Activation: "relu"}, {Type: "maxpool"},
 		{Type: "conv", Filters: 16, Kernel: 5, Padding: "valid", Activation: "relu"}, {Type: "maxpool"},
@@ -155,7 +165,7 @@ func lenet5(d Design, _ int) []Layer {
 
 // resnet has one block at each of three resolutions. Images over 32 pixels a side are
 // first shrunk by four, and those over 128 get a fourth block.
-func resnet(d Design, side int) []Layer {
+func resnet(d Design, data extent) []Layer {
 	norm := Layer{Type: "batchnorm", Activation: "relu"}
 	block := func(filters, stride int) Layer {
 		return Layer{Type: "residual", Activation: "relu", Layers: []Layer{
@@ -163,26 +173,26 @@ func resnet(d Design, side int) []Layer {
 		}}
 	}
 	layers := []Layer{{Type: "conv", Filters: 16}, norm, block(16, 1), block(32, 2), block(64, 2)}
-	if side > 32 {
+	if data.side > 32 {
 		layers = []Layer{
 			{Type: "conv", Filters: 32, Kernel: 5, Stride: 2}, norm, {Type: "maxpool"},
 			block(32, 1), block(64, 2), block(128, 2),
 		}
 	}
-	if side > 128 {
+	if data.side > 128 {
 		layers = append(layers, block(256, 2))
 	}
 	return append(append(layers, Layer{Type: "globalpool"}), d.dropout()...)
 }
 
 // textCNN finds phrases of up to three words, anywhere in the text.
-func textCNN(d Design, _ int) []Layer {
+func textCNN(d Design, _ extent) []Layer {
 	return d.afterSequence(Layer{Type: "conv", Filters: 128, Activation: "relu"})
 }
 
 // recurrent takes the largest state over all steps, which learns from long texts
 // far sooner than the last state does.
-func recurrent(d Design, _ int) []Layer {
+func recurrent(d Design, _ extent) []Layer {
 	return d.afterSequence(Layer{Type: d.Preset, Units: 64, Bidirectional: true})
 }
 
@@ -193,7 +203,7 @@ func (d Design) afterSequence(first Layer) []Layer {
 
 // recommender gives the head both an MLP's view of all columns and the products
 // of the embeddings, which an MLP is slow to learn.
-func recommender(d Design, _ int) []Layer {
+func recommender(d Design, _ extent) []Layer {
 	return append([]Layer{dense(64), {Type: "interactions"}}, d.dropout()...)
 }
 
