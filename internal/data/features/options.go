@@ -56,7 +56,7 @@ type Options struct {
 	ImageRecipe *pixels.Recipe
 	// Tokenizer is the content of a tokenizer.json.
 	Tokenizer string
-	// MostTokens is how many the pretrained network reads, if its files say.
+	// MostTokens, if set, is how many of a text the model can afford to read.
 	MostTokens int
 }
 

@@ -40,6 +40,8 @@ type Text struct {
 	Length  int   `json:"length"`
 	Levels  int   `json:"levels"`
 	Padding int64 `json:"padding,omitempty"`
+	// Once counts the words at the end of the vocabulary that training saw only once.
+	Once int `json:"once,omitempty"`
 }
 
 // A textProfile summarises the words in cells.
@@ -120,15 +122,16 @@ func (d *decider) decideText(c *columnProfile) (Column, error) {
 	if len(words) == 0 {
 		return Column{}, unusable("text in which no word repeats")
 	}
+	repeated := len(words)
 	if all, exact := c.Text.Words.Words(); exact && d.options.Text.Vocabulary == 0 && len(all) <= fewWords {
-		for _, once := range all[len(words):] {
+		for _, once := range all[repeated:] {
 			if isSpelled(once.Text) {
 				words = append(words, once.Text)
 			}
 		}
 	}
-	length := cmp.Or(d.options.Text.Length, roundLength(c.Text.usualLength()))
-	return Column{Type: TypeText, Vocabulary: words, Text: &Text{Length: length, Levels: FirstWord + len(words)}}, nil
+	length := cmp.Or(d.options.Text.Length, roundLength(c.Text.usualLength(), cmp.Or(d.options.MostTokens, usualTextLength)))
+	return Column{Type: TypeText, Vocabulary: words, Text: &Text{Length: length, Levels: FirstWord + len(words), Once: len(words) - repeated}}, nil
 }
 
 // isSpelled tells a word from a number or a code, which is unlikely to come again.
@@ -140,12 +143,13 @@ func (d *decider) decideTokenized(c *columnProfile) (Column, error) {
 		return Column{}, err
 	}
 	d.spec.Tokenizer = d.options.Tokenizer
+	most := min(usualTextLength, cmp.Or(d.options.MostTokens, t.MaxLength()))
 	// Some words take several pieces, and two special tokens go around them.
-	length := cmp.Or(d.options.Text.Length, min(roundLength(c.Text.usualLength()*4/3+2), cmp.Or(d.options.MostTokens, t.MaxLength())))
+	length := cmp.Or(d.options.Text.Length, roundLength(c.Text.usualLength()*4/3+2, most))
 	return Column{Type: TypeText, Text: &Text{Length: length, Levels: t.Size(), Padding: t.PadID()}}, nil
 }
 
-func roundLength(words int) int { return min(max((words+7)/8*8, 8), usualTextLength) }
+func roundLength(words, most int) int { return min(max((words+7)/8*8, 8), most) }
 
 func (e *encoder) encodeTexts(s slot, column arrow.Array) error {
 	pretrained, err := e.tokenizer()

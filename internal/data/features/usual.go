@@ -83,7 +83,8 @@ func (s slot) textBin(text string, ids []int64, fitted bool) int {
 	}
 	unknown := 0
 	for _, id := range ids {
-		unknown += bit(fitted && id == UnknownWord)
+		// A word that came once stands, among the training rows, for those that new rows bring.
+		unknown += bit(fitted && (id == UnknownWord || id >= int64(s.Text.Levels-s.Text.Once)))
 	}
 	return s.edges.bin(float32(unknown) / float32(max(len(ids), 1)))
 }

@@ -22,6 +22,7 @@ func (Learner) Features(ctx context.Context, j job.Job) (options features.Option
 	if err != nil {
 		return options, nil, err
 	}
+	options.MostTokens = architecture.Design(j.Model).MostWords()
 	var wanted architecture.Wanted
 	if isForeign(base) {
 		wanted = architecture.Wants(base.Network)

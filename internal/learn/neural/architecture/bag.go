@@ -46,6 +46,15 @@ func (a *assembler) bagOf(tokens nn.Value, in Input) nn.Value {
 	return x
 }
 
+// MostWords is how many of a text the design can afford to read, or 0 for the usual number.
+// Unless something else is chosen, text gets a bag of words, which is cheap.
+func (d Design) MostWords() int {
+	if d.Preset == "bag" || d.startsWithBag() || d.Preset == "" && d.From == "" && len(d.Layers) == 0 {
+		return 512
+	}
+	return 0
+}
+
 func bagDropout(rows int64) float32 {
 	if rows >= manyTexts {
 		return 0.5

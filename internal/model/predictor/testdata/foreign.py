@@ -146,6 +146,27 @@ def main() -> None:
         {},
     )
     save(
+        "sound",  # the peaks of frames of 400 samples, 200 apart
+        [
+            node("Unsqueeze", ["samples", "second"], ["channel"]),
+            node("MaxPool", ["channel"], ["frames"], kernel_shape=[400], strides=[200]),
+        ],
+        [value("samples", FLOAT, ["n", "length"])],
+        [value("frames", FLOAT, ["n", 1, "frames"])],
+        {"second": np.array([1], dtype=np.int64)},
+    )
+    save(
+        "two_lengths",
+        [
+            node("Mul", ["source", "mask"], ["seen"]),
+            node("ReduceSum", ["seen", "second"], ["sum"]),
+            node("Add", ["target", "sum"], ["y"]),
+        ],
+        [value("source", FLOAT, ["n", "s"]), value("mask", FLOAT, ["n", "s"]), value("target", FLOAT, ["n", "t"])],
+        [value("y", FLOAT, ["n", "t"])],
+        {"second": np.array([1], dtype=np.int64)},
+    )
+    save(
         "greedy",  # asks for 8 GB
         [
             node("ConstantOfShape", ["size"], ["huge"]),
