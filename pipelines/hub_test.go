@@ -1,10 +1,13 @@
 package pipelines_test
 
 import (
+	"compress/gzip"
+	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -50,4 +53,30 @@ func TestAnImageCheckpointIsFineTunedAndKeepsItsRecipe(t *testing.T) {
 func TestUnderfittingIsFound(t *testing.T) {
 	r := toyTrial(t, "model=mlp", "train.epochs=4", "train.learning_rate=0.0003", "train.schedule=constant")
 	wantDiagnosis(t, r.train().Out, "underfitted", "still falling", "--epochs 12")
+}
+
+// fewQuestions gives the first 15 questions of each of Banking77's classes, and its whole test set.
+func fewQuestions(t *testing.T) (data, test string) {
+	dir := filepath.Join(folderIn(t, "GRADBEAM_SHARED"), "data")
+	file, err := os.Open(filepath.Join(dir, "banking77-train.csv.gz"))
+	noError(t, err)
+	defer file.Close()
+	unpacked, err := gzip.NewReader(file)
+	noError(t, err)
+	rows, err := csv.NewReader(unpacked).ReadAll()
+	noError(t, err)
+	seen := map[string]int{}
+	rows = slices.DeleteFunc(rows, func(row []string) bool {
+		seen[row[1]]++
+		return seen[row[1]] > 15
+	})
+	var text strings.Builder
+	noError(t, csv.NewWriter(&text).WriteAll(rows))
+	return toyFile(t, text.String()), filepath.Join(dir, "banking77-test.csv.gz")
+}
+
+// TF-IDF with logistic regression reaches 0.764 on these rows.
+func TestDefaultsOnFewTexts(t *testing.T) {
+	data, test := fewQuestions(t)
+	reaches(t, "accuracy", newTrial(t, data, "data.label=category").train().figure("accuracy", test), 0.78, 1)
 }

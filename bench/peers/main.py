@@ -10,6 +10,7 @@ import calls
 import commands
 import networks
 import scoring
+import sentences
 import training
 from harness import HEADER, Bench, Row
 
@@ -27,6 +28,7 @@ WORKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "infer-int8": networks.in_precision("int8"),
     "predict": commands.whole_predict,
     "request": commands.one_request,
+    "embed": sentences.embed,
     "jpeg": scoring.jpeg_files,
     "csv": scoring.csv_rows,
     "small": scoring.small_table,

@@ -45,6 +45,8 @@ type PredictText struct {
 	Length    int    `json:"length,omitempty"`    // the most tokens a row
 	Prompt    string `json:"prompt,omitempty"`    // the name of one of the model's, or a text
 	Chunk     int    `json:"chunk,omitempty"`     // the tokens in each window of a long text
+	// Entities says what a token classifier labels: tokens, or whole words.
+	Entities string `json:"entities,omitempty"`
 	// Hypothesis is what each of the candidates is put into, in place of {}.
 	Hypothesis string `json:"hypothesis,omitempty"`
 }

@@ -55,7 +55,7 @@ func TestTextBecomesPaddedIDs(t *testing.T) {
 	o := Options{Data: job.Data{Columns: map[string]string{"x": TypeText}, Text: job.Text{Length: 4, Vocabulary: 3}}}
 	spec := specOf(t, o, labelled(text("x", "good café", "Good, GOOD cafe!", "bad! bad! good", "once")))
 	wantEqual(t, "vocabulary", spec.Columns[0].Vocabulary, "[good ! bad]")
-	wantEqual(t, "inputs", spec.Inputs()[1], "{x.tokens [4] 5 0}")
+	wantEqual(t, "inputs", spec.Inputs()[1], "{x.tokens [4] 5 0 [good ! bad]}")
 	got := indicesOf(t, spec, labelled(text("x", "BÄD film!", "", "NA", "good good bad bad good")))
 	wantEqual(t, "ids", got, "[4 1 3 0 0 0 0 0 0 0 0 0 2 2 4 4]")
 }

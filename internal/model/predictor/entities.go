@@ -15,6 +15,12 @@ import (
 // outside is the label of a token that belongs to no entity.
 const outside = "O"
 
+// What is labelled: each token, or each word by its first token.
+const (
+	byTokens = "tokens"
+	byWords  = "words"
+)
+
 // An Entity is a stretch of a text that a token classifier has labelled.
 type Entity struct {
 	Label, Text string
@@ -51,6 +57,10 @@ func (f *foreign) entitiesIn(text string, logits []float32) (entities []Entity) 
 		if token.Special {
 			continue
 		}
+		if token.Continues && f.setup.Text.Entities == byWords && len(entities) > 0 {
+			entities[len(entities)-1].End = token.End
+			continue
+		}
 		softmax(probabilities, logits[i*classes:][:classes])
 		probability := slices.Max(probabilities)
 		kind, begins := strings.CutPrefix(f.labels[slices.Index(probabilities, probability)], "B-")
@@ -66,7 +76,7 @@ func (f *foreign) entitiesIn(text string, logits []float32) (entities []Entity) 
 	characters := []rune(text)
 	for i, e := range entities {
 		entities[i].Text = string(characters[e.Start:e.End])
-		if _, rest, prefixed := strings.Cut(e.Label, "-"); prefixed && strings.Index(e.Label, "-") == 1 {
+		if prefix, rest, cut := strings.Cut(e.Label, "-"); cut && len(prefix) == 1 {
 			entities[i].Label = rest // of a scheme that also has E-, S-, L- or U-
 		}
 	}

@@ -57,6 +57,8 @@ func (f *foreign) checkTask() error {
 	case f.task == classifying && entails && !f.readsPairs():
 		return errors.New("the model says whether one text entails another: name two columns, as in `predict.text.column` premise,hypothesis, " +
 			"or the classes to choose from with `predict.candidates`")
+	case f.task != tagging && f.setup.Text.Entities != "":
+		return errors.New("predict.text.entities is for a token classifier (leave it out)")
 	case f.task == tagging && f.prompt != "":
 		return errors.New("a token classifier takes no prompt (leave `predict.text.prompt` out)")
 	case f.tokenizer == nil && (f.task == tagging || f.setup.Text.Chunk > 0):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -48,7 +49,9 @@ func TestFilesBesideAnExportCountAsBesideACheckpoint(t *testing.T) {
 
 func TestEachChoiceOfTheFilesCanBeOverruled(t *testing.T) {
 	rows := textBatch("text", "Anna paid in Oslo")
-	embed := func(s Setup) []float64 { return must(tinyModel(t, "bert-dense", s).Answer(rows, Options{})).Outputs[0].Row(0) }
+	embed := func(s Setup) []float64 {
+		return must(tinyModel(t, "bert-dense", s).Answer(rows, Options{})).Outputs[0].Row(0)
+	}
 	usual := embed(Setup{})
 	if named := embed(Setup{Text: job.PredictText{Prompt: "anna paid: "}}); !slices.Equal(named, usual) {
 		t.Errorf("the default prompt, spelled out, gives %v and not %v", named, usual)
@@ -143,6 +146,20 @@ func TestEntitiesOfAWindowAreLocatedInTheWholeText(t *testing.T) {
 	}
 }
 
+func TestEntitiesOfWholeWords(t *testing.T) {
+	text := readReferences(tinyModels).Texts[4]
+	splitsAWord := func(entities string) bool {
+		a := must(tinyModel(t, "roberta-tagger", Setup{Text: job.PredictText{Entities: entities}}).Answer(pairsOf([]string{text}), Options{}))
+		characters := []rune(" " + text + " ")
+		return len(a.Entities[0]) == 0 || slices.ContainsFunc(a.Entities[0], func(e Entity) bool {
+			return unicode.IsLetter(characters[e.Start]) && unicode.IsLetter(characters[e.Start+1])
+		})
+	}
+	if !splitsAWord(byTokens) || splitsAWord(byWords) {
+		t.Error("only labelling by tokens should start an entity inside a word")
+	}
+}
+
 func TestAForeignClassifierIsEvaluatedByNameOrNumber(t *testing.T) {
 	p, all := tinyModel(t, "distilbert-classifier", Setup{}), readReferences(tinyModels)
 	var want []referenceRow
@@ -155,8 +172,9 @@ func TestAForeignClassifierIsEvaluatedByNameOrNumber(t *testing.T) {
 	rows := textBatch("text|truth", all.Texts[0]+"|positive", all.Texts[1]+"|0", all.Texts[3]+"|NA")
 	rejects, err := p.Evaluate(tally, rows, "truth")
 	report := tally.Report()
+	got, _ := report.Figure("loss")
 	loss := -(math.Log(want[0].Probabilities[1]) + math.Log(want[1].Probabilities[0])) / 2
-	if err != nil || len(rejects) != 1 || report.Rows != 2 || math.Abs(report.Figures()["loss"]-loss) > 1e-4 {
+	if err != nil || len(rejects) != 1 || report.Rows != 2 || math.Abs(got-loss) > 1e-4 {
 		t.Errorf("want a loss of %v: %v %v\n%v", loss, err, rejects, report)
 	}
 	wantError(t, tinyModel(t, "bert-dense", Setup{}).CheckEvaluate(rows.Record.Schema(), "truth"), "neither a class nor a number")
@@ -171,7 +189,7 @@ func TestAForeignNumberIsEvaluatedAsARegression(t *testing.T) {
 	p := must(Open(t.Context(), path))
 	tally := p.NewTally()
 	must(p.Evaluate(tally, textBatch("a|label|b", "1|24|2", "3|40|4"), ""))
-	if got := tally.Report().Figures()["rmse"]; got != 3 {
+	if got, _ := tally.Report().Figure("rmse"); got != 3 {
 		t.Errorf("the error is %v, want 3", got)
 	}
 }

@@ -97,7 +97,7 @@ func compareWithReferences(t *testing.T, dir string) {
 // compareRow gives the largest difference in a probability or a score, or 1 less the cosine.
 func compareRow(t *testing.T, a Answers, i int, want referenceRow) (off float64) {
 	t.Helper()
-	allowed := 1e-3
+	allowed := 1e-4
 	switch {
 	case want.Embedding != nil:
 		got := a.Outputs[0].Row(i)

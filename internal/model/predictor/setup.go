@@ -32,6 +32,8 @@ func CheckSetup(s Setup) error {
 		return fmt.Errorf("predict.text.length is %d; it must be from %d to %d", s.Text.Length, hub.MinTokens, hub.MaxTokens)
 	case s.Text.Chunk != 0 && s.Text.Chunk < minWindow:
 		return fmt.Errorf("`predict.text.chunk` is %d; a window must have at least %d tokens", s.Text.Chunk, minWindow)
+	case s.Text.Entities != "" && s.Text.Entities != byTokens && s.Text.Entities != byWords:
+		return fmt.Errorf("predict.text.entities is %q; it must be %s or %s", s.Text.Entities, byTokens, byWords)
 	case len(s.Candidates) == 1 || slices.Contains(s.Candidates, "") || !slices.Equal(s.Candidates, Distinct(s.Candidates)):
 		return errors.New("`predict.candidates` must be two or more different classes, separated by commas")
 	case len(s.Candidates) > 0 && len(s.Output) > 0:

@@ -24,6 +24,7 @@ const (
 	ShortRounds    Kind = "rounds too short"
 	TooManyThreads Kind = "more threads than cores"
 	Overfitting    Kind = "overfitting"
+	Underfitted    Kind = "underfitted"
 )
 
 // A Finding is something that holds a run back. Backquotes mark settings.
@@ -70,7 +71,7 @@ func (r Run) Diagnose() (d Diagnosis) {
 	d.Summary = strings.Join(append([]string{e.bottleneck()}, e.remarks()...), " ")
 	// One reader that is slow makes a run look input-bound too.
 	slowest := cmp.Or(e.slowWorker(), e.lateTask(), e.inputBound())
-	for _, f := range []*Finding{e.noBetterThanGuessing(), e.tooManyThreads(), slowest, e.shortRounds(), e.overfitting()} {
+	for _, f := range []*Finding{e.noBetterThanGuessing(), e.tooManyThreads(), slowest, e.shortRounds(), e.overfitting(), e.underfitted()} {
 		if f != nil {
 			d.Findings = append(d.Findings, *f)
 		}

@@ -35,7 +35,7 @@ func TestDefaultsSuitTheInputs(t *testing.T) {
 	for want, inputs := range map[string][]Input{
 		"mlp (dense 128, dropout 0.1, dense 128, dropout 0.1)":     {numbers, user},
 		"cnn (conv 32, maxpool, conv 64, maxpool, dense 128)":      {image(28), numbers, review},
-		"textcnn (conv 128, globalmaxpool, dense 64, dropout 0.3)": {numbers, review, title},
+		"bag (bag 256, residual [dense 64])": {numbers, review, title},
 		"gru (gru 64, globalmaxpool, dense 64, dropout 0.3)":       {series},
 		"recommender (":    {user, item, numbers},
 		"resnet (conv 32,": {image(96)},

@@ -58,7 +58,7 @@ func TestPaddingChangesNothing(t *testing.T) {
 		{Type: "residual", Layers: []Layer{{Type: "conv", Filters: 64, Kernel: 4}}}, {Type: "layernorm"},
 		{Type: "gru", Units: 5}, {Type: "dropout", Rate: 0.1}, {Type: "lstm", Units: 4, Bidirectional: true},
 	}
-	for _, d := range []Design{{Preset: "linear"}, {Preset: "mlp"}, {Preset: "textcnn"}, {Preset: "lstm"}, {Preset: "gru"}, {Layers: stacked}} {
+	for _, d := range []Design{{Preset: "linear"}, {Preset: "mlp"}, {Preset: "bag"}, {Preset: "textcnn"}, {Preset: "lstm"}, {Preset: "gru"}, {Layers: stacked}} {
 		m := build(d, 3, review, title)
 		for i := range m.Weights() { // the padding's embedding too
 			m.Weights()[i] += float32(math.Sin(float64(i))) / 10

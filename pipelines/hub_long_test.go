@@ -1,0 +1,25 @@
+//go:build long
+
+package pipelines_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func TestBanking77FromMiniLM(t *testing.T) {
+	data, test := fewQuestions(t)
+	r := newTrial(t, data, "data.label=category", "model=hf://sentence-transformers/all-MiniLM-L6-v2").train()
+	reaches(t, "accuracy", r.figure("accuracy", test), 0.88, 1)
+}
+
+func TestAntsAndBeesFromResNet18(t *testing.T) {
+	dir := t.TempDir()
+	noError(t, exec.Command("tar", "-xzf", filepath.Join(folderIn(t, "GRADBEAM_SHARED"), "data/ants-bees.tar.gz"), "-C", dir).Run())
+	accuracy := func(model string) float64 {
+		return newTrial(t, filepath.Join(dir, "ants/train"), "model="+model).train().figure("accuracy", filepath.Join(dir, "ants/val"))
+	}
+	reaches(t, "accuracy", accuracy("hf://timm/resnet18.a1_in1k"), 0.92, 1)
+	reaches(t, "accuracy with BatchNorm folded", accuracy(filepath.Join(folderIn(t, "GRADBEAM_MODELS"), "resnet18/model.onnx")), 0.88, 1)
+}
