@@ -15,6 +15,8 @@ type traits struct {
 	batchNorm, folded bool
 	// scale is the root mean square of the weights of a layer, one of the smaller.
 	scale float64
+	// width is that of its embeddings, if it has any.
+	width int
 }
 
 // leastJudged is the size from which a matrix shows whether it has been trained.
@@ -25,6 +27,9 @@ func examine(m *nn.Model) (b traits) {
 	var convolutions, random, trained int
 	for _, p := range m.Params() {
 		b.batchNorm = b.batchNorm || p.Kind == nn.Statistic
+		if p.Kind == nn.Rows {
+			b.width = max(b.width, p.Shape[len(p.Shape)-1])
+		}
 		if len(p.Shape) < 2 || p.Kind == nn.Rows || p.Size() == 0 {
 			continue
 		}
@@ -89,11 +94,14 @@ func exceedsChance(sums []float64, variance float64) bool {
 }
 
 // rate is a step of Adam that is small beside the weights. BatchNorm undoes
-// any change in a layer's scale, so with it they bear more.
+// any change in a layer's scale, so with it they bear more, as do those of a narrow text model.
 func (b traits) rate() float32 {
 	share, most := 5e-4, 2e-4
-	if b.batchNorm {
+	switch {
+	case b.batchNorm:
 		share, most = 2e-3, 1e-3
+	case b.width > 0:
+		share, most = min(0.75/float64(b.width), 2e-3), 1e-4
 	}
 	rate := min(max(share*b.scale, 2e-6), most)
 	unit := math.Pow10(int(math.Floor(math.Log10(rate))))

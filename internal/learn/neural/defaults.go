@@ -94,6 +94,8 @@ func (w workload) epochs(batchSize, workers int) int {
 	switch {
 	case w.headIsDone():
 		return 1
+	case w.fitsHead && w.images:
+		steps, least, most = 200, 3, 5
 	case w.pretrained:
 		steps, least, most = 200, 3, 10
 	case w.images:

@@ -21,6 +21,8 @@ const (
 	// One row in checkEvery is held back to choose the penalty.
 	checkEvery = 5
 	headSteps  = 100
+	// A head of many classes that is sure of every row leaves the layers little to learn, so it is penalised more if they are to.
+	extraPenalty = 10
 )
 
 // logitVariances stand for penalties on the head's weights, from the strongest down.
@@ -43,7 +45,12 @@ func (t *training) firstWeights(ctx context.Context) ([]float32, error) {
 	}
 	// The head's weights and bias are the last of the flat vector.
 	weights, params := slices.Clone(t.initial.Weights()), t.initial.Params()
-	if err := fitHead(ctx, weights[params[len(params)-2].Offset:], rows, lossOf(t.start)); err != nil {
+	head, extra := params[len(params)-2].Offset, float32(1)
+	trainsLayers := slices.ContainsFunc(params, func(p nn.Param) bool { return p.Offset < head && p.Kind != nn.Frozen })
+	if trainsLayers && len(t.start.Spec().Label.Classes) > 2 {
+		extra = extraPenalty
+	}
+	if err := fitHead(ctx, weights[head:], rows, lossOf(t.start), extra); err != nil {
 		return nil, err
 	}
 	t.fitted = weights
@@ -80,7 +87,8 @@ func (t *training) frozenFeatures(ctx context.Context) (rows nn.Examples, err er
 }
 
 // fitHead replaces head, a dense layer's weights and then its bias, with a penalised fit to rows.
-func fitHead(ctx context.Context, head []float32, rows nn.Examples, loss nn.Loss) error {
+// The penalty is extra times the one that suits the head alone.
+func fitHead(ctx context.Context, head []float32, rows nn.Examples, loss nn.Loss, extra float32) error {
 	count, width := rows.Inputs[0].Shape[0], rows.Inputs[0].Shape[1]
 	mean, scale := standardise(rows.Inputs[0])
 	l, err := newLinear(width, head[len(head)-len(head)/(width+1):], loss)
@@ -93,7 +101,7 @@ func fitHead(ctx context.Context, head []float32, rows nn.Examples, loss nn.Loss
 			return err
 		}
 	}
-	if err := l.fit(ctx, rows, variance); err != nil {
+	if err := l.fit(ctx, rows, variance/extra); err != nil {
 		return err
 	}
 	copy(head, l.model.Weights())

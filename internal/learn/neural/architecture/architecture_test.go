@@ -33,10 +33,10 @@ func build(d Design, outputs int, inputs ...Input) *nn.Model {
 
 func TestDefaultsSuitTheInputs(t *testing.T) {
 	for want, inputs := range map[string][]Input{
-		"mlp (dense 128, dropout 0.1, dense 128, dropout 0.1)":     {numbers, user},
-		"cnn (conv 32, maxpool, conv 64, maxpool, dense 128)":      {image(28), numbers, review},
-		"bag (bag 256, residual [dense 64])": {numbers, review, title},
-		"gru (gru 64, globalmaxpool, dense 64, dropout 0.3)":       {series},
+		"mlp (dense 128, dropout 0.1, dense 128, dropout 0.1)": {numbers, user},
+		"cnn (conv 32, maxpool, conv 64, maxpool, dense 128)":  {image(28), numbers, review},
+		"bag (bag 256, residual [dense 64])":                   {numbers, review, title},
+		"gru (gru 64, globalmaxpool, dense 64, dropout 0.3)":   {series},
 		"recommender (":    {user, item, numbers},
 		"resnet (conv 32,": {image(96)},
 	} {
