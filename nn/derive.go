@@ -60,6 +60,15 @@ func (m *Model) TrainingLast(layers int) (*Model, error) {
 	return newModel(surgery.TrainLast(m.graph, layers), m.weights)
 }
 
+// WithFixedStatistics returns a model that shares m's weights, and whose BatchNorm
+// layers use their running statistics in training too. Those become [Frozen].
+func (m *Model) WithFixedStatistics() (*Model, error) {
+	if m.unreadable != nil {
+		return nil, m.unreadable
+	}
+	return newModel(surgery.FixStatistics(m.graph), m.weights)
+}
+
 // derive returns a model of g with m's weights, on m's engine.
 func (m *Model) derive(g *graph.Graph, err error) (*Model, error) {
 	if err != nil {

@@ -26,7 +26,7 @@ func examine(m *nn.Model) (b traits) {
 	var scales []float64
 	var convolutions, random, trained int
 	for _, p := range m.Params() {
-		b.batchNorm = b.batchNorm || p.Kind == nn.Statistic
+		b.batchNorm = b.batchNorm || p.Kind == nn.Statistic || p.Kind == nn.Frozen && len(p.Shape) == 1
 		if p.Kind == nn.Rows {
 			b.width = max(b.width, p.Shape[len(p.Shape)-1])
 		}

@@ -51,6 +51,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 		w.pretrained = !w.base.untrained || w.headOnly
 		j.Train.FitHead = cmp.Or(j.Train.FitHead, new(w.pretrained))
 		w.fitsHead = *j.Train.FitHead
+		w.base.batchNorm = w.base.batchNorm && !fixesStatistics(j.Train, spec.Rows)
 	} else if j.Train.FitHead != nil && *j.Train.FitHead {
 		return j, errors.New("train.fit_head is for fine-tuning another program's model (leave it out)")
 	}

@@ -49,6 +49,9 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 	default:
 		initial, err = architecture.FineTune(design, base.Network, spec.Inputs(), head, seed)
 	}
+	if err == nil && fixesStatistics(j.Train, spec.Rows) {
+		initial, err = initial.WithFixedStatistics()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -78,4 +81,11 @@ func priorHead(label features.Label, classWeights []float32) architecture.Head {
 	default:
 		return architecture.Head{Outputs: len(bias), Bias: bias}
 	}
+}
+
+// fixesStatistics reports whether a pretrained BatchNorm keeps its own. Those of few rows are
+// noisy, and undo the fitted head in more steps than the run has to mend it.
+func fixesStatistics(t job.Train, rows int64) bool {
+	const fewRows = 500
+	return t.FitHead != nil && *t.FitHead && rows < fewRows
 }

@@ -10,15 +10,29 @@ import (
 // TrainLast returns a copy of g in which only the last layers are trained, or
 // all if there are no more than that. The flat vector is laid out as before.
 func TrainLast(g *graph.Graph, layers int) *graph.Graph {
-	early := frozenParams(g, layers)
-	kinds := naturalKinds(g)
+	early, kinds := frozenParams(g, layers), naturalKinds(g)
+	return withKinds(g, func(p *graph.Value) graph.ParamKind {
+		if kind, used := kinds[p]; used && !early[p] {
+			return kind
+		}
+		return graph.Frozen
+	})
+}
+
+// FixStatistics returns a copy of g in which BatchNorm trains with its running statistics, and leaves them alone.
+func FixStatistics(g *graph.Graph) *graph.Graph {
+	return withKinds(g, func(p *graph.Value) graph.ParamKind {
+		if p.Param.Kind == graph.Statistic {
+			return graph.Frozen
+		}
+		return p.Param.Kind
+	})
+}
+
+func withKinds(g *graph.Graph, kindOf func(*graph.Value) graph.ParamKind) *graph.Graph {
 	result, copies := &graph.Graph{Inputs: g.Inputs}, graph.Copies{}
 	for _, p := range g.Params {
-		kind, used := kinds[p]
-		if early[p] || !used {
-			kind = graph.Frozen
-		}
-		copies[p] = result.AddParam(p.Name, kind, p.Param.Shape...)
+		copies[p] = result.AddParam(p.Name, kindOf(p), p.Param.Shape...)
 	}
 	for _, n := range g.Nodes {
 		result.CopyNode(n, copies.Of(n.Inputs), copies)
