@@ -33,10 +33,14 @@ def run(*command: str | Path) -> float:
     return time.perf_counter() - began
 
 
-def peak_megabytes(*command: str | Path) -> float:
-    """Asks GNU time, since a child of this process would start out with its peak."""
-    done = subprocess.run(["/usr/bin/time", "--format=%M", *command], check=True, capture_output=True, text=True)
-    return int(done.stderr.split()[-1]) * 1024 / 1e6
+def plan(gradbeam: str, model: Path, data: Path, files: int) -> tuple[float, float]:
+    """Returns the seconds and the peak megabytes of a command that lists a table, and then stops for want of a column."""
+    command = [gradbeam, "evaluate", "--model", model, "--data", data, "--label", "absent"]
+    # A child of this process would start out with its peak, so GNU time measures.
+    done = subprocess.run(["/usr/bin/time", "--format=%e %M", *command], check=False, capture_output=True, text=True)
+    assert f"Data: {files:,} " in done.stderr, done.stderr
+    seconds, kilobytes = done.stderr.split()[-2:]
+    return float(seconds), int(kilobytes) * 1024 / 1e6
 
 
 def rows(first: int, count: int) -> pa.Table:
@@ -109,8 +113,8 @@ def planning(gradbeam: str, work: Path, files: int) -> None:
     print("\n| planning | files | seconds | peak MB |\n|---|---|---|---|")
     for count in (files // 10, files):
         for name, data in write_logs(work, count).items():
-            command = (gradbeam, "doctor", data)
-            print(f"| {name} | {count:,} | {run(*command):.2f} | {peak_megabytes(*command):.0f} |")
+            seconds, megabytes = plan(gradbeam, work / "model", data, count)
+            print(f"| {name} | {count:,} | {seconds:.2f} | {megabytes:.0f} |")
 
 
 def starting(commands: dict[str, str]) -> None:

@@ -19,6 +19,7 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/testing/storetest"
+	"github.com/gradbeam/gradbeam/transforms/infer"
 )
 
 var (
@@ -222,8 +223,34 @@ func TestTrainingKeepsItsSnapshotAndTakesNestedFields(t *testing.T) {
 	d.contains(d.ok("predict --model run --data delta/changed --where id=10 --out all.jsonl").stderr, "version 6")
 	d.contains(d.read("all.jsonl"), `"customer":{"rank":10,"tag":"t"}`)
 	d.equal(strings.Contains(d.read("all.jsonl"), "customer.rank"), false)
+	checkNestedFieldsInGo(d)
 	d.ok("predict --model run --data delta/changed --where id<3 --keep customer.rank --out kept.parquet")
 	d.equal(d.cells(table.Source{Path: "kept.parquet"}, "customer.rank"), "[(null) 2]")
+}
+
+// checkNestedFieldsInGo gives the model batches that have only the struct.
+func checkNestedFieldsInGo(d desk) {
+	model, err := infer.Open(d.Context(), "run", infer.Keep("customer.rank"))
+	d.check(err)
+	splits, err := tables.ListSplits(d.Context(), table.Source{Path: "delta/changed", Where: "id = 10"}, 0)
+	d.check(err)
+	var ranks []string
+	d.check(table.ReadSplit(d.Context(), splits[0], func(b table.Batch) error {
+		scored, err := model.PredictBatch(b)
+		for row := range scored.Len() {
+			ranks = append(ranks, scored.Record.Column(0).ValueStr(row))
+		}
+		return err
+	}))
+	d.equal(ranks, "[10]")
+}
+
+func TestOutputsInsideAnOutputStay(t *testing.T) {
+	d := newDesk(t)
+	d.write("a.csv", customers("a"))
+	d.ok("predict --model model.onnx --data a.csv --out scores/day=1")
+	d.ok("predict --model model.onnx --data a.csv --out scores --partition-by plan")
+	d.equal(d.ids("scores/day=1"), "[a]")
 }
 
 func TestAnotherFilterOnTheSameFiles(t *testing.T) {

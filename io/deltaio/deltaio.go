@@ -5,6 +5,7 @@
 package deltaio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -48,7 +49,7 @@ func plan(ctx context.Context, src table.Source, place iter.Seq[table.Piece]) (t
 	if err != nil {
 		return table.Plan{}, err
 	}
-	s.table = &lake.Table{ID: s.metadata.ID, Root: root.Path, Version: strconv.FormatInt(version, 10)}
+	s.table = &lake.Table{ID: cmp.Or(s.metadata.ID, root.Path), Root: root.Path, Version: strconv.FormatInt(version, 10)}
 	if s.table.Columns, err = s.metadata.columns(s.protocol); err != nil {
 		return table.Plan{}, fmt.Errorf("cannot read the Delta Lake table %s: %w", root.Path, err)
 	}

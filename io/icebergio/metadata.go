@@ -135,7 +135,7 @@ func (m *metadata) scanOf(wanted, folder string) (*scan, error) {
 		return nil, errors.New("it needs table encryption, which gradbeam lacks")
 	}
 	home := storage.Join(lake.StoragePath(m.Location))
-	t := &lake.Table{ID: cmp.Or(m.UUID, home), Root: cmp.Or(folder, home), Home: home, Version: strconv.FormatInt(chosen.ID, 10)}
+	t := &lake.Table{ID: cmp.Or(m.UUID, home), Root: cmp.Or(folder, home), Home: home, FilesFirst: true, Version: strconv.FormatInt(chosen.ID, 10)}
 	if chosen.SchemaID == nil || *chosen.SchemaID != schemaID { // the columns have changed since it was written
 		t.Version += "/" + strconv.Itoa(schemaID)
 	}

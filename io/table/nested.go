@@ -159,3 +159,11 @@ func namesOf(schema *arrow.Schema) (names []string) {
 	}
 	return names
 }
+
+// WithFields returns b with a further column for each name that is a field of one of its structs, such as customer.score.
+func (b Batch) WithFields(names ...string) Batch {
+	if b.Record != nil {
+		b.Record = Source{Fields: names}.view(b.Record.Schema()).of(b.Record)
+	}
+	return b
+}

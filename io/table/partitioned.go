@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/internal/base/suggest"
 	"github.com/gradbeam/gradbeam/io/internal/celltext"
 	"github.com/gradbeam/gradbeam/io/internal/folders"
@@ -156,10 +157,21 @@ func (w *partitionWriter) Flush(ctx context.Context) ([]part, error) {
 	return w.partWriter.Flush(ctx)
 }
 
-// holdsParts reports whether dir is the output's folder or a partition of it.
-func (t target) holdsParts(dir string) bool {
-	for dir != t.dir && dir != storage.Dir(dir) && strings.Contains(storage.Base(dir), "=") {
-		dir = storage.Dir(dir)
+// partFolders returns a test for the output's folder and its partitions. A key=value
+// folder that has a _SUCCESS or a ledger among these files is another run's output.
+func (t target) partFolders(files []storage.File) func(dir string) bool {
+	others := map[string]bool{}
+	for _, f := range files {
+		if dir := storage.Dir(f.Path); storage.Base(f.Path) == successName {
+			others[dir] = true
+		} else if storage.Base(dir) == bridge.LedgerName {
+			others[storage.Dir(dir)] = true
+		}
 	}
-	return dir == t.dir
+	return func(dir string) bool {
+		for dir != t.dir && !others[dir] && strings.Contains(storage.Base(dir), "=") {
+			dir = storage.Dir(dir)
+		}
+		return dir == t.dir
+	}
 }

@@ -55,8 +55,9 @@ func (t target) checkFolder(ctx context.Context) error {
 		return fmt.Errorf("%s is a file; name a folder, or a file that ends in .%s", t.Path, strings.Join(formatNames(canWrite), " or ."))
 	}
 	files, err := storage.List(ctx, t.dir)
+	holdsParts := t.partFolders(files)
 	for _, f := range files {
-		if name := storage.Base(f.Path); t.holdsParts(storage.Dir(f.Path)) && strings.HasPrefix(name, "part-") && !ownPart.MatchString(name) {
+		if name := storage.Base(f.Path); holdsParts(storage.Dir(f.Path)) && strings.HasPrefix(name, "part-") && !ownPart.MatchString(name) {
 			return fmt.Errorf("%s holds another program's output (%s); choose another folder", t.Path, name)
 		}
 	}
@@ -117,10 +118,11 @@ func (t target) removeStrays(ctx context.Context, keep map[string]bool) error {
 		return err
 	}
 	rejects, thinned := storage.Join(t.dir, rejectsName), map[string]bool{}
+	holdsParts := t.partFolders(files)
 	for _, f := range files {
 		dir := storage.Dir(f.Path)
 		ours := ownPart.MatchString(storage.Base(f.Path)) || scratch.IsTemporary(f.Path)
-		if !ours || keep[f.Path] || dir != rejects && !t.holdsParts(dir) {
+		if !ours || keep[f.Path] || dir != rejects && !holdsParts(dir) {
 			continue
 		}
 		if err := storage.Remove(ctx, f.Path); err != nil {

@@ -118,6 +118,7 @@ func (fn *tallyFn) ProcessElement(ctx context.Context, b table.Batch, _ func([]b
 	if fn.tally == nil {
 		fn.tally = model.NewTally()
 	}
+	b = b.WithFields(append(model.Named(predictor.Options{Inputs: fn.Inputs}), model.LabelNames(fn.Label)...)...)
 	lost, err := model.Evaluate(fn.tally, b, fn.Label, fn.Inputs...)
 	if err != nil || len(lost) == 0 {
 		return err

@@ -38,6 +38,7 @@ func (fn *batchFn) ProcessElement(ctx context.Context, b table.Batch, emit func(
 	if err != nil {
 		return err
 	}
+	b = b.WithFields(model.Named(fn.Options)...)
 	return model.InSlices(b, fn.Options, func(slice table.Batch) error {
 		began := time.Now()
 		scored, remarks, err := model.Predict(slice, fn.Options)

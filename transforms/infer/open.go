@@ -80,6 +80,6 @@ func (p *Predictor) Predict(rows any) ([]Answer, error) {
 // PredictBatch returns the rows of b that could be scored, with the model's
 // columns added. The others join its rejects.
 func (p *Predictor) PredictBatch(b table.Batch) (table.Batch, error) {
-	scored, _, err := p.model.Predict(b, p.options)
+	scored, _, err := p.model.Predict(b.WithFields(p.model.Named(p.options)...), p.options)
 	return scored, err
 }

@@ -40,6 +40,9 @@ const (
 	NestedKey = "gradbeam.nested"
 )
 
+// LedgerName is that of the hidden folder in which a driver keeps its record of an output.
+const LedgerName = "_ledger"
+
 // An Output is a table.Sink as a driver sees it. Workers write parts, which
 // become the output when they are assembled. B is table.Batch and S is table.Summary.
 type Output[B, S any] interface {

@@ -25,6 +25,8 @@ type Table struct {
 	Keys []Column `json:",omitempty"`
 	// Home is the folder by which the log's paths begin, if it is not Root: the table was moved.
 	Home string `json:",omitempty"`
+	// FilesFirst says that a file's own column wins over [Reading.Values].
+	FilesFirst bool `json:",omitempty"`
 }
 
 // A File is a live data file.

@@ -82,7 +82,7 @@ func (r *reader) scan(ctx context.Context, piece table.Piece, reading Reading, c
 		return fmt.Errorf("%s has the format %q, which cannot be read", piece.Path, reading.Format)
 	}
 	return scan(ctx, piece, func(own *arrow.Schema) (typed.Request, error) {
-		p, err := project(columns, own.Fields(), reading.Values)
+		p, err := r.project(columns, own.Fields(), reading.Values)
 		if err != nil {
 			return typed.Request{}, fmt.Errorf("%s: %w", piece.Path, err)
 		}
@@ -114,7 +114,7 @@ type source struct {
 	cells arrow.Array // of the value, as many as the longest batch had
 }
 
-func project(columns []Column, own []arrow.Field, values map[string]*string) (p projection, _ error) {
+func (t *Table) project(columns []Column, own []arrow.Field, values map[string]*string) (p projection, _ error) {
 	var fields []arrow.Field
 	for _, c := range columns {
 		f, err := c.field()
@@ -122,10 +122,11 @@ func project(columns []Column, own []arrow.Field, values map[string]*string) (p 
 			return p, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		s := source{Column: c, value: c.Default}
-		if value, constant := values[c.Key()]; constant {
-			s.value = value
-		} else if at := c.findIn(own); at >= 0 {
+		value, constant := values[c.Key()]
+		if at := c.findIn(own); at >= 0 && (t.FilesFirst || !constant) {
 			s.field = &own[at]
+		} else if constant {
+			s.value = value
 		}
 		fields, p.sources = append(fields, f), append(p.sources, s)
 	}

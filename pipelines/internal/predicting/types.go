@@ -2,6 +2,7 @@ package predicting
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -99,6 +100,8 @@ func (s *typeSurvey) open() []retype.Column {
 	return slices.DeleteFunc(slices.Clone(s.columns), func(c retype.Column) bool { return c.Types == 0 })
 }
 
+var errAllText = errors.New("no column can have a type")
+
 func (s *typeSurvey) read(ctx context.Context, split table.Split) error {
 	columns := s.open()
 	if len(columns) == 0 {
@@ -113,8 +116,14 @@ func (s *typeSurvey) read(ctx context.Context, split table.Split) error {
 			at, _ := b.Column(columns[i].Name)
 			columns[i].Narrow(b.Record.Column(at).(*array.String))
 		}
+		if !slices.ContainsFunc(columns, func(c retype.Column) bool { return c.Types != 0 }) {
+			return errAllText
+		}
 		return nil
 	})
+	if errors.Is(err, errAllText) {
+		err = nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, seen := range columns {

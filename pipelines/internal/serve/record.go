@@ -17,6 +17,7 @@ import (
 type source struct {
 	columns []int
 	as      string
+	fields  []field
 }
 
 // record gives the model's columns for the rows that have no problem, having
@@ -59,7 +60,7 @@ func (t *rows) record(m *model) (arrow.RecordBatch, error) {
 
 // cell gives nil for a missing value.
 func (s source) cell(r row) ([]byte, error) {
-	switch v := r.first(s.columns); {
+	switch v := s.valueIn(r); {
 	case s.as == features.TypeImage && r.file != nil:
 		return r.file, nil
 	case v.isMissing():
@@ -75,10 +76,12 @@ func (t *rows) bind(m *model) (*arrow.Schema, []source, error) {
 	}
 	sources := make([]source, len(m.Inputs))
 	for i, in := range m.Inputs {
-		sources[i] = source{t.find(in.Name, m.schema.HasField), in.Type}
+		sources[i] = source{t.find(in.Name, m.schema.HasField), in.Type, t.fieldsFor(in.Name)}
 	}
 	present := func(i int) bool {
-		return len(sources[i].columns) > 0 || m.Inputs[i].Name == m.image && t.list[0].file != nil
+		has := func(r row) bool { return sources[i].valueIn(r) != nil }
+		return len(sources[i].columns) > 0 || len(sources[i].fields) > 0 && slices.ContainsFunc(t.list, has) ||
+			m.Inputs[i].Name == m.image && t.list[0].file != nil
 	}
 	return m.schema, sources, m.checkPresent(present, t.names)
 }
@@ -147,7 +150,7 @@ func (t *rows) bindForeign(m *model) (*arrow.Schema, []source, error) {
 	}
 	inputs, sources := make([]arrow.Field, len(chosen)), make([]source, len(chosen))
 	for i, c := range chosen {
-		inputs[i], sources[i] = textField(c.Name), source{found[c.Column], c.Type}
+		inputs[i], sources[i] = textField(c.Name), source{columns: found[c.Column], as: c.Type}
 	}
 	return arrow.NewSchema(inputs, nil), sources, nil
 }

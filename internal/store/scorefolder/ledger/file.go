@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
@@ -19,7 +20,7 @@ import (
 const formatVersion = 1
 
 // Dir returns the hidden folder, in an output folder, that holds the ledger.
-func Dir(out string) string { return storage.Join(out, "_ledger") }
+func Dir(out string) string { return storage.Join(out, bridge.LedgerName) }
 
 func pathIn(out string) string { return storage.Join(Dir(out), "ledger.jsonl") }
 

@@ -1,0 +1,21 @@
+package predictor
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Named returns the input columns that the model and the options name. Any may be a field of a struct.
+func (p *Predictor) Named(o Options) []string { return slices.Concat(p.Columns(), o.Keep, o.Inputs) }
+
+// LabelNames returns the further columns that evaluating reads. label, if set, replaces the model's own.
+func (p *Predictor) LabelNames(label string) []string {
+	if p.Spec == nil {
+		return []string{label}
+	}
+	names := []string{cmp.Or(label, p.Spec.Label.Name)}
+	if p.Spec.Weight != nil {
+		names = append(names, p.Spec.Weight.Name)
+	}
+	return names
+}
