@@ -284,7 +284,11 @@ func TestPartitionedOutput(t *testing.T) {
 	t.Run("OthersReadIt", func(t *testing.T) {
 		const script = `
 import duckdb, pandas, polars
-frames = [pandas.read_parquet("scores", dtype_backend="pyarrow"), polars.read_parquet("scores/**/*.parquet", hive_partitioning=True), duckdb.read_parquet("scores").df()]
+frames = [
+    pandas.read_parquet("scores", dtype_backend="pyarrow"),
+    polars.read_parquet("scores/**/*.parquet", hive_partitioning=True),
+    duckdb.sql("from read_parquet('scores')").df(),
+]
 for f in frames:
     print("[" + " ".join(sorted(f"{i}:{p if isinstance(p, str) else ''}:{m}" for i, p, m in zip(f["id"], f["place"], f["model_id"]))) + "]")`
 		out, err := desk{t}.python("-c", script).Output()

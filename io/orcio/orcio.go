@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/internal/typed"
 	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -59,16 +60,8 @@ func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, err
 		return nil, err
 	}
 	defer f.stored.Close()
-	var pieces []table.Piece
-	var rows, held int64
-	for i, s := range f.stripes {
-		if held >= size && rows > piece.Row {
-			pieces = append(pieces, piece)
-			piece.Start, piece.Row, held = int64(i), rows, 0
-		}
-		piece.End, rows, held = int64(i+1), rows+s.rows, held+s.dataBytes
-	}
-	return append(pieces, piece), nil
+	stripe := func(i int) (rows, bytes int64) { return f.stripes[i].rows, f.stripes[i].dataBytes }
+	return gather.CutBlocks(piece, len(f.stripes), stripe, size), nil
 }
 
 func scan(ctx context.Context, piece table.Piece, ask func(own *arrow.Schema) (typed.Request, error)) error {

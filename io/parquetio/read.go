@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/internal/typed"
 	"github.com/gradbeam/gradbeam/io/internal/where"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -37,16 +38,9 @@ func cut(ctx context.Context, split table.Split, size int64) ([]table.Piece, err
 		return nil, err
 	}
 	defer f.stored.Close()
-	var pieces []table.Piece
-	var rows, held int64
-	for i, group := range f.meta.RowGroups {
-		if held >= size && rows > piece.Row {
-			pieces = append(pieces, piece)
-			piece.Start, piece.Row, held = int64(i), rows, 0
-		}
-		piece.End, rows, held = int64(i+1), rows+group.NumRows, held+group.TotalByteSize
-	}
-	return append(pieces, piece), nil
+	groups := f.meta.RowGroups
+	group := func(i int) (rows, bytes int64) { return groups[i].NumRows, groups[i].TotalByteSize }
+	return gather.CutBlocks(piece, len(groups), group, size), nil
 }
 
 func scan(ctx context.Context, piece table.Piece, ask func(own *arrow.Schema) (typed.Request, error)) error {

@@ -51,7 +51,11 @@ class Iceberg:
         from pyiceberg.catalog.sql import SqlCatalog
 
         self.scratch = tempfile.TemporaryDirectory()
-        store = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": "us-east-1"} if folder.startswith("s3:") else {}
+        store = (
+            {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": "us-east-1"}
+            if folder.startswith("s3:")
+            else {}
+        )
         store["s3.resolve-region"] = "false"
         catalogue = SqlCatalog("test", uri=f"sqlite:///{self.scratch.name}/catalogue.db", **store)
         catalogue.create_namespace("shop")

@@ -45,6 +45,20 @@ func CutRows(file table.Piece, rows, rowBytes, size int64) (pieces []table.Piece
 	return pieces
 }
 
+// CutBlocks divides a file between its n blocks, such as row groups, into pieces of about size bytes. Their ranges count blocks.
+func CutBlocks(file table.Piece, n int, block func(i int) (rows, bytes int64), size int64) (pieces []table.Piece) {
+	var passed, held int64
+	for i := range n {
+		if held >= size && passed > file.Row {
+			pieces = append(pieces, file)
+			file.Start, file.Row, held = int64(i), passed, 0
+		}
+		rows, bytes := block(i)
+		file.End, passed, held = int64(i+1), passed+rows, held+bytes
+	}
+	return append(pieces, file)
+}
+
 // CheckUnchanged fails if a file that was cut has another size now.
 func CheckUnchanged(piece table.Piece, size int64) error {
 	if piece.End > 0 && size != piece.Size {
