@@ -31,6 +31,8 @@ type PredictParams struct {
 	Top           int
 	// Threshold is the probability from which the positive class is predicted; nil is 0.5.
 	Threshold *float64
+	// Explain adds so many of the columns that moved each row's answer most, with their effects.
+	Explain int
 	// Verbatim leaves alone, in a single CSV file, text that a spreadsheet would run as a formula.
 	Verbatim bool
 
@@ -87,7 +89,7 @@ type Drift struct {
 func Predict(ctx context.Context, p PredictParams) (PredictResult, error) {
 	result, err := predicting.Predict(ctx, predicting.Params{
 		Job: p.Job.settings, Model: p.Model, Out: p.Out, Format: p.Format, Verbatim: p.Verbatim, PartitionBy: p.PartitionBy, ModelID: p.ModelID,
-		Options: predictor.Options{Keep: p.Keep, Inputs: p.Inputs, AllProbabilities: p.Probabilities, Threshold: p.Threshold, Top: p.Top},
+		Options: predictor.Options{Keep: p.Keep, Inputs: p.Inputs, AllProbabilities: p.Probabilities, Threshold: p.Threshold, Top: p.Top, Explain: p.Explain},
 		Date:    p.Date, Rescore: p.Rescore, Prune: p.Prune, Copies: p.Copies, Table: p.Table, Console: console.Console(p.Console),
 	})
 	last := result.LastRun
@@ -109,6 +111,10 @@ type EvaluateParams struct {
 	// Model and Inputs are as in [PredictParams].
 	Model  string
 	Inputs []string
+	// By names a column for each of whose values the figures are given too.
+	By string
+	// Threshold is as in [PredictParams].
+	Threshold *float64
 	// Date is the day that placeholders in paths stand for, as in [PredictParams].
 	Date    string
 	Console Console
@@ -116,5 +122,6 @@ type EvaluateParams struct {
 
 // Evaluate measures a model on labelled data. It leaves printing the report to the caller.
 func Evaluate(ctx context.Context, p EvaluateParams) (eval.Report, error) {
-	return predicting.Evaluate(ctx, p.Job.settings, p.Model, p.Inputs, p.Date, console.Console(p.Console))
+	asked := predicting.Evaluation{Inputs: p.Inputs, Date: p.Date, By: p.By, Threshold: p.Threshold}
+	return predicting.Evaluate(ctx, p.Job.settings, p.Model, asked, console.Console(p.Console))
 }

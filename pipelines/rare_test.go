@@ -47,10 +47,18 @@ func checkRareClass(t *testing.T, workers int) {
 	theirs, err := strconv.ParseFloat(strings.TrimSpace(string(reference)), 64)
 	noError(t, err)
 
-	r := newTrial(t, toyFile(t, training), "data.label=label", fmt.Sprint("train.workers=", workers)).train()
+	r := newTrial(t, toyFile(t, training), "data.label=label", "model=mlp", fmt.Sprint("train.workers=", workers)).train()
 	testFile, rate := toyFile(t, test), float64(strings.Count(test, ",1\n"))/100_000
 	reaches(t, "the true rate", rate, 0.004, 0.006)
 	reaches(t, "pr_auc", r.figure("pr_auc", testFile), theirs-0.03, 1)
+	reaches(t, "mean probability over the true rate", r.meanProbability(testFile)/rate, 0.8, 1.2)
+}
+
+// The bound on pr_auc is below a network's, which suits this smooth table better.
+func TestTreesOnARareClass(t *testing.T) {
+	r, test := newTrial(t, toyFile(t, rareRows(50_000, 1)), "data.label=label").train(), rareRows(100_000, 2)
+	testFile, rate := toyFile(t, test), float64(strings.Count(test, ",1\n"))/100_000
+	reaches(t, "pr_auc", r.figure("pr_auc", testFile), 0.32, 1)
 	reaches(t, "mean probability over the true rate", r.meanProbability(testFile)/rate, 0.8, 1.2)
 }
 

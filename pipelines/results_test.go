@@ -3,6 +3,7 @@ package pipelines
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
@@ -11,13 +12,16 @@ import (
 )
 
 // shapeOf spells a type without the names of its structs.
-func shapeOf(t reflect.Type) (shape string) {
+func shapeOf(t reflect.Type, within ...reflect.Type) (shape string) {
+	if i := slices.Index(within, t); i >= 0 {
+		return fmt.Sprint("the type at depth ", i)
+	}
 	switch t.Kind() {
 	case reflect.Slice:
-		return "[]" + shapeOf(t.Elem())
+		return "[]" + shapeOf(t.Elem(), within...)
 	case reflect.Struct:
 		for f := range t.Fields() {
-			shape += fmt.Sprintf("%s %s %s\n", f.Name, f.Tag, shapeOf(f.Type))
+			shape += fmt.Sprintf("%s %s %s\n", f.Name, f.Tag, shapeOf(f.Type, append(within, t)...))
 		}
 		return shape
 	}

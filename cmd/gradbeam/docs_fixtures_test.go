@@ -54,6 +54,10 @@ var standIns = map[string]func(s *shell, name string){
 	"fashion/":  fashion, // which $FASHION_MNIST names
 	"examples/": copyOf(filepath.Join(repository, "examples")),
 
+	"xgb.ubj":    imported("classes.ubj"),
+	"lgbm.txt":   imported("binary.txt"),
+	"orders.csv": imported("rows.csv"),
+
 	"resnet18.onnx": file(imageModel),
 	"minilm/": func(s *shell, name string) {
 		copyOf(fixtures+"/text")(s, name)
@@ -81,6 +85,10 @@ func (s *shell) write(name, content string) { desk{s.t}.write(filepath.Join(s.di
 
 func file(content func() string) func(*shell, string) {
 	return func(s *shell, name string) { s.write(name, content()) }
+}
+
+func imported(name string) func(*shell, string) {
+	return file(func() string { return readSource("internal/model/imported/testdata/" + name) })
 }
 
 func copyOf(dir string) func(*shell, string) {

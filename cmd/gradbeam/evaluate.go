@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,11 @@ func evaluateCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	var params pipelines.EvaluateParams
-	command.Flags().StringVar(&params.Model, "model", "", modelHelp)
+	models := command.Flags().StringArray("model", nil, modelHelp+"; repeat it to compare several")
 	f := newJobFlags(command)
 	f.text("label", "data.label", "the `COLUMN` of true labels (default: the one trained on, or label)")
+	command.Flags().StringVar(&params.By, "by", "", "also give the figures for each value of this `COLUMN`")
+	f.addThreshold(&params.Threshold)
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
 	command.Flags().StringVar(&params.Date, "date", "", dateHelp)
 	f.addForeign(&params.Inputs)
@@ -29,6 +32,10 @@ func evaluateCommand() *cobra.Command {
 			return err
 		}
 		params.Console = f.console()
+		if len(*models) > 1 {
+			return compareModels(command, params, *models, *asJSON)
+		}
+		params.Model = cmp.Or(*models...)
 		report, err := pipelines.Evaluate(command.Context(), params)
 		if err != nil {
 			return err
@@ -40,4 +47,16 @@ func evaluateCommand() *cobra.Command {
 		return err
 	}
 	return command
+}
+
+func compareModels(command *cobra.Command, params pipelines.EvaluateParams, models []string, asJSON bool) error {
+	comparison, err := pipelines.Compare(command.Context(), params, models)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(command, comparison)
+	}
+	_, err = fmt.Fprintln(command.OutOrStdout(), comparison)
+	return err
 }

@@ -13,7 +13,7 @@ func TestASettingThatWouldBeLostIsAnError(t *testing.T) {
 		"train --label a --set data.label=b":              `data.label is given twice: as "a" by --label`,
 		"train --set train.epochs=1 --set train.epochs=2": "train.epochs is given twice",
 		"train --floor auc=0.5 --floor auc=0.6":           "has a floor already",
-		"evaluate --model a --model b":                    "given twice",
+		"predict --model a --model b":                     "given twice",
 		"predict --threshold 0.1 --threshold 0.2":         "given twice",
 		"serve --listen :1 --listen :2":                   "given twice",
 		"report run --out a --out b":                      "given twice",
@@ -36,5 +36,5 @@ func TestFlagsAddUpInAnyOrder(t *testing.T) {
 	d := newDesk(t)
 	d.write("rows.csv", "a,b,c,y\n"+strings.Repeat("1,2,3,no\n2,3,4,yes\n", 20))
 	got := d.ok("train --data rows.csv --label y --ignore a --ignore b --set model.hidden=7 --model mlp --dry-run")
-	d.contains(got.stdout, "mlp", "22 parameters")
+	d.contains(got.stdout, "mlp", "dense 7")
 }

@@ -40,6 +40,7 @@ again into the same folder, predict scores only the files that are new or change
 	flags.StringSliceVar(&params.PartitionBy, "partition-by", nil, "write the parts into key=value folders of these `COLUMNS`")
 	flags.BoolVar(&params.ModelID, "model-id", false, "add the column model_id, which names the model that scored each row")
 	f.addAnswer(&params.Probabilities, &params.Top, &params.Threshold)
+	flags.IntVar(&params.Explain, "explain", 0, "add the `K` columns that moved each row's answer most, and their effects")
 	flags.BoolVar(&params.Verbatim, "verbatim", false, "leave text that a spreadsheet would run as a formula as it is")
 	asJSON := flags.Bool("json", false, "print the counts and the drift as one JSON object")
 
@@ -74,14 +75,18 @@ func (f *jobFlags) addAnswer(probabilities *bool, top *int, threshold **float64)
 	flags := f.command.Flags()
 	flags.BoolVar(probabilities, "probabilities", false, "add every class's probability")
 	flags.IntVar(top, "top", 0, "add the `K` likeliest classes and their probabilities")
-	flags.Func("threshold", "with two classes, predict the positive one from probability `P` up (default 0.5)", func(text string) error {
+	f.addThreshold(threshold)
+	f.list("output", "predict.output", "give these `TENSORS` of the model instead; embedding is the layer before its head")
+}
+
+func (f *jobFlags) addThreshold(threshold **float64) {
+	f.command.Flags().Func("threshold", "with two classes, predict the positive one from probability `P` up (default 0.5)", func(text string) error {
 		p, err := strconv.ParseFloat(text, 64)
 		if *threshold = &p; err != nil {
 			return errors.New("it takes a probability, such as 0.8")
 		}
 		return nil
 	})
-	f.list("output", "predict.output", "give these `TENSORS` of the model instead; embedding is the layer before its head")
 }
 
 // addForeign adds the flags that say how another program's model is fed and run.

@@ -155,7 +155,7 @@ func TestServeFollowsWhatIsPublishedToGCS(t *testing.T) {
 	d.equal(ask(), `{"prediction":"yes","probability":0.5}`+"\n")
 
 	d.write("sales.csv", "calls,churned\n"+strings.Repeat("1,stays\n2,stays\n8,goes\n9,goes\n", 10))
-	d.ok("train --data sales.csv --label churned --epochs 1 --out run --publish " + published)
+	d.ok("train --data sales.csv --label churned --out run --publish " + published)
 	for deadline := time.Now().Add(time.Minute); strings.Contains(ask(), "yes") && time.Now().Before(deadline); {
 		time.Sleep(50 * time.Millisecond)
 	}

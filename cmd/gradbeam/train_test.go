@@ -11,7 +11,7 @@ func TestTheFirstCommandPrintsHeldOutAccuracy(t *testing.T) {
 	command, stderr := process(t, "train", "--data", "../../examples/digits.csv", "--label", "digit", "--out", t.TempDir()), new(strings.Builder)
 	command.Stderr = stderr
 	stdout, err := command.Output()
-	found := regexp.MustCompile(`Held-out accuracy ([0-9.]+)`).FindSubmatch(stdout)
+	found := regexp.MustCompile(`Held-out loss [0-9.]+, accuracy ([0-9.]+)`).FindSubmatch(stdout)
 	if err != nil || found == nil {
 		t.Fatalf("%v\n%s%s", err, stdout, stderr)
 	}
@@ -20,7 +20,7 @@ func TestTheFirstCommandPrintsHeldOutAccuracy(t *testing.T) {
 	}
 	// Beam's logging would show here.
 	for line := range strings.Lines(stderr.String()) {
-		if !regexp.MustCompile(`^(epoch |Trained in |[A-Za-z ]+\.\.\. )`).MatchString(line) {
+		if !regexp.MustCompile(`^(tree |Trained in |[A-Za-z ]+\.\.\. )`).MatchString(line) {
 			t.Errorf("standard error has %q", line)
 		}
 	}

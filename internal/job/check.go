@@ -18,21 +18,36 @@ const (
 	maxBatchSize = 1 << 20
 	maxWorkers   = 4096
 	maxThreads   = 1024
+	maxLeaves    = 1 << 20
+	maxDepth     = 1024
+	maxClusters  = 1 << 16
 	maxCount     = 1 << 30
 )
 
 // Check reports the first setting that is wrong whatever the data.
 func (j Job) Check() error {
-	return cmp.Or(j.Data.check(), j.Train.check(), j.Platform.check())
+	return cmp.Or(j.Data.check(), j.Model.check(), j.Train.check(), j.Platform.check())
 }
 
 func (d Data) check() error {
 	return cmp.Or(
-		oneOf("data.task", d.Task, "classify", "regress"),
+		oneOf("data.task", d.Task, "classify", "regress", "cluster"),
 		upTo("data.max_rejects", value(d.MaxRejects), 1<<53),
 		upTo("data.sample", d.Sample, 1<<53),
 		upTo("data.block_mb", d.BlockMB, 1024),
 		d.Validation.check(),
+	)
+}
+
+func (m Model) check() error {
+	if m.Leaves == 1 {
+		return errors.New("model.leaves is 1; a tree needs at least 2")
+	}
+	return cmp.Or(
+		upTo("model.trees", m.Trees, maxEpochs),
+		upTo("model.leaves", m.Leaves, maxLeaves),
+		upTo("model.depth", m.Depth, maxDepth),
+		upTo("model.clusters", m.Clusters, maxClusters),
 	)
 }
 

@@ -10,7 +10,7 @@ import (
 // Difference names the first setting in which j asks for another result than
 // earlier did, or gives "". Spelling out what earlier was resolved to is no
 // change. It passes over what may change while a run goes on: the platform,
-// epochs, workers, and paths, for which the fingerprint stands.
+// epochs, trees, workers, and paths, for which the fingerprint stands.
 func (j Job) Difference(earlier, resolved Job) string {
 	if earlier.Data.Encoding == "" { // the first release found an encoding by itself, which now has to be named
 		j.Data.Encoding = ""
@@ -20,7 +20,7 @@ func (j Job) Difference(earlier, resolved Job) string {
 
 func (j Job) essence() Job {
 	j = j.Training()
-	j.Train.Epochs, j.Train.Workers = 0, 0
+	j.Train.Epochs, j.Model.Trees, j.Train.Workers = 0, 0, 0
 	j.Data.Path = ""
 	for _, path := range j.Paths() {
 		if *path != "" {
@@ -42,7 +42,7 @@ func (j Job) SearchDifference(earlier Job) string {
 
 func (j Job) searchEssence() Job {
 	e := j.essence()
-	e.Train, e.Tune = j.Train, j.Tune
+	e.Model.Trees, e.Train, e.Tune = j.Model.Trees, j.Train, j.Tune
 	e.Tune.Trials, e.Tune.Time, e.Tune.EarlyStopping = 0, "", nil
 	e.Platform = Platform{Runner: j.Platform.Runner, Parallelism: j.Platform.Parallelism, Threads: j.Platform.Threads, Engine: j.Platform.Engine}
 	if e.Platform.Runner == "local" {

@@ -10,6 +10,11 @@ type Model struct {
 
 	From      string `json:"from,omitempty"`      // the model to fine-tune
 	Trainable string `json:"trainable,omitempty"` // all, head, or how many layers before the head
+
+	Trees    int `json:"trees,omitempty"`
+	Leaves   int `json:"leaves,omitempty"` // the most in a tree
+	Depth    int `json:"depth,omitempty"`  // the most splits on the way to a leaf
+	Clusters int `json:"clusters,omitempty"`
 }
 
 // Layer is an entry in a job file's list of layers. Each type uses some of the

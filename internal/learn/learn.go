@@ -6,7 +6,8 @@
 // line in the table of package learners.
 //
 // A learner that goes through the examples in epochs, and keeps the state that does
-// best on held-out rows, finds those parts ready in [Schedule] and [Run].
+// best on held-out rows, finds those parts ready in [Schedule] and [Run]. One that
+// makes whole passes over them finds [Passes] and [Team].
 package learn
 
 import (
@@ -32,6 +33,11 @@ type Learner interface {
 	Start(ctx context.Context, j job.Job, spec *features.Spec) (model.Scorer, error)
 	// Open readies a run for one process.
 	Open(*Run) (Trainer, error)
+}
+
+// A Completer is a learner that has to settle some of a job's data settings before any row is read.
+type Completer interface {
+	Complete(job.Job) (job.Job, error)
 }
 
 // A Trainer takes a run from checkpoint to checkpoint. All the workers and shards
@@ -95,6 +101,9 @@ type Report struct {
 	// Epochs and Peak come from a lone worker whose round has several epochs.
 	Epochs []runfolder.Epoch
 	Peak   *Peak
+	// Passes and Stopped are for a trainer built on [Passes]: how many are done, and whether that is enough.
+	Passes  int64
+	Stopped bool
 }
 
 // A Peak is the best state that a lone worker passed between the ends of a round.
@@ -117,7 +126,8 @@ type Result struct {
 // A Summary describes a run before it trains.
 type Summary struct {
 	// Model and Method are a few words each.
-	Model, Method         string
+	Model, Method string
+	// Parameters is 0 if their number is not known beforehand.
 	Parameters, Trainable int
 	// ModelBytes and CheckpointBytes are estimates.
 	ModelBytes, CheckpointBytes int64

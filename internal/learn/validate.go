@@ -102,7 +102,10 @@ func worse(a, b map[string]float64, metric string) bool {
 
 // Diverged is the error for a round after from whose numbers ran away.
 func (r *Run) Diverged(from runfolder.Checkpoint, how string) error {
-	remedy := fmt.Sprintf("Lower train.learning_rate (now %v) or set train.clip_norm", r.Record.Job.Train.LearningRate)
+	remedy := fmt.Sprintf("Lower train.learning_rate (now %v)", r.Record.Job.Train.LearningRate)
+	if r.Record.Job.Train.Optimizer != "" {
+		remedy += " or set train.clip_norm"
+	}
 	if from.Round > 0 {
 		remedy += fmt.Sprintf(", and overwrite this run; its checkpoints up to round %d are kept", from.Round)
 	}

@@ -2,12 +2,14 @@ package model
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/gradbeam/gradbeam/internal/base/mix"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 )
 
@@ -82,6 +84,27 @@ func (m Metadata) Spec() (*features.Spec, error) {
 	spec := new(features.Spec)
 	if err := json.Unmarshal([]byte(m[SpecKey]), spec); err != nil {
 		return nil, fmt.Errorf("its features cannot be read: %w", err)
+	}
+	return spec, nil
+}
+
+// Checksum covers the features and the given keys, for a model that lies wholly in its metadata.
+func (m Metadata) Checksum(keys ...string) string {
+	sum := mix.String(m[SpecKey])
+	for _, key := range keys {
+		sum = mix.Hash(sum, mix.String(m[key]))
+	}
+	return fmt.Sprintf("%016x", sum)
+}
+
+// Verified reads the features of such a model, unless its checksum is wrong.
+func (m Metadata) Verified(keys ...string) (*features.Spec, error) {
+	if m[ChecksumKey] != m.Checksum(keys...) {
+		return nil, Damaged(errors.New("its model or features have changed since gradbeam wrote it"))
+	}
+	spec, err := m.Spec()
+	if err != nil {
+		return nil, Damaged(err)
 	}
 	return spec, nil
 }

@@ -26,6 +26,17 @@ type Scorer interface {
 	Marshal() ([]byte, error)
 }
 
+// An Explainer is a scorer that can say why a record got its scores.
+type Explainer interface {
+	// Explain adds to effects how far each of the Spec's columns moved one of the record's scores from that of a usual record.
+	Explain(effects []float64, record []byte, score int) error
+}
+
+// A Teller is a scorer that has something to tell of what training found.
+type Teller interface {
+	Tell() (sentences []string)
+}
+
 // A Reader is the inverse of one kind of scorer's Marshal.
 type Reader func(File) (Scorer, error)
 

@@ -37,6 +37,7 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 				s.checkTraces()
 			})
 			t.Run("many workers", func(t *testing.T) { newSite(t, o, t.TempDir()).matches(trainWide) })
+			t.Run("trees and clusters", func(t *testing.T) { newSite(t, o, t.TempDir()).matches(trainTables) })
 			t.Run("doctor", func(t *testing.T) { newSite(t, o, gcs.Root).diagnose() })
 			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, inOwnProcesses(o), t.TempDir()) })
 			switch e {

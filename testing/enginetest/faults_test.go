@@ -21,7 +21,7 @@ import (
 )
 
 // midway names a file that a worker writes in the middle of each step.
-var midway = map[string]string{train.name: "/round-000002/shard-", predict.name: "part-"}
+var midway = map[string]string{train.name: "/round-000002/shard-", trainTables.name: "/round-000002/state-", predict.name: "part-"}
 
 // strike lets fault happen once, while a worker waits for its upload in the middle of a step.
 func strike(gcs *storetest.GCS, in step, fault func()) {
@@ -46,7 +46,7 @@ func (s site) wantRecovery(reason string) {
 func checkKilledWorker(t *testing.T, o runners.Options, gcs *storetest.GCS) {
 	signs := t.TempDir()
 	s := newSite(t, o, gcs.Root, "platform.env."+signsVariable+"="+signs)
-	for _, step := range []step{train, predict} {
+	for _, step := range []step{train, predict, trainTables} {
 		strike(gcs, step, func() { signal(living(signs), syscall.SIGKILL) })
 		s.matches(step)
 		s.wantRecovery("")
@@ -95,7 +95,7 @@ func (s site) listing() (lines []string) {
 }
 
 func TestEveryDoFnMayRunTwice(t *testing.T) {
-	newSite(t, runners.Options{}, t.TempDir(), "platform.engine.run_twice=true").matches(train, evaluate, predict)
+	newSite(t, runners.Options{}, t.TempDir(), "platform.engine.run_twice=true").matches(train, evaluate, predict, trainTables)
 }
 
 func TestGCSMayAnswer503(t *testing.T) {

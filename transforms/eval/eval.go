@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
@@ -34,6 +35,17 @@ type settings struct {
 	limit           table.RejectLimit
 	setup           predictor.Setup
 	inputs          []string
+	slicing         predictor.Slicing
+}
+
+// By also gives the figures for each value of a column, as the Report's Slices.
+func By(column string) Option {
+	return func(set *settings) { set.slicing.By = column }
+}
+
+// Threshold predicts the positive one of two classes from this probability up, in place of 0.5.
+func Threshold(probability float64) Option {
+	return func(set *settings) { set.slicing.Threshold = &probability }
 }
 
 // Feeding is exported only for the evaluate command, and may change in any release.
@@ -83,7 +95,7 @@ func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Op
 		opt(&set)
 	}
 	ref := predictor.Ref{Path: scoring.Model("eval.Evaluate's model", model.Path), Setup: set.setup, Spellings: set.spellings}
-	fn := &tallyFn{Model: ref, Label: set.label, Inputs: set.inputs, Limit: set.limit, Job: rand.Text()}
+	fn := &tallyFn{Model: ref, Label: set.label, Inputs: set.inputs, Slicing: set.slicing, Limit: set.limit, Job: rand.Text()}
 	// FinishBundle can emit only in the global window.
 	batches := beam.WindowInto(s, window.NewGlobalWindows(), table.Batches(s, rows))
 	tallies := beam.ParDo(s, fn, scoring.After(s, batches, model.Ready))
@@ -92,11 +104,12 @@ func Evaluate(s beam.Scope, model infer.Model, rows beam.PCollection, opts ...Op
 
 // tallyFn emits one marshalled tally a bundle.
 type tallyFn struct {
-	Model  predictor.Ref
-	Label  string
-	Inputs []string
-	Limit  table.RejectLimit
-	Job    string // tells this transform's rejects from others in the process
+	Model   predictor.Ref
+	Label   string
+	Inputs  []string
+	Slicing predictor.Slicing
+	Limit   table.RejectLimit
+	Job     string // tells this transform's rejects from others in the process
 
 	model scoring.BundleModel
 	tally *metrics.Tally
@@ -118,8 +131,8 @@ func (fn *tallyFn) ProcessElement(ctx context.Context, b table.Batch, _ func([]b
 	if fn.tally == nil {
 		fn.tally = model.NewTally()
 	}
-	b = b.WithFields(append(model.Named(predictor.Options{Inputs: fn.Inputs}), model.LabelNames(fn.Label)...)...)
-	lost, err := model.Evaluate(fn.tally, b, fn.Label, fn.Inputs...)
+	b = b.WithFields(slices.Concat(model.Named(predictor.Options{Inputs: fn.Inputs}), model.LabelNames(fn.Label), []string{fn.Slicing.By})...)
+	lost, err := model.EvaluateSlices(fn.tally, b, fn.Slicing, fn.Label, fn.Inputs)
 	if err != nil || len(lost) == 0 {
 		return err
 	}

@@ -15,7 +15,7 @@ func init() { beam.RegisterCoder(reflect.TypeFor[Report](), encodeReport, decode
 // that `gradbeam evaluate --json` prints. A figure is nil where it does not
 // apply to the task or is undefined on these rows, and is otherwise finite.
 type Report struct {
-	Task    string `json:"task,omitempty"` // "classify" or "regress"
+	Task    string `json:"task,omitempty"` // "classify", "regress" or "cluster"
 	Rows    int64  `json:"rows"`           // that were scored
 	Rejects int64  `json:"rejects"`        // that were not
 	// NonFinite counts the Rows for which the model gave NaN or infinity. If there are any, there are no figures.
@@ -29,6 +29,11 @@ type Report struct {
 	RMSE     *float64 `json:"rmse,omitempty"`
 	MAE      *float64 `json:"mae,omitempty"`
 	R2       *float64 `json:"r2,omitempty"`
+	// Inertia is the sum of the squared distances to the clusters' centres, in the model's scaled space.
+	// Silhouette is measured there too, on a sample if the rows are many. Sizes counts each cluster's rows.
+	Inertia    *float64 `json:"inertia,omitempty"`
+	Silhouette *float64 `json:"silhouette,omitempty"`
+	Sizes      []int64  `json:"cluster_sizes,omitempty"`
 
 	// Classes is in the model's order. With two, the second is the positive one.
 	Classes []Class `json:"classes,omitempty"`
@@ -41,6 +46,15 @@ type Report struct {
 
 	Notices      Notices  `json:"notices,omitzero"`
 	FirstRejects []string `json:"first_rejects,omitempty"` // the place and reason of the first five
+
+	// Slices has the figures for each value of a column, if that was asked for. A missing value is "".
+	Slices []Slice `json:"slices,omitempty"`
+}
+
+// A Slice is the rows that have one value in a column.
+type Slice struct {
+	Value string `json:"value"`
+	Report
 }
 
 // A Class holds one class's figures. Those that would be 0/0 are 0.
@@ -65,9 +79,12 @@ type Notices struct {
 // String lays the report out for people, with no final newline.
 func (r Report) String() string { return recast[metrics.Report](r).String() }
 
-// Figure returns the figure called accuracy, loss, auc, pr_auc, rmse, mae or r2, and whether
-// the report has it. If the model gave NaN or infinity, every figure of its task is present and NaN.
+// Figure returns the figure called accuracy, loss, auc, pr_auc, rmse, mae, r2, inertia or silhouette,
+// and whether the report has it. If the model gave NaN or infinity, every figure of its task is present and NaN.
 func (r Report) Figure(name string) (float64, bool) { return recast[metrics.Report](r).Figure(name) }
+
+// Compare lays out the figures of several models for people, a line for each. A slice's Value names its model.
+func Compare(models []Slice) string { return metrics.Table("model", recast[[]metrics.Slice](models)) }
 
 // recast goes between a Report and a [metrics.Report], which have the same JSON.
 func recast[To any](from any) (to To) {

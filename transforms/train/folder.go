@@ -13,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/base/callsite"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn/learners"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/table"
 	"github.com/gradbeam/gradbeam/transforms/internal/coder"
@@ -59,6 +60,10 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 	if err := json.Unmarshal([]byte(fn.Job), &j); err != nil {
 		return err
 	}
+	j, err := learners.Complete(j)
+	if err != nil {
+		return err
+	}
 	var inputs []runfolder.Input
 	var digest uint64
 	for _, file := range files {
@@ -70,7 +75,7 @@ func (fn *beginFn) begin(ctx context.Context, files []staged) error {
 	if first < 0 {
 		return errors.New("train.Fit was given no rows")
 	}
-	err := fn.Folder.ReadRows(ctx, files[first].Input, func(b table.Batch) (err error) {
+	err = fn.Folder.ReadRows(ctx, files[first].Input, func(b table.Batch) (err error) {
 		j.Data, err = features.Bind(j.Data, b.Record.Schema())
 		return err
 	})

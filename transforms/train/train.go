@@ -1,4 +1,4 @@
-// Package train fits a neural network inside a Beam pipeline.
+// Package train fits a model inside a Beam pipeline.
 package train
 
 import (

@@ -63,10 +63,8 @@ func (r *Reader) Read(ctx context.Context, b *Batch, from, to, limit int64) erro
 			}
 		}
 		offset := int(r.within.at(position-r.start())) * r.rowSize
-		b.rows = append(b.rows, r.rows[offset:][:r.rowSize]...)
-		e := readExample(b.rows[len(b.rows)-r.rowSize:])
-		b.Features, b.Targets, b.Weights = append(b.Features, e.Features), append(b.Targets, e.Target), append(b.Weights, e.Weight)
-		b.Seeds = append(b.Seeds, mix.Hash(r.seed, e.Key))
+		key := b.append(r.rows[offset:][:r.rowSize])
+		b.Seeds = append(b.Seeds, mix.Hash(r.seed, key))
 	}
 	return nil
 }

@@ -163,6 +163,9 @@ func NewReader(missing []string) *Reader {
 	return r
 }
 
+// HasSentinels reports whether some number stands for a missing value.
+func (r *Reader) HasSentinels() bool { return len(r.sentinels) > 0 }
+
 // IsMissingWord reports whether text is one of the missing words.
 func (r *Reader) IsMissingWord(text string) bool { return slices.Contains(r.words, text) }
 

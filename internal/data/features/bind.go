@@ -28,7 +28,10 @@ func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
 	if b.features, err = s.findFeatures(schema); err != nil || use == Predicting {
 		return b, err
 	}
-	if b.label, err = findScalar(schema, "the label (`data.label`)", s.Label.Name); err != nil || s.Weight == nil {
+	if s.Label.Task != Cluster {
+		b.label, err = findScalar(schema, "the label (`data.label`)", s.Label.Name)
+	}
+	if err != nil || s.Weight == nil {
 		return b, err
 	}
 	if _, ok := table.FindColumn(schema, s.Weight.Name); ok || use == Training {

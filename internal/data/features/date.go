@@ -119,11 +119,7 @@ func (e *encoder) encodeDates(s slot, column arrow.Array) {
 		missing := !isTime(v) || placeholder >= 0
 		dst := e.at(row, s)
 		for i, part := range indices {
-			x := s.Numbers[i].Fill
-			if !missing {
-				x = parts[part]
-			}
-			dst = putNumber(dst, s.Numbers[i].apply(x))
+			dst = putNumber(dst, e.value(&s.Numbers[i], parts[part], missing))
 		}
 		if s.Indicator {
 			dst = putFlag(dst, missing)

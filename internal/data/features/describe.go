@@ -18,11 +18,11 @@ func (s *Spec) Describe() (decisions, warnings []string) {
 	var lines groupedLines
 	for i := range s.Columns {
 		c := &s.Columns[i]
-		heading, entry := c.describe()
+		heading, entry := c.describe(s.Raw)
 		lines.add(heading, entry)
 	}
 	for i := range s.Columns {
-		s.Columns[i].addRemarks(&lines)
+		s.Columns[i].addRemarks(&lines, s.Raw)
 	}
 	for _, heading := range lines.headings {
 		decisions = append(decisions, heading+": "+lines.list(heading))
@@ -33,6 +33,8 @@ func (s *Spec) Describe() (decisions, warnings []string) {
 func (l *Label) describe() string {
 	var what string
 	switch {
+	case l.Task == Cluster:
+		what = "cluster the rows: there is no label"
 	case l.Task == Regress:
 		what = fmt.Sprintf("regress %s: mean %s, standard deviation %s", l.Name, amount.Format(l.Mean, 6), amount.Format(l.Scale, 6))
 	case len(l.Classes) == 2:
@@ -46,11 +48,11 @@ func (l *Label) describe() string {
 	return what + " (" + l.Reason + ")"
 }
 
-func (c *Column) describe() (heading, entry string) {
+func (c *Column) describe(raw bool) (heading, entry string) {
 	switch c.Type {
 	case TypeCategory:
 		heading = "categories"
-		if c.Embedded {
+		if c.Embedded && !raw {
 			heading = "categories with embeddings"
 		}
 		return heading, fmt.Sprintf("%s (%d)", c.Name, len(c.Vocabulary))
@@ -68,13 +70,13 @@ func (c *Column) describe() (heading, entry string) {
 	return c.Type + "s", c.Name
 }
 
-func (c *Column) addRemarks(lines *groupedLines) {
+func (c *Column) addRemarks(lines *groupedLines, raw bool) {
 	for _, remark := range []struct {
 		applies bool
 		heading string
 	}{
 		{c.Indicator, "missing in some rows, which the model is told"},
-		{c.Type == TypeNumber && c.Numbers[0].Unit != 0, "heavy tails, on a log scale"},
+		{c.Type == TypeNumber && c.Numbers[0].Unit != 0 && !raw, "heavy tails, on a log scale"},
 		{c.Duration, "durations, in seconds"},
 		{c.Image != nil && c.Image.Backdrop == pixels.Black, "transparent parts are black, since what is drawn is white"},
 		{c.Image != nil && c.Image.Backdrop == pixels.Grey, "transparent parts are grey, since what is drawn is black or white"},

@@ -44,6 +44,7 @@ type encoder struct {
 	semicolons bool
 	problems   []string // by row, the first reason to reject it
 	out        Encoded
+	held       []heldColumn
 
 	// These are for the column at hand.
 	counts [maxBins]int64
@@ -74,6 +75,9 @@ func (s *Spec) Encode(b table.Batch, use Use) (Encoded, error) {
 			e.encodeValues(&s.Label, labels)
 		}
 	}
+	if s.Label.Task == Cluster && use != Predicting {
+		e.out.Targets = make([]float32, e.rows)
+	}
 	if at.weight >= 0 {
 		e.encodeWeights(s.Weight, b.Record.Column(at.weight))
 	}
@@ -82,6 +86,7 @@ func (s *Spec) Encode(b table.Batch, use Use) (Encoded, error) {
 			return Encoded{}, err
 		}
 	}
+	e.putHeld()
 	if classifies && at.label >= 0 {
 		e.countUnseenLabels(labels)
 	}

@@ -118,6 +118,8 @@ type Input struct {
 	Levels  int      // if above 0, the input is int64 indices that get an embedding
 	Padding int      // the index that fills the end of a text
 	Words   []string // of a text whose vocabulary was fitted, from FirstWord on
+	// Numbers counts the elements at the start of a vector that are no categories, unless some come from lists.
+	Numbers int
 }
 
 // IsImage reports whether an example is [C, H, W].
@@ -131,7 +133,8 @@ func (in Input) IsText() bool { return in.Levels > 0 && len(in.Shape) == 1 }
 func (s *Spec) Inputs() []Input {
 	var inputs []Input
 	if width := s.layout().width; width > 0 {
-		inputs = append(inputs, Input{Name: "features", Shape: []int{width}})
+		lists := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Type == TypeVector })
+		inputs = append(inputs, Input{Name: "features", Shape: []int{width}, Numbers: s.layout().numbers * bit(!lists)})
 	}
 	for i := range s.Columns {
 		switch c := &s.Columns[i]; {

@@ -35,18 +35,17 @@ type labelProfile struct {
 // addLabels profiles the label and weight, and returns the rows that have both.
 func (s *profileState) addLabels(o Options, b table.Batch, r roles, share budget) []row {
 	p, schema := &s.Label, b.Record.Schema()
+	weights := newWeigher(o, b, r)
+	if r.label < 0 {
+		return s.addUnlabelled(b, weights)
+	}
 	p.Name, p.OfImages = max(p.Name, schema.Field(r.label).Name), p.OfImages || r.hasImages
 	p.Values.limit(share)
 	p.Spellings.Limit(maxClasses)
-	reader := cellparse.NewReader(o.missingWords())
-	labels, field := reader, schema.Field(r.label)
+	labels, field := weights.reader, schema.Field(r.label)
 	p.Meaning = max(p.Meaning, meaningOf(field))
 	if r.hasImages || o.holdsWords(meaningOf(field)) {
 		labels = cellparse.NewReader(o.Missing) // A folder named NA is a class.
-	}
-	weights := weigher{reader: reader, spelling: spellingOf(o.Spellings()), semicolons: hasSemicolons(schema)}
-	if r.weight >= 0 {
-		weights.column = b.Record.Column(r.weight)
 	}
 	var text textBuffer
 	column := b.Record.Column(r.label)
@@ -75,6 +74,29 @@ func (s *profileState) addLabels(o Options, b table.Batch, r roles, share budget
 		}
 		p.add(key, v, weight)
 		rows = append(rows, row{i, key})
+	}
+	s.Rows += int64(len(rows))
+	return rows
+}
+
+func newWeigher(o Options, b table.Batch, r roles) weigher {
+	w := weigher{reader: cellparse.NewReader(o.missingWords()), spelling: spellingOf(o.Spellings()), semicolons: hasSemicolons(b.Record.Schema())}
+	if r.weight >= 0 {
+		w.column = b.Record.Column(r.weight)
+	}
+	return w
+}
+
+// addUnlabelled is addLabels for rows that are to be clustered.
+func (s *profileState) addUnlabelled(b table.Batch, weights weigher) (rows []row) {
+	for i := range b.Len() {
+		weight, err := weights.at(i)
+		if err != nil {
+			s.NoWeight++
+			continue
+		}
+		s.Label.Weight.Add(weight)
+		rows = append(rows, row{i, rowKey(b.Origins[i])})
 	}
 	s.Rows += int64(len(rows))
 	return rows
@@ -117,6 +139,10 @@ func (d *decider) decideLabel() error {
 		spelling := spellingOf(d.options.Spellings())
 		spelling.DateOrder = ""
 		d.spec.Weight = &Weight{Name: d.options.Weight, Mean: mean, Spelling: spelling}
+	}
+	if d.options.Task == Cluster {
+		label.Task = Cluster
+		return nil
 	}
 	words, exact := p.Spellings.Words()
 	classes := foldClasses(words)
@@ -198,6 +224,9 @@ func (d *decider) decideTarget() error {
 
 // Baseline gives the figures, on the training rows, of guessing the classes' shares or the mean.
 func (l Label) Baseline() map[string]float64 {
+	if l.Task == Cluster {
+		return nil
+	}
 	if len(l.Classes) == 0 {
 		return map[string]float64{"rmse": l.Scale}
 	}

@@ -20,6 +20,7 @@ type layout struct {
 	size    int // bytes in a record
 	numbers int // the float32s that a record starts with
 	width   int // those and the one-hot categories: the length of the feature vector
+	raw     bool
 	slots   []slot
 	classes classIndex
 	reader  *cellparse.Reader
@@ -68,7 +69,7 @@ func (s *Spec) layout() *layout {
 }
 
 func newLayout(s *Spec) *layout {
-	l := &layout{classes: newClassIndex(s.Label.Classes), reader: cellparse.NewReader(slices.Concat(s.Missing, s.AlsoMissing))}
+	l := &layout{raw: s.Raw, classes: newClassIndex(s.Label.Classes), reader: cellparse.NewReader(slices.Concat(s.Missing, s.AlsoMissing))}
 	l.tokenizer = sync.OnceValues(func() (t *tokenizer.Tokenizer, err error) {
 		if s.Tokenizer != "" {
 			t, err = tokenizer.Parse([]byte(s.Tokenizer))

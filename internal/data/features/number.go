@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -112,6 +113,9 @@ func (e *encoder) encodeNumbers(s slot, column arrow.Array) {
 	}
 	mayGroup := s.Spelling.Thousands == "." || groupedBelow > 1
 	e.plain = e.reader.Plain(e.plain, column)
+	if e.raw && !mayGroup && s.numbers() == 1 && e.holdNumbers(s) {
+		return
+	}
 	var unparsed int64
 	for row, x := range e.plain {
 		ok := true
@@ -130,14 +134,58 @@ func (e *encoder) encodeNumbers(s slot, column arrow.Array) {
 			placeholder = slices.Index(s.Placeholders, x)
 		}
 		missing := !ok || placeholder >= 0
-		if missing {
-			x = scaling.Fill
-		}
-		dst := putNumber(e.at(row, s), scaling.apply(x))
+		dst := putNumber(e.at(row, s), e.value(scaling, x, missing))
 		if s.Indicator {
 			dst = putFlag(dst, missing)
 		}
 		s.putPlaceholders(dst, placeholder)
 	}
 	count(&e.out.Unparsed, s.Name, unparsed)
+}
+
+// A heldColumn is raw numbers that wait to be put at an offset of each record.
+type heldColumn struct {
+	offset  int
+	numbers []float32
+}
+
+// holdNumbers is the short way for raw numbers. It does nothing unless all are plain.
+func (e *encoder) holdNumbers(s slot) bool {
+	// Equal bins in a row would wait for each other, so the rows take turns at four tallies.
+	var counts [4][maxBins]int64
+	edges := s.edges
+	for row, x := range e.plain {
+		if math.IsNaN(float64(x)) {
+			return false
+		}
+		counts[row%len(counts)][edges.bin(x)%maxBins]++
+	}
+	for bin := range e.counts {
+		e.counts[bin] = counts[0][bin] + counts[1][bin] + counts[2][bin] + counts[3][bin]
+	}
+	e.held = append(e.held, heldColumn{s.offset, e.plain})
+	spare, _ := spareNumbers.Get().(*[]float32)
+	if e.plain = nil; spare != nil {
+		e.plain = *spare
+	}
+	return true
+}
+
+var spareNumbers sync.Pool
+
+// putHeld fills a few records at a time, which stay in the cache for all columns.
+func (e *encoder) putHeld() {
+	const tileRows = 64
+	size := e.size
+	for first := 0; first < e.rows; first += tileRows {
+		for _, c := range e.held {
+			records := e.out.Records[first*size+c.offset:]
+			for row, x := range c.numbers[first:min(first+tileRows, e.rows)] {
+				order.PutUint32(records[row*size:row*size+numberBytes], math.Float32bits(x))
+			}
+		}
+	}
+	for _, c := range e.held {
+		spareNumbers.Put(new(c.numbers))
+	}
 }

@@ -22,6 +22,7 @@ import (
 const (
 	Classify = "classify"
 	Regress  = "regress"
+	Cluster  = "cluster" // has no label
 )
 
 // The types of column, which Options.Columns can ask for.
@@ -81,7 +82,7 @@ func (o Options) Check(schema *arrow.Schema) (Options, error) {
 	if err := errors.Join(o.checkWords(), o.checkImageSize(), o.checkText()); err != nil {
 		return o, err
 	}
-	if o.Label == "" {
+	if o.Label == "" && o.Task != Cluster {
 		_, labelled := table.FindColumn(schema, imageLabel)
 		switch hasImages := slices.ContainsFunc(schema.Fields(), table.IsImage); {
 		case hasImages && labelled:
@@ -99,7 +100,7 @@ func (o Options) Check(schema *arrow.Schema) (Options, error) {
 
 func (o Options) checkWords() error {
 	errs := []error{
-		checkWord("`data.task`", o.Task, Classify, Regress),
+		checkWord("`data.task`", o.Task, Classify, Regress, Cluster),
 		checkWord("data.date_order", o.DateOrder, dayFirst, monthFirst),
 		checkWord("data.decimal", o.Decimal, ".", ","),
 	}

@@ -2,7 +2,6 @@ package features
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 )
@@ -15,10 +14,8 @@ func (s *Spec) WithSpellings(o job.Spellings) (*Spec, error) {
 	if err := options.checkWords(); err != nil {
 		return nil, err
 	}
-	t := &Spec{
-		Label: s.Label, Rows: s.Rows, Columns: slices.Clone(s.Columns), Missing: s.Missing, Tokenizer: s.Tokenizer,
-		Dropped: s.Dropped, Warnings: s.Warnings, AlsoMissing: o.Missing,
-	}
+	t := s.with()
+	t.AlsoMissing = o.Missing
 	asked := spellingOf(o)
 	t.Label.Spelling = s.Label.Spelling.overlaid(asked)
 	if s.Weight != nil {
@@ -43,7 +40,7 @@ func (s Spelling) overlaid(asked Spelling) Spelling {
 // the named column.
 func (s *Spec) WithLabel(column string) *Spec {
 	t := &Spec{Label: s.Label, Weight: s.Weight, Columns: s.Columns, Missing: s.Missing, Tokenizer: s.Tokenizer}
-	t.AlsoMissing = s.AlsoMissing
+	t.AlsoMissing, t.Raw = s.AlsoMissing, s.Raw
 	t.Label.Name = column
 	t.once.Do(func() { t.compiled = s.layout() })
 	return t

@@ -14,16 +14,18 @@ import (
 
 // roles is what Options say about each column of one schema.
 type roles struct {
-	label, weight int      // weight is -1 without one
+	label, weight int      // -1 without one
 	types         []string // as asked, or "" to decide from the data
 	hasImages     bool
 }
 
 func (o Options) assignRoles(schema *arrow.Schema) (roles, error) {
-	r := roles{weight: -1}
+	r := roles{label: -1, weight: -1}
 	var err error
-	if r.label, err = findScalar(schema, "`data.label`", o.Label); err != nil {
-		return r, err
+	if o.Task != Cluster {
+		if r.label, err = findScalar(schema, "`data.label`", o.Label); err != nil {
+			return r, err
+		}
 	}
 	if o.Weight != "" {
 		if r.weight, err = findScalar(schema, "`data.weight`", o.Weight); err != nil {
@@ -36,8 +38,8 @@ func (o Options) assignRoles(schema *arrow.Schema) (roles, error) {
 	if r.types, err = o.askedTypes(schema); err != nil {
 		return r, err
 	}
-	if asked := r.types[r.label]; asked != "" {
-		return r, fmt.Errorf("the label %q cannot be set to %s by `data.ignore` or data.columns: `data.task` says how it is read", o.Label, asked)
+	if r.label >= 0 && r.types[r.label] != "" {
+		return r, fmt.Errorf("the label %q cannot be set to %s by `data.ignore` or data.columns: `data.task` says how it is read", o.Label, r.types[r.label])
 	}
 	for i, field := range schema.Fields() {
 		if r.types[i] == "" && table.IsImage(field) {

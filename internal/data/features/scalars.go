@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gradbeam/gradbeam/internal/base/mix"
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
@@ -47,6 +48,9 @@ func (c *columnProfile) addScalars(o Options, reader *cellparse.Reader, column a
 		c.Scalars.addCategories(reader, column, rows)
 		return
 	}
+	if !keyed && (c.Asked == "" || c.Asked == TypeNumber) && c.Scalars.addFloats(reader, column, rows) {
+		return
+	}
 	var vector []float32
 	var text textBuffer
 	for _, r := range rows {
@@ -76,6 +80,35 @@ func (c *columnProfile) addScalars(o Options, reader *cellparse.Reader, column a
 			}
 		}
 		c.Scalars.add(r.key, v)
+	}
+}
+
+// addFloats is the short way for a column of floats. Once a fraction has been seen,
+// most cells only widen the span. It reports false for any other column.
+func (p *scalarProfile) addFloats(reader *cellparse.Reader, column arrow.Array, rows []row) bool {
+	if column.NullN() > 0 || reader.HasSentinels() {
+		return false
+	}
+	switch floats := column.(type) {
+	case *array.Float32:
+		addFloats(p, column, floats.Float32Values(), rows)
+	case *array.Float64:
+		addFloats(p, column, floats.Float64Values(), rows)
+	default:
+		return false
+	}
+	return true
+}
+
+func addFloats[T float32 | float64](p *scalarProfile, column arrow.Array, values []T, rows []row) {
+	span := &p.Spans[settled]
+	for _, r := range rows {
+		if x := float64(values[r.index]); p.Fractions && span.Low <= x && x <= span.High && span.Count > 0 && !p.Sample.Wants(r.key) {
+			p.Reals++
+			span.Count++
+		} else {
+			p.add(r.key, cellparse.At(column, r.index))
+		}
 	}
 }
 
@@ -142,7 +175,7 @@ func (p *scalarProfile) add(key uint64, v cellparse.Value) {
 	}
 	if p.Sample.Wants(key) {
 		v.Text = strings.Clone(v.Text[:min(len(v.Text), maxWord+1)])
-		p.Sample.Add(key, v)
+		p.Sample.AddNew(key, v)
 	}
 }
 

@@ -22,6 +22,8 @@ type Spec struct {
 	Warnings []string  `json:"warnings,omitempty"`
 	// Tokenizer is the tokenizer.json of a pretrained network, for all text columns.
 	Tokenizer string `json:"tokenizer,omitempty"`
+	// Raw leaves numbers unscaled, with NaN where they are missing, as trees take them.
+	Raw bool `json:"raw,omitempty"`
 	// AlsoMissing holds the missing words of the data being scored. No stored model has any.
 	AlsoMissing []string `json:"also_missing,omitempty"`
 
@@ -29,7 +31,7 @@ type Spec struct {
 	compiled *layout
 }
 
-// Label describes the column to predict.
+// Label describes the column to predict. With the task Cluster there is none, and it has no name.
 type Label struct {
 	Name   string `json:"name"`
 	Task   string `json:"task"`
@@ -150,7 +152,7 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 	}
 	classifies := s.Label.Task == Classify && len(s.Label.Classes) >= 2
 	regresses := s.Label.Task == Regress && s.Label.Scale > 0
-	if !classifies && !regresses || len(s.Columns) == 0 || s.Weight != nil && s.Weight.Mean <= 0 {
+	if !classifies && !regresses && s.Label.Task != Cluster || len(s.Columns) == 0 || s.Weight != nil && s.Weight.Mean <= 0 {
 		return errors.New("the feature spec is incomplete")
 	}
 	for i := range s.Columns {

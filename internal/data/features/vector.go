@@ -167,20 +167,20 @@ func (e *encoder) encodeVectors(s slot, column arrow.Array) {
 			e.reject(row, s.Name, fmt.Errorf("a list of %d numbers, where the model takes %d", len(vector), len(s.Numbers)))
 			continue
 		}
-		s.putVector(e.at(row, s), vector, present)
+		e.putVector(e.at(row, s), s.Column, vector, present)
 		e.counts[bit(len(vector) > 0)*s.edges.bin(measureVector(vector, len(s.Numbers)))]++
 	}
 	count(&e.out.Unparsed, s.Name, unparsed)
 }
 
 // putVector takes a vector of the column's length, or an empty one.
-func (c *Column) putVector(dst []byte, vector []float32, present bool) {
+func (l *layout) putVector(dst []byte, c *Column, vector []float32, present bool) {
 	for i := range c.Numbers {
-		x := c.Numbers[i].Fill
-		if len(vector) > 0 && !math.IsNaN(float64(vector[i])) {
+		x := notANumber
+		if len(vector) > 0 {
 			x = vector[i] + 0
 		}
-		dst = putNumber(dst, c.Numbers[i].apply(x))
+		dst = putNumber(dst, l.value(&c.Numbers[i], x, math.IsNaN(float64(x))))
 	}
 	for _, i := range c.Gaps {
 		dst = putFlag(dst, len(vector) > 0 && math.IsNaN(float64(vector[i])))

@@ -97,10 +97,10 @@ func newKeyReader(j job.Job, b table.Batch) (keyReader, error) {
 		seed:       mix.Hash(uint64(j.Train.Seed), mix.String("holdout")),
 		stratified: v.Time == "" && v.Group == "",
 	}
-	if b.Len() == 0 {
+	name := Column(j)
+	if b.Len() == 0 || name == "" {
 		return r, nil
 	}
-	name := Column(j)
 	i, ok := b.Column(name)
 	if !ok {
 		return r, fmt.Errorf("data.validation: %s has no column %q", b.Place(0).Path, name)
@@ -115,6 +115,9 @@ func (r keyReader) hash(origin table.Origin) uint64 {
 
 func (r keyReader) read(row int) (key, error) {
 	k := key{hash: r.hash(r.origins[row])}
+	if r.column == nil {
+		return k, nil
+	}
 	if name := r.validation.Time; name != "" {
 		var err error
 		if k.time, err = features.CellTime(r.spellings, r.column, row); err != nil {

@@ -39,7 +39,7 @@ func Needed(j job.Job) bool { return holdsOutRows(j) || j.Data.Sample > 0 }
 // holdsOutRows reports whether j's validation rows come out of its training data.
 func holdsOutRows(j job.Job) bool { return !j.Data.Validation.None && j.Data.Validation.Path == "" }
 
-// Column names the one column that a survey reads.
+// Column names the one column that a survey reads, or none if the rows have no label.
 func Column(j job.Job) string {
 	return cmp.Or(j.Data.Validation.Time, j.Data.Validation.Group, j.Data.Label)
 }

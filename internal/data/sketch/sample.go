@@ -7,6 +7,7 @@ package sketch
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 )
 
@@ -47,8 +48,13 @@ func (s *Sample[T]) Add(key uint64, value T) {
 		s.Sorted[i].Count++
 		return
 	}
+	s.AddNew(key, value)
+}
+
+// AddNew is Add for a key that is wanted and seldom repeats, which is not worth looking up.
+func (s *Sample[T]) AddNew(key uint64, value T) {
 	s.Pending = append(s.Pending, Item[T]{key, 1, value})
-	if len(s.Pending) > len(s.Sorted)/2+8 {
+	if len(s.Pending) > len(s.Sorted)+8 {
 		s.compact()
 	}
 }
@@ -71,9 +77,38 @@ func (s *Sample[T]) compact() {
 	if len(s.Pending) == 0 && len(s.Sorted) <= s.Size {
 		return
 	}
-	slices.SortFunc(s.Pending, func(a, b Item[T]) int { return cmp.Compare(a.Key, b.Key) })
-	s.Sorted = mergeItems(s.Sorted, s.Pending, s.Size)
+	s.Sorted = mergeItems(s.Sorted, byKey(s.Pending), s.Size)
 	s.Pending = s.Pending[:0]
+}
+
+// byKey sorts items into new memory. Keys are hashes as a rule, so their first bits all but sort them.
+func byKey[T any](items []Item[T]) []Item[T] {
+	var all uint64
+	for i := range items {
+		all |= items[i].Key
+	}
+	shift := max(bits.Len64(all)-bits.Len(uint(len(items))), 0)
+	ends := make([]int32, all>>shift+2)
+	for i := range items {
+		ends[items[i].Key>>shift+1]++
+	}
+	for bucket := 1; bucket < len(ends); bucket++ {
+		ends[bucket] += ends[bucket-1]
+	}
+	sorted := make([]Item[T], len(items))
+	for i := range items {
+		end := &ends[items[i].Key>>shift]
+		sorted[*end] = items[i]
+		*end++
+	}
+	start := int32(0)
+	for _, end := range ends {
+		if end-start > 1 {
+			slices.SortFunc(sorted[start:end], func(a, b Item[T]) int { return cmp.Compare(a.Key, b.Key) })
+		}
+		start = end
+	}
+	return sorted
 }
 
 // mergeItems returns the first size keys of two sorted lists, in new memory.

@@ -6,9 +6,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
-	"github.com/gradbeam/gradbeam/internal/learn/neural"
+	"github.com/gradbeam/gradbeam/internal/learn/clustering"
+	"github.com/gradbeam/gradbeam/internal/learn/ensemble"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
@@ -17,11 +19,32 @@ import (
 // Table has the learners by the value of model.preset that asks for each.
 // The one with no name takes every other job.
 var Table = map[string]learn.Learner{
-	"": neural.Learner{},
+	"":                    usual{},
+	ensemble.PresetBoost:  ensemble.Boost{},
+	ensemble.PresetForest: ensemble.Forest{},
+	ensemble.PresetTree:   ensemble.Forest{Single: true},
+
+	string(clustering.KMeans):    clustering.KMeans,
+	string(clustering.Bisecting): clustering.Bisecting,
+	string(clustering.Mixture):   clustering.Mixture,
 }
 
 // For gives the learner of a job.
 func For(j job.Job) learn.Learner { return cmp.Or(Table[j.Model.Preset], Table[""]) }
+
+// Complete settles what a job's learner implies about its data. A job that asks for clusters and names no model gets k-means.
+func Complete(j job.Job) (job.Job, error) {
+	if j.Model.Preset == "" && (j.Data.Task == features.Cluster || j.Model.Clusters > 0) {
+		j.Model.Preset = string(clustering.KMeans)
+	}
+	if c, ok := For(j).(learn.Completer); ok {
+		return c.Complete(j)
+	}
+	if j.Data.Task == features.Cluster {
+		return j, fmt.Errorf("the model %s finds no clusters: choose kmeans, bisecting or gmm", j.Model.Preset)
+	}
+	return j, nil
+}
 
 // IsPreset reports whether name is a value of model.preset.
 func IsPreset(name string) bool { return Table[name] != nil || architecture.IsPreset(name) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
@@ -20,6 +21,9 @@ func Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, erro
 	if j.Train.Augment != (job.Augment{}) && !slices.ContainsFunc(spec.Inputs(), features.Input.IsImage) {
 		return j, errors.New("train.augment changes images, and this data has none")
 	}
+	if _, clusters := For(j).(learn.Completer); !clusters && spec.Label.Task == features.Cluster {
+		return j, fmt.Errorf("the model %s needs `data.label`", j.Model.Preset)
+	}
 	j, err := For(j).Resolve(ctx, j, spec)
 	if err != nil {
 		return j, err
@@ -28,8 +32,7 @@ func Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, erro
 	j.Data.Label, j.Data.Task = label.Name, label.Task
 	j.Train.Metric = cmp.Or(j.Train.Metric, defaultMetric(label))
 	j.Train.Patience = cmp.Or(j.Train.Patience, new(0))
-	// The workers may have come from the engine, after the first check.
-	return j, cmp.Or(j.Train.ResolveSync(), j.Train.CheckMetric(metrics.Names(label.Task, len(label.Classes))))
+	return j, j.Train.CheckMetric(metrics.Names(label.Task, len(label.Classes)))
 }
 
 // CheckEffect refuses a setting that can have no effect on this data. It is for a run or a search that is new.

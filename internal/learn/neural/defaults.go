@@ -9,6 +9,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
 )
 
@@ -62,7 +63,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 	j.Model = job.Model(design)
 	w.resolveLength(&j.Train)
 	w.resolveOptimizer(&j.Train)
-	_, err = classWeights(j.Train.ClassWeights, spec.Label)
+	_, err = learn.ClassWeights(j.Train.ClassWeights, spec.Label)
 	return j, err
 }
 

@@ -79,11 +79,11 @@ func TestTheRateGrowsWithWorkersUnlessWeightsArePretrained(t *testing.T) {
 
 func TestBalancedClassesWeighTheSame(t *testing.T) {
 	label := features.Label{Classes: []string{"no", "yes"}, Shares: []float64{0.9, 0.1}}
-	weights, err := classWeights(job.ClassWeights{Balanced: true}, label)
+	weights, err := learn.ClassWeights(job.ClassWeights{Balanced: true}, label)
 	if err != nil || math.Abs(float64(weights[0])-0.5/0.9) > 1e-6 || math.Abs(float64(weights[1])-5) > 1e-6 {
 		t.Errorf("got %v, %v", weights, err)
 	}
-	if _, err := classWeights(job.ClassWeights{Classes: map[string]float32{"yess": 2}}, label); err == nil || !strings.Contains(err.Error(), `"yes"?`) {
+	if _, err := learn.ClassWeights(job.ClassWeights{Classes: map[string]float32{"yess": 2}}, label); err == nil || !strings.Contains(err.Error(), `"yes"?`) {
 		t.Errorf("an unknown class gave %v", err)
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
 	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/network"
@@ -35,7 +35,7 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 	if err != nil {
 		return nil, err
 	}
-	weights, err := classWeights(j.Train.ClassWeights, spec.Label)
+	weights, err := learn.ClassWeights(j.Train.ClassWeights, spec.Label)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 	switch {
 	case base == nil:
 		initial, err = architecture.Build(design, spec.Inputs(), head, seed)
-	case !isForeign(base) && sameAnswers(base.Spec.Label, spec.Label):
+	case !isForeign(base) && spec.Label.SameAnswers(base.Spec.Label):
 		initial, err = architecture.CarryOn(design, base.Network)
 	default:
 		initial, err = architecture.FineTune(design, base.Network, spec.Inputs(), head, seed)
@@ -56,11 +56,6 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 		return nil, err
 	}
 	return network.New(initial, spec, weights), nil
-}
-
-// sameAnswers reports whether a head's outputs mean the same under both labels.
-func sameAnswers(a, b features.Label) bool {
-	return slices.Equal(a.Classes, b.Classes) && a.Mean == b.Mean && a.Scale == b.Scale
 }
 
 // priorHead starts a classifier at the classes' shares, so that the first rounds

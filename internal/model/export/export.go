@@ -25,14 +25,24 @@ func Marshal(network *nn.Model, spec *features.Spec, classWeights []float32, met
 	w.Results = []string{g.unique("logits")}
 	w.Outputs = g.answer(w.Results[0], &spec.Label, classWeights)
 	w.After = g.nodes
+	values, all, err := describeInputs(inputs, metadata)
+	if err != nil {
+		return nil, err
+	}
+	w.Inputs = values
+	return network.MarshalWrappedONNX(w, all)
+}
+
+// describeInputs gives their declarations, and the metadata with their descriptions added.
+func describeInputs(inputs []input, metadata map[string]string) (values []nn.ONNXValue, all map[string]string, err error) {
 	for _, in := range inputs {
-		w.Inputs = append(w.Inputs, in.value)
+		values = append(values, in.value)
 	}
 	described, err := json.Marshal(inputs)
 	if err != nil {
-		return nil, fmt.Errorf("describing the model's inputs: %w", err)
+		return nil, nil, fmt.Errorf("describing the model's inputs: %w", err)
 	}
-	all := map[string]string{inputsKey: string(described)}
+	all = map[string]string{inputsKey: string(described)}
 	maps.Copy(all, metadata)
-	return network.MarshalWrappedONNX(w, all)
+	return values, all, nil
 }

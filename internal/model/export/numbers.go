@@ -15,6 +15,7 @@ import (
 // values and their flags in a record's order.
 type numbers struct {
 	*graph
+	unscaled  bool
 	sentinels []float32 // numbers that stand for a missing value
 	raw       []string  // matrices with NaN for what is missing
 	scalings  []features.Scaling
@@ -32,9 +33,9 @@ const (
 	flagMatrix
 )
 
-func newNumbers(g *graph, missing []string) *numbers {
-	n := &numbers{graph: g}
-	for _, word := range missing {
+func newNumbers(g *graph, spec *features.Spec) *numbers {
+	n := &numbers{graph: g, unscaled: spec.Raw}
+	for _, word := range spec.Missing {
 		if v := cellparse.ParseNumber(strings.TrimSpace(word)); v.IsNumber() {
 			n.sentinels = append(n.sentinels, cellparse.Narrow(v.Number))
 		}
@@ -142,6 +143,9 @@ func (n *numbers) finish() []string {
 
 // scale follows the formulas of features.Scaling.
 func (n *numbers) scale(x string) string {
+	if n.unscaled {
+		return x
+	}
 	var fill, low, high, centre, unit, shift, scale []float32
 	for _, s := range n.scalings {
 		fill, low, high = append(fill, s.Fill), append(low, s.Low), append(high, s.High)

@@ -13,7 +13,7 @@ import (
 
 // prepare returns the network's inputs, in the order of Spec.Inputs.
 func (g *graph) prepare(spec *features.Spec, inputs []input) []string {
-	numbers := newNumbers(g, spec.Missing)
+	numbers := newNumbers(g, spec)
 	var oneHots, own []string
 	for i := range spec.Columns {
 		c, x := &spec.Columns[i], inputs[i].Name

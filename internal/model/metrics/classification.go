@@ -29,7 +29,7 @@ type classTotals struct {
 // NewClassification returns an empty tally for a classifier with these labels,
 // two or more. With two, the second is the positive class.
 func NewClassification(labels []string) *Tally {
-	return &Tally{totals{Classification: newClassification(labels)}}
+	return &Tally{totals: totals{Classification: newClassification(labels)}}
 }
 
 func newClassification(labels []string) *classification {
@@ -51,6 +51,9 @@ func (t *Tally) AddClass(logits []float32, predicted, actual int, weight float32
 		return
 	}
 	c, w := t.totals.Classification, massOf(weight)
+	if t.threshold != nil && len(logits) == 1 {
+		predicted = t.decide(logits[0])
+	}
 	guess := &c.Classes[predicted]
 	guess.Predicted = guess.Predicted.plus(w)
 	if actual < 0 {

@@ -19,7 +19,7 @@ type regression struct {
 
 // NewRegression returns an empty tally for a regression.
 func NewRegression() *Tally {
-	return &Tally{totals{Regression: new(regression)}}
+	return &Tally{totals: totals{Regression: new(regression)}}
 }
 
 // AddValue counts a regression's row. The weight must not be negative.

@@ -9,13 +9,14 @@ import (
 const (
 	classify = "classify"
 	regress  = "regress"
+	cluster  = "cluster"
 )
 
 // A Report holds a model's figures on labelled rows. As JSON it is the object
 // that `gradbeam evaluate --json` prints. A figure is nil where it does not
 // apply to the task or is undefined on these rows, and is otherwise finite.
 type Report struct {
-	// Task is "classify" or "regress".
+	// Task is "classify", "regress" or "cluster".
 	Task string `json:"task,omitempty"`
 	// Rows were scored and Rejects were not.
 	Rows    int64 `json:"rows"`
@@ -33,6 +34,11 @@ type Report struct {
 	RMSE     *float64 `json:"rmse,omitempty"`
 	MAE      *float64 `json:"mae,omitempty"`
 	R2       *float64 `json:"r2,omitempty"`
+	// Inertia is the sum of the squared distances to the clusters' centres, in the model's scaled space.
+	// Silhouette is measured there too, on a sample if the rows are many. Sizes counts each cluster's rows.
+	Inertia    *float64 `json:"inertia,omitempty"`
+	Silhouette *float64 `json:"silhouette,omitempty"`
+	Sizes      []int64  `json:"cluster_sizes,omitempty"`
 
 	// Classes is in the model's order. With two, the second is the positive one.
 	Classes []Class `json:"classes,omitempty"`
@@ -48,6 +54,15 @@ type Report struct {
 	Notices Notices `json:"notices,omitzero"`
 	// FirstRejects gives the place and reason of the first five Rejects.
 	FirstRejects []string `json:"first_rejects,omitempty"`
+
+	// Slices has the figures for each value of a column, if that was asked for. A missing value is "".
+	Slices []Slice `json:"slices,omitempty"`
+}
+
+// A Slice is the rows that have one value in a column.
+type Slice struct {
+	Value string `json:"value"`
+	Report
 }
 
 // A Class holds one class's figures. Those that would be 0/0 are 0.
@@ -80,9 +95,14 @@ func (t *Tally) Report() Report {
 		r.Task, fill = classify, totals.Classification.fill
 	case totals.Regression != nil:
 		r.Task, fill = regress, totals.Regression.fill
+	case totals.Clustering != nil:
+		r.Task, fill = cluster, totals.Clustering.fill
 	}
 	if fill != nil && r.NonFinite == 0 {
 		fill(&r)
+	}
+	for _, value := range slices.SortedFunc(maps.Keys(totals.Slices), byValue) {
+		r.Slices = append(r.Slices, Slice{value, totals.Slices[value].Report()})
 	}
 	return r
 }
@@ -94,8 +114,8 @@ func figure(x float64) *float64 {
 	return &x
 }
 
-// Figure returns the figure called accuracy, loss, auc, pr_auc, rmse, mae or
-// r2, and whether the report has it. If the model gave NaN or infinity, every
+// Figure returns the figure called accuracy, loss, auc, pr_auc, rmse, mae,
+// r2, inertia or silhouette, and whether the report has it. If the model gave NaN or infinity, every
 // figure of its task is present and NaN.
 func (r Report) Figure(name string) (float64, bool) {
 	if r.NonFinite > 0 && slices.Contains(Names(r.Task, 2), name) {
@@ -103,7 +123,7 @@ func (r Report) Figure(name string) (float64, bool) {
 	}
 	value := map[string]*float64{
 		"accuracy": r.Accuracy, "loss": r.Loss, "auc": r.AUC, "pr_auc": r.PRAUC,
-		"rmse": r.RMSE, "mae": r.MAE, "r2": r.R2,
+		"rmse": r.RMSE, "mae": r.MAE, "r2": r.R2, "inertia": r.Inertia, "silhouette": r.Silhouette,
 	}[name]
 	if value == nil {
 		return 0, false
@@ -111,12 +131,13 @@ func (r Report) Figure(name string) (float64, bool) {
 	return *value, true
 }
 
-// Names lists the figures of a task, "classify" or "regress", with that many
-// classes.
+// Names lists the figures of a task with that many classes.
 func Names(task string, classes int) []string {
 	switch {
 	case task == regress:
 		return []string{"rmse", "mae", "r2"}
+	case task == cluster:
+		return []string{"inertia", "silhouette"}
 	case classes == 2:
 		return []string{"accuracy", "loss", "auc", "pr_auc"}
 	default:
@@ -126,5 +147,5 @@ func Names(task string, classes int) []string {
 
 // HigherIsBetter reports whether the named figure is a score, not an error.
 func HigherIsBetter(name string) bool {
-	return name != "loss" && name != "rmse" && name != "mae"
+	return name != "loss" && name != "rmse" && name != "mae" && name != "inertia"
 }

@@ -23,6 +23,8 @@ const (
 // takes rejects and merges with any other, but takes no rows.
 type Tally struct {
 	totals totals
+	// threshold, if set, decides between two classes in place of the model.
+	threshold *float64
 }
 
 // totals has exported fields for gob.
@@ -34,6 +36,8 @@ type totals struct {
 	Notices                  Notices
 	Classification           *classification
 	Regression               *regression
+	Clustering               *clustering
+	Slices                   map[string]*Tally
 }
 
 type reject struct {
@@ -99,6 +103,13 @@ func (t *Tally) Merge(u *Tally) {
 			to.Regression = new(regression)
 		}
 		to.Regression.merge(from.Regression)
+	}
+	if from.Clustering != nil {
+		to.Clustering = cmp.Or(to.Clustering, new(clustering))
+		to.Clustering.merge(from.Clustering)
+	}
+	for value, slice := range from.Slices {
+		t.slice(value).Merge(slice)
 	}
 }
 

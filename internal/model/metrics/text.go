@@ -22,7 +22,7 @@ const (
 
 // String lays the report out for people, with no final newline.
 func (r Report) String() string {
-	sections := []string{r.summary(), r.classTable(), r.confusionTable(), strings.Join(r.remarks(), "\n")}
+	sections := []string{r.summary(), r.classTable(), r.confusionTable(), r.sizeTable(), r.sliceTable(), strings.Join(r.remarks(), "\n")}
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n")
 }
 
@@ -30,15 +30,61 @@ func (r Report) summary() string {
 	rows := [][]string{{"rows", fmt.Sprint(r.Rows)}, {"rejects", fmt.Sprint(r.Rejects)}}
 	if r.Task != "" {
 		for _, name := range Names(r.Task, len(r.Classes)) {
-			text := "undefined"
-			if value, ok := r.Figure(name); ok {
-				text = formatFigure(value)
-			}
-			rows = append(rows, []string{name, text})
+			rows = append(rows, []string{name, r.figureText(name)})
 		}
 	}
 	if len(r.Classes) == 2 {
 		rows = append(rows, []string{"positive", shown(r.Classes[1].Label)})
+	}
+	return columns(rows)
+}
+
+func (r Report) figureText(name string) string {
+	if value, ok := r.Figure(name); ok {
+		return formatFigure(value)
+	}
+	return "undefined"
+}
+
+func (r Report) sizeTable() string {
+	if len(r.Sizes) == 0 || len(r.Sizes) > maxClassesShown {
+		return ""
+	}
+	rows := [][]string{{"cluster", "rows"}}
+	for k, size := range r.Sizes {
+		rows = append(rows, []string{fmt.Sprint(k), fmt.Sprint(size)})
+	}
+	return columns(rows)
+}
+
+func (r Report) sliceTable() string {
+	named := slices.Clone(r.Slices)
+	for i, s := range named {
+		named[i].Value = shown(cmp.Or(s.Value, "(missing)"))
+	}
+	return Table("slice", named)
+}
+
+// Table lays out a line of figures for each of some reports, which are named by their Value.
+func Table(heading string, reports []Slice) string {
+	if len(reports) == 0 {
+		return ""
+	}
+	var names []string
+	for _, r := range reports {
+		for _, name := range Names(r.Task, len(r.Classes)) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	rows := [][]string{append([]string{heading, "rows"}, names...)}
+	for _, r := range reports {
+		row := []string{r.Value, fmt.Sprint(r.Rows)}
+		for _, name := range names {
+			row = append(row, r.figureText(name))
+		}
+		rows = append(rows, row)
 	}
 	return columns(rows)
 }

@@ -24,6 +24,9 @@ type Answers struct {
 	TopClasses       []int // Top for each row, the likeliest first
 	TopProbabilities []float32
 	Values           []float64 // a regression's, in the label's units
+	Distances        []float32 // to the centre of a k-means cluster
+	Reasons          []string  // Explain for each row, the column that moved its answer most first
+	Effects          []float32 // of those columns
 	Outputs          []Output  // tensors as they are
 	Entities         [][]Entity
 
@@ -61,7 +64,7 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		return p.foreign.answerAs(b, h)
 	}
 	began := time.Now()
-	encoded, err := p.Spec.Encode(b, features.Predicting)
+	spec, encoded, err := p.encode(b, h.Options)
 	if err != nil {
 		return Answers{}, err
 	}
@@ -77,12 +80,19 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		})
 		return a, err
 	}
+	if h.clusters != nil {
+		h.assign(&a, b, encoded.Rows, records)
+		return a, nil
+	}
 	add := func(logits []float32) { a.Values = append(a.Values, p.unscale(logits[0])) }
 	if len(h.labels) > 0 {
 		add = h.newClassifier(&a, len(records)).add
 	}
 	a.Rows = make([]int, 0, len(records))
 	err = p.Scorer.Score(records, func(i int, logits []float32) { a.addRow(b, encoded.Rows[i], logits, add) })
+	if err == nil && h.Explain > 0 {
+		err = p.explain(&a, spec, h.Explain, encoded.Rows, records)
+	}
 	return a, err
 }
 

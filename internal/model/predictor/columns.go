@@ -16,7 +16,9 @@ type outputColumn struct {
 	fill func(Answers) (arrow.Array, error)
 }
 
-func (h head) columns() []outputColumn {
+func (h head) columns() []outputColumn { return append(h.answerColumns(), h.reasonColumns()...) }
+
+func (h head) answerColumns() []outputColumn {
 	var columns []outputColumn
 	if h.windows {
 		columns = slices.Clone(windowColumns)
@@ -38,6 +40,10 @@ func (h head) columns() []outputColumn {
 		return columns
 	}
 	add("prediction", func(a Answers) arrow.Array { return labelColumn(h.labels, a.Classes) })
+	if h.clusters != nil && !h.clusters.IsMixture() {
+		add("distance", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Distances) })
+		return columns
+	}
 	add("probability", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Probability) })
 	for rank := range h.Top {
 		name := "top" + strconv.Itoa(rank+1)

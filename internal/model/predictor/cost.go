@@ -21,7 +21,7 @@ func (p *Predictor) cost(h head) (flops int64, values int) {
 		values += out.width * (1 + bit(out.varies)*usualLength/probeLength)
 	}
 	if p.Spec != nil {
-		return p.Scorer.FLOPs(), values
+		return p.Scorer.FLOPs() * int64(1+explainCost*bit(h.Explain > 0)), values
 	}
 	probe, _ := p.foreign.probed() // making the head has shown any error
 	if p.foreign.varies() {
@@ -79,7 +79,7 @@ func (p *Predictor) sliceRows(o Options) (int, error) {
 // Columns returns the names of the columns that the model reads, or nil if that
 // depends on the data.
 func (p *Predictor) Columns() []string {
-	if p.Spec == nil {
+	if p.Spec == nil || p.imported != nil {
 		return nil
 	}
 	names := make([]string, len(p.Spec.Columns))

@@ -1,6 +1,8 @@
 package predictor
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,6 +19,8 @@ func (p *Predictor) NewTally() *metrics.Tally {
 	switch {
 	case p.Spec == nil:
 		return p.newForeignTally()
+	case p.clusters() != nil:
+		return metrics.NewClustering(p.clusters().Count())
 	case len(p.Classes()) == 0:
 		return metrics.NewRegression()
 	}
@@ -30,6 +34,10 @@ func (p *Predictor) Score(t *metrics.Tally, records [][]byte, targets, weights [
 }
 
 func (p *Predictor) score(t *metrics.Tally, records [][]byte, labels features.Encoded) error {
+	if c := p.clusters(); c != nil {
+		countMembers(t, c, records, labels.Weights)
+		return nil
+	}
 	return p.Scorer.Score(records, func(i int, logits []float32) {
 		weight := float32(1)
 		if len(labels.Weights) > 0 {
@@ -52,7 +60,7 @@ func (p *Predictor) CheckEvaluate(schema *arrow.Schema, label string, inputs ...
 	if p.Spec == nil {
 		return p.checkForeignEvaluation(schema, EvaluationOptions(label, inputs))
 	}
-	spec, err := p.specLabelled(schema, label)
+	spec, err := p.specLabelled(schema, label, inputs)
 	if err != nil {
 		return err
 	}
@@ -70,7 +78,7 @@ func (p *Predictor) Evaluate(t *metrics.Tally, b table.Batch, label string, inpu
 	if p.Spec == nil {
 		return p.evaluateForeign(t, b, EvaluationOptions(label, inputs))
 	}
-	spec, err := p.specLabelled(b.Record.Schema(), label)
+	spec, err := p.specLabelled(b.Record.Schema(), label, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +99,19 @@ func addRejects(t *metrics.Tally, rejects []table.Reject) {
 }
 
 // specLabelled returns the spec that reads its labels from the given column.
-func (p *Predictor) specLabelled(schema *arrow.Schema, label string) (*features.Spec, error) {
-	spec := p.Spec
+func (p *Predictor) specLabelled(schema *arrow.Schema, label string, inputs []string) (*features.Spec, error) {
+	if p.imported != nil {
+		label = cmp.Or(label, "label")
+	}
+	spec, err := p.specFor(schema, EvaluationOptions(label, inputs))
+	switch {
+	case err != nil:
+		return nil, err
+	case p.clusters() != nil && label != "":
+		return nil, errors.New("this model finds clusters, which are measured without `data.label`")
+	case p.clusters() != nil:
+		return spec, nil
+	}
 	if label != "" {
 		spec = spec.WithLabel(label)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gradbeam/gradbeam/internal/model/clusters"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
@@ -23,6 +24,8 @@ type Options struct {
 	Threshold *float64 `json:"threshold,omitempty"`
 	// Top adds so many of the likeliest classes, with their probabilities.
 	Top int `json:"top,omitempty"`
+	// Explain adds so many of the columns that moved the answer most, with their effects.
+	Explain int `json:"explain,omitempty"`
 }
 
 // Check reports an option that is wrong whatever the model.
@@ -48,6 +51,8 @@ type head struct {
 	// For a foreign classifier: which output holds its scores, and whether they are probabilities.
 	scores     int
 	normalised bool
+	// clusters is set if the labels are theirs.
+	clusters *clusters.Scorer
 	// independent is set if each score needs a sigmoid, and noPositive if two classes are like any more.
 	independent, noPositive bool
 
@@ -75,11 +80,14 @@ func (p *Predictor) headFor(o Options) (h head, err error) {
 	default:
 		h.labels = p.Classes()
 	}
+	if err == nil {
+		err = p.extendHead(&h)
+	}
 	const remedy = "(leave out the threshold, the top classes and the probabilities)"
 	switch classes := len(h.labels); {
 	case err != nil:
 		return h, err
-	case p.Spec != nil && len(o.Inputs) > 0:
+	case p.Spec != nil && len(o.Inputs) > 0 && p.imported == nil:
 		return h, errors.New("gradbeam trained this model, so it finds its columns by name (leave the inputs out)")
 	case h.tensors != nil && o.needClasses():
 		return h, errors.New("tensors are written as they are, and have no classes " + remedy)

@@ -40,6 +40,9 @@ func (l *loader) load(data []byte) (*Predictor, error) {
 	}
 	metadata := model.ReadMetadata(data)
 	if !metadata.Ours() {
+		if p, err := l.loadImported(data, engine != nil); p != nil || err != nil {
+			return p, err
+		}
 		return l.loadForeign(data, engine)
 	}
 	if err := metadata.CheckVersion(); err != nil {
@@ -67,7 +70,7 @@ func (p *Predictor) setView(engine nn.Engine, outputs []string) (err error) {
 	}
 	scorer, ok := p.Scorer.(*network.Scorer)
 	if !ok {
-		return errors.New("it is no network, so `predict.engine` and `predict.output` do not apply")
+		return errNoNetwork(outputs)
 	}
 	p.view = p.Network
 	if engine != nil {

@@ -20,7 +20,7 @@ func (p *Predictor) CheckPredict(schema *arrow.Schema, o Options) (err error) {
 	if p.Spec == nil {
 		_, err = p.foreign.bind(schema, o)
 	} else {
-		err = p.Spec.CheckSchema(schema, features.Predicting)
+		err = p.checkSchema(schema, o)
 	}
 	if err != nil {
 		return err

@@ -7,13 +7,18 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model"
+	"github.com/gradbeam/gradbeam/internal/model/clusters"
+	"github.com/gradbeam/gradbeam/internal/model/imported"
 	"github.com/gradbeam/gradbeam/internal/model/network"
+	"github.com/gradbeam/gradbeam/internal/model/trees"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
 // Scorers is the table of scorers, by the value of [model.ScorerKey].
 var Scorers = map[string]model.Reader{
-	"": network.Read,
+	"":            network.Read,
+	trees.Kind:    trees.Read,
+	clusters.Kind: clusters.Read,
 }
 
 // A Predictor is a model with its preprocessing. Its methods are safe for
@@ -25,12 +30,13 @@ type Predictor struct {
 	// Network is nil for a model that is none.
 	Network *nn.Model
 
-	id      string
-	view    *nn.Model                // what is run: Network on its engine, with the chosen outputs
-	tensors *network.Scorer          // set if our own network gives tensors, not scores
-	widths  func() ([]Output, error) // of those tensors
-	foreign *foreign
-	named   []string // the classes that a foreign file names
+	id       string
+	view     *nn.Model                // what is run: Network on its engine, with the chosen outputs
+	tensors  *network.Scorer          // set if our own network gives tensors, not scores
+	widths   func() ([]Output, error) // of those tensors
+	foreign  *foreign
+	imported *imported.Model // set if the Scorer is another program's model of a table
+	named    []string        // the classes that a foreign file names
 
 	precision nn.Precision
 	onEngine  bool // it runs on another than ours

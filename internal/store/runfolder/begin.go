@@ -27,7 +27,7 @@ type Request struct {
 }
 
 // Begin starts a run, or takes up the one in the folder if it is the same but
-// for more epochs or other workers. Any other run is replaced only on Overwrite,
+// for more epochs or trees, or other workers. Any other run is replaced only on Overwrite,
 // or if it never finished a round.
 func (f Folder) Begin(ctx context.Context, r Request) (Run, error) {
 	r.Job = r.Job.Training()
@@ -52,7 +52,7 @@ func (f Folder) Begin(ctx context.Context, r Request) (Run, error) {
 		if conflict := r.conflict(run); conflict != "" {
 			return run, fmt.Errorf("%s holds another run: %s.\nChoose another folder, or replace that run with %s", f.Dir, conflict, r.Remedy)
 		}
-	case run.State == Profiling || r.conflict(run) != "" || r.Job.Train.Epochs != run.Requested.Train.Epochs || r.Job.Train.Workers != run.Requested.Train.Workers:
+	case run.State == Profiling || r.conflict(run) != "" || !r.sameExtent(run.Requested):
 		return f.start(ctx, r)
 	}
 	return f.resume(ctx, run, r)
@@ -61,7 +61,7 @@ func (f Folder) Begin(ctx context.Context, r Request) (Run, error) {
 // Done gives the folder's run if it is finished and r asks for no more. It only reads.
 func (f Folder) Done(ctx context.Context, r Request) (run Run, done bool) {
 	run, err := f.ReadRun(ctx)
-	if err != nil || r.Overwrite || run.State != Finished || r.Job.Train.Epochs > run.Job.Train.Epochs || r.conflict(run) != "" {
+	if err != nil || r.Overwrite || run.State != Finished || r.extends(run.Job) || r.conflict(run) != "" {
 		return run, false
 	}
 	_, err = storage.Stat(ctx, f.ModelPath())
@@ -84,15 +84,27 @@ func (f Folder) Adopt(ctx context.Context, other Folder) (Run, error) {
 	return run, f.WriteRun(ctx, run)
 }
 
+// sameExtent compares the settings that may change while a run goes on.
+func (r Request) sameExtent(j job.Job) bool {
+	return r.Job.Train.Epochs == j.Train.Epochs && r.Job.Model.Trees == j.Model.Trees && r.Job.Train.Workers == j.Train.Workers
+}
+
+func (r Request) extends(j job.Job) bool {
+	return r.Job.Train.Epochs > j.Train.Epochs || r.Job.Model.Trees > j.Model.Trees
+}
+
 func (r Request) conflict(run Run) string {
-	epochs := r.Job.Train.Epochs
+	asked, askedUnit := r.Job.Length()
+	length, unit := run.Job.Length()
 	switch {
 	case r.Fingerprint != run.Fingerprint:
 		return "it was trained on other data"
 	case r.BaseFingerprint != run.BaseFingerprint && r.Job.Model.From != "" && run.Job.Model.From != "":
 		return "it started from another model"
-	case epochs != 0 && epochs < run.Job.Train.Epochs:
-		return fmt.Sprintf("it has %d epochs, which cannot become %d", run.Job.Train.Epochs, epochs)
+	case asked != 0 && length != 0 && askedUnit != unit:
+		return fmt.Sprintf("its model, %s, is trained in %ss and not in %ss", run.Job.Model.Preset, unit, askedUnit)
+	case asked != 0 && asked < length:
+		return fmt.Sprintf("it has %d %ss, which cannot become %d", length, unit, asked)
 	}
 	return r.Job.Difference(run.Requested, run.Job)
 }
@@ -134,8 +146,8 @@ func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
 			f.Dir, f.StartPath(), r.Remedy)
 	}
 	train, asked := &run.Job.Train, r.Job.Train
-	if asked.Epochs > train.Epochs {
-		train.Epochs, train.Patience = asked.Epochs, cmp.Or(asked.Patience, new(0))
+	if r.extends(run.Job) {
+		train.Epochs, run.Job.Model.Trees, train.Patience = asked.Epochs, r.Job.Model.Trees, cmp.Or(asked.Patience, new(0))
 	}
 	train.Workers = cmp.Or(asked.Workers, train.Workers)
 	for i, path := range run.Job.Paths() {
@@ -143,6 +155,7 @@ func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
 	}
 	run.State = Training
 	run.Requested.Train.Epochs, run.Requested.Train.Workers = asked.Epochs, asked.Workers
+	run.Requested.Model.Trees = r.Job.Model.Trees
 	return run, f.WriteRun(ctx, run)
 }
 

@@ -75,6 +75,8 @@ type Shard struct {
 	Optimizer []float32
 	// Momentum is the outer optimiser's state, empty while it has not been used.
 	Momentum []float32
+	// Data takes the place of all three for a learner with a format of its own.
+	Data []byte
 }
 
 func roundDir(round int) string { return fmt.Sprintf("round-%06d", round) }
@@ -100,12 +102,23 @@ func (f Folder) WriteShard(ctx context.Context, round, offset int, s Shard) (Sha
 	return file, storage.WriteFile(ctx, f.path("checkpoints", roundDir(round), file.Name), data)
 }
 
+func dataName(data []byte) string { return fmt.Sprintf("state-%016x.bin", mix.Bytes(data)) }
+
+// WriteData stores a shard that is only Data.
+func (f Folder) WriteData(ctx context.Context, round int, data []byte) (ShardFile, error) {
+	file := ShardFile{Name: dataName(data), Size: len(data)}
+	return file, storage.WriteFile(ctx, f.path("checkpoints", roundDir(round), file.Name), data)
+}
+
 // ReadShard reads a shard and verifies its checksum.
 func (f Folder) ReadShard(ctx context.Context, round int, file ShardFile) (Shard, error) {
 	path := f.path("checkpoints", roundDir(round), storage.Base(file.Name))
 	data, err := storage.ReadFile(ctx, path)
 	if err != nil {
 		return Shard{}, err
+	}
+	if strings.HasSuffix(file.Name, ".bin") && dataName(data) == file.Name {
+		return Shard{Data: data}, nil
 	}
 	if shardName(file.Offset, data) != file.Name {
 		return Shard{}, fmt.Errorf("%s %w: its checksum is wrong", path, jsonfile.ErrDamaged)
@@ -114,7 +127,7 @@ func (f Folder) ReadShard(ctx context.Context, round int, file ShardFile) (Shard
 	if err != nil || len(tensors["weights"].Floats) != file.Size {
 		return Shard{}, fmt.Errorf("%s %w: it does not match its manifest", path, jsonfile.ErrDamaged)
 	}
-	return Shard{tensors["weights"].Floats, tensors["optimizer"].Floats, tensors["momentum"].Floats}, nil
+	return Shard{Weights: tensors["weights"].Floats, Optimizer: tensors["optimizer"].Floats, Momentum: tensors["momentum"].Floats}, nil
 }
 
 func (f Folder) manifestPath(round int) string {

@@ -66,7 +66,7 @@ var (
 	blockFiles      = regexp.MustCompile(`^blocks/(index\.json|(groups|inputs|sources)\.gob|(spill|block)-[0-9a-f]{16}\.bin|staged-[0-9a-f-]+\.arrow)$`)
 	spillFiles      = regexp.MustCompile(`^blocks/spill-[0-9a-f]{16}\.bin$`)
 	rejectFiles     = regexp.MustCompile(`^_rejects/part-[0-9a-f]{16}\.jsonl$`)
-	checkpointFiles = regexp.MustCompile(`^checkpoints/(start\.onnx|round-\d+/(manifest\.json|shard-\d+-[0-9a-f]{16}\.safetensors))$`)
+	checkpointFiles = regexp.MustCompile(`^checkpoints/(start\.onnx|round-\d+/(manifest\.json|shard-\d+-[0-9a-f]{16}\.safetensors|state-[0-9a-f]{16}\.bin))$`)
 	traceFiles      = regexp.MustCompile(`^trace/(` + trace.Files + `)$`)
 	resultFiles     = regexp.MustCompile(`^(model\.onnx|metrics\.jsonl)$`)
 	liveFiles       = regexp.MustCompile(`^live/((claim-\d+|pulse-[0-9a-f]+)\.json|heartbeats-\w+/[\w-]+)$`)

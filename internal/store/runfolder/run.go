@@ -57,6 +57,16 @@ type Outcome struct {
 	Validation map[string]float64 `json:"validation,omitempty"`
 	// Baseline has the figures, on the same rows, of a guess that ignores them.
 	Baseline map[string]float64 `json:"baseline,omitempty"`
+	// Importance has the most important column first.
+	Importance []Importance `json:"importance,omitempty"`
+	// Found is what the learner has to tell of the model, in sentences.
+	Found []string `json:"found,omitempty"`
+}
+
+// Importance is a column's share in what moves the model's answers.
+type Importance struct {
+	Column string  `json:"column"`
+	Share  float64 `json:"share"`
 }
 
 // LacksBaseline reports whether the model was validated by the first release, which noted no baseline.
@@ -65,7 +75,7 @@ func (o Outcome) LacksBaseline() bool { return o.Validation != nil && o.Baseline
 // FailsBaseline reports whether the held-out rows fail to show that the model is better than a guess.
 func (r Run) FailsBaseline() bool {
 	o := r.Outcome
-	return o.Baseline != nil && !metrics.Beats(o.Validation, o.Baseline, r.Job.Train.Metric, r.Counts.Validation)
+	return len(o.Baseline) > 0 && !metrics.Beats(o.Validation, o.Baseline, r.Job.Train.Metric, r.Counts.Validation)
 }
 
 // CompareWithBaseline says in a clause how a model that fails the baseline compares with it.

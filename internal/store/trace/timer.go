@@ -89,6 +89,8 @@ type Validation struct {
 	metrics.Report
 	// Sample has some rows of a regression.
 	Sample []metrics.Pair `json:"sample,omitempty"`
+	// Curves is set for two classes.
+	Curves *metrics.Curves `json:"curves,omitempty"`
 }
 
 // spent is the time that this process has given to tracing, laps aside.

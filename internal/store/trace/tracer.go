@@ -55,7 +55,7 @@ func (t *Tracer) Best(round int, tally *metrics.Tally) Record {
 	if t == nil {
 		return nil
 	}
-	return Trace{Validation: &Validation{round, tally.Report(), tally.Pairs()}}.record()
+	return Trace{Validation: &Validation{round, tally.Report(), tally.Pairs(), tally.Curves()}}.record()
 }
 
 // Save stores a record in the background.

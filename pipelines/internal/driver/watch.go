@@ -69,20 +69,21 @@ func (w *watcher) end(ctx context.Context) {
 
 // look displays what is new.
 func (w *watcher) look(ctx context.Context, final bool) {
-	if w.run.Job.Train.Direct() {
+	if t := w.run.Job.Train; t.Direct() || t.Sync == "" && t.Workers > 1 {
 		notices, _ := w.folder.TakeNotices(ctx)
 		for _, notice := range notices {
 			w.display.Clear()
 			w.console.Warn(notice)
 		}
 	}
-	epochs, rows := w.run.Job.Train.Epochs, float64(w.run.Counts.Training)
+	epochs, unit := w.run.Job.Length()
+	rows := float64(w.run.Counts.Training)
 	lines, _ := w.folder.Metrics(ctx, w.shown+1)
 	for i, line := range lines {
 		// A round's validation figures come with the round after it.
 		if i < len(lines)-1 || final {
 			w.display.Round(progress.Round{
-				Epoch: line.Epoch, Epochs: epochs, Loss: line.Loss, Rate: float64(line.Examples) / line.Seconds,
+				Epoch: line.Epoch, Epochs: epochs, Unit: unit, Loss: line.Loss, Rate: float64(line.Examples) / line.Seconds,
 				Validation: console.Figures(line.Validation, w.run.Job.Train.Metric),
 			})
 			w.shown = line.Round
@@ -97,7 +98,7 @@ func (w *watcher) look(ctx context.Context, final bool) {
 			current.Examples, current.LossSum = current.Examples+p.Examples, current.LossSum+p.LossSum
 		}
 	}
-	status := progress.Status{Epoch: w.last.Epoch, Epochs: epochs, Rows: rows, Loss: w.last.Loss}
+	status := progress.Status{Epoch: w.last.Epoch, Epochs: epochs, Unit: unit, Rows: rows, Loss: w.last.Loss}
 	if current.Examples > 0 {
 		status.Epoch += float64(current.Examples) / rows
 		status.Loss = current.LossSum / float64(current.Examples)

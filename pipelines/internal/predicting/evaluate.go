@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -21,10 +22,18 @@ import (
 	"github.com/gradbeam/gradbeam/transforms/infer"
 )
 
+// An Evaluation has the other parts of pipelines.EvaluateParams.
+type Evaluation struct {
+	Inputs    []string
+	Date, By  string
+	Threshold *float64
+}
+
 // Evaluate is pipelines.Evaluate.
-func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, date string, c console.Console) (report eval.Report, err error) {
+func Evaluate(ctx context.Context, j job.Job, model string, e Evaluation, c console.Console) (report eval.Report, err error) {
+	inputs := e.Inputs
 	j.Predict.Output, j.Predict.Text.Chunk = nil, 0 // a job file may serve predict too
-	s, err := newScoring(ctx, j, model, date, c)
+	s, err := newScoring(ctx, j, model, e.Date, c)
 	if err != nil {
 		return report, err
 	}
@@ -36,10 +45,16 @@ func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, dat
 			others = append(others, spec.Weight.Name)
 		}
 	}
-	if err := s.describe(ctx, others, inputs, nil); err != nil {
+	if others != nil {
+		others = slices.DeleteFunc(append(others, e.By), func(name string) bool { return name == "" })
+	}
+	if err := s.describe(ctx, others, append([]string{e.By}, inputs...), nil); err != nil {
 		return report, err
 	}
 	if err := s.model.CheckEvaluate(s.data.Schema, label, inputs...); err != nil {
+		return report, err
+	}
+	if err := s.model.CheckSlicing(s.data.Schema, predictor.Slicing{By: e.By, Threshold: e.Threshold}); err != nil {
 		return report, err
 	}
 	options := predictor.EvaluationOptions(label, inputs)
@@ -50,7 +65,11 @@ func Evaluate(ctx context.Context, j job.Job, model string, inputs []string, dat
 		return report, err
 	}
 	s.tellClasses()
-	report, err = s.evaluate(ctx, label, options.Inputs)
+	asked := []eval.Option{eval.Label(label), eval.Feeding(s.ref, options.Inputs), eval.By(e.By)}
+	if e.Threshold != nil {
+		asked = append(asked, eval.Threshold(*e.Threshold))
+	}
+	report, err = s.evaluate(ctx, asked)
 	if s.data.Snapshot == nil { // a snapshot's files never change
 		if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {
 			return eval.Report{}, changed
@@ -81,7 +100,7 @@ func filesOf(listing storage.Listing) iter.Seq[storage.File] {
 }
 
 // evaluate runs the job. On a cluster its report comes back by way of the model's folder.
-func (s scoring) evaluate(ctx context.Context, label string, inputs []string) (report eval.Report, err error) {
+func (s scoring) evaluate(ctx context.Context, asked []eval.Option) (report eval.Report, err error) {
 	runner, err := driver.Open(ctx, s.settings.Platform, s.console)
 	if err != nil {
 		return report, err
@@ -97,8 +116,8 @@ func (s scoring) evaluate(ctx context.Context, label string, inputs []string) (r
 	err = s.showing("Evaluating", nil, func() error {
 		supervisor := driver.Supervisor{Runner: runner, Platform: s.settings.Platform, Console: s.console, Scratch: dir}
 		return supervisor.Run(ctx, func(scope beam.Scope) {
-			eval.Evaluate(scope, infer.Load(scope, s.ref.Path), table.Read(scope, s.source), eval.Label(label), eval.Save(saved),
-				eval.Feeding(s.ref, inputs), eval.MaxRejects(s.settings.Data.RejectLimit()))
+			eval.Evaluate(scope, infer.Load(scope, s.ref.Path), table.Read(scope, s.source),
+				append(asked, eval.Save(saved), eval.MaxRejects(s.settings.Data.RejectLimit()))...)
 		})
 	})
 	if err != nil {

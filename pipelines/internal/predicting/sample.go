@@ -32,6 +32,10 @@ func (s scoring) batches(ctx context.Context) iter.Seq2[table.Batch, error] {
 // settleInputs prints the columns that a foreign model is given. If they go by
 // position, it has every batch use those that the first one would.
 func (s scoring) settleInputs(ctx context.Context, options *predictor.Options) error {
+	if names := s.model.GivenByPosition(s.data.Schema, *options); names != nil {
+		s.console.Notice("The model is given: %s", strings.Join(names, ", "))
+		options.Inputs = names
+	}
 	if s.model.Spec != nil || tables.Format(s.data.Format).RowPerFile {
 		return nil
 	}

@@ -209,7 +209,7 @@ func (e exam) shortRounds() *Finding {
 	// Workers that exchange within a round do so however long it is.
 	work := s[trace.Read] + s[trace.Decode] + s[trace.Compute] + s[trace.Validate]
 	overhead, train := s[engine]+s[trace.Checkpoint], e.Training.Job.Train
-	if train.Direct() {
+	if train.Direct() || train.Sync == "" {
 		work += s[trace.Exchange]
 	} else {
 		overhead += s[trace.Exchange]
@@ -230,13 +230,14 @@ func (e exam) shortRounds() *Finding {
 	}
 	planned := n
 	if done := e.epochsDone(); e.Unfinished && done > 0 {
-		planned *= float64(train.Epochs) / done
+		length, _ := e.Training.Job.Length()
+		planned *= float64(length) / done
 	}
 	f.Remedy = fmt.Sprintf("fewer, longer rounds: `--set train.rounds=%d`.", max(fewRounds/2-1, int(planned*work/overhead/4)))
 	switch {
 	case train.Sync == job.SyncStep:
 		f.Remedy = "`--set train.sync=allreduce` or `rounds`, which take many steps in a round, where `step` takes one."
-	case train.Workers > 1 && !train.Direct():
+	case train.Workers > 1 && !train.Direct() && train.Sync != "":
 		f.Remedy += " Workers that meet less often may learn less; fewer `--workers` need fewer rounds."
 	}
 	return f

@@ -30,7 +30,8 @@ func (e exam) overfitting() *Finding {
 	loss := func(l runfolder.Line) float64 { x, _ := heldOutLoss(l); return x }
 	byLoss := func(a, b runfolder.Line) int { return cmp.Compare(loss(a), loss(b)) }
 	lines := slices.DeleteFunc(e.points(), func(l runfolder.Line) bool { _, ok := heldOutLoss(l); return !ok })
-	if len(lines) <= settled {
+	// Boosting goes past its best on purpose, to see where that is.
+	if len(lines) <= settled || e.Training.Job.Model.Trees > 0 {
 		return nil
 	}
 	best, end, last := slices.MinFunc(lines, byLoss), slices.MinFunc(lines[len(lines)-settled:], byLoss), lines[len(lines)-1]
@@ -58,9 +59,13 @@ func (e exam) noBetterThanGuessing() *Finding {
 	if e.Training == nil || e.Unfinished || !e.Training.FailsBaseline() {
 		return nil
 	}
+	longer := "; more `--epochs` if the loss was still falling, or with several workers more `train.rounds`"
+	if e.Training.Job.Model.Trees > 0 {
+		longer = ""
+	}
 	return &Finding{
 		NoBetter,
 		"The model does not beat the baseline: " + e.Training.CompareWithBaseline() + ". `--publish` refuses it.",
-		"more rows, or columns that say more about the label; check the label, and the columns that `--dry-run` leaves out; more `--epochs` if the loss was still falling, or with several workers more `train.rounds`.",
+		"more rows, or columns that say more about the label; check the label, and the columns that `--dry-run` leaves out" + longer + ".",
 	}
 }

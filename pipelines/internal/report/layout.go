@@ -24,7 +24,7 @@ func (r Run) Page(d Diagnosis, now time.Time) page.Page {
 	p.Sections = []page.Section{d.section()}
 	if r.Training != nil {
 		p.Kind, p.Stats = "Training run", r.trainingStats()
-		p.Sections = append(p.Sections, r.learning(), r.quality())
+		p.Sections = append(p.Sections, r.clusters(), r.importance(), r.baseline(), r.quality(), r.learning())
 	} else {
 		p.Stats = r.predictionStats()
 		p.Sections = append(p.Sections, r.drift())

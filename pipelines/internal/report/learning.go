@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
@@ -23,19 +24,26 @@ func (r Run) trainingStats() (stats []page.Stat) {
 			name = "accuracy"
 		}
 		if figure, measured := best.Validation[name]; measured {
-			stats = append(stats, page.Stat{Label: "Validation " + name, Value: page.Number(figure), Detail: "at epoch " + page.Number(best.Epoch)})
+			stats = append(stats, page.Stat{Label: "Validation " + name, Value: page.Number(figure), Detail: "at " + r.unit() + " " + page.Number(best.Epoch)})
 		}
 	}
 	if run.State == runfolder.Profiling {
 		return stats
 	}
+	length, unit := run.Job.Length()
 	return append(stats,
 		page.Stat{
-			Label: "Epochs", Value: fmt.Sprintf("%s of %d", page.Number(r.epochsDone()), run.Job.Train.Epochs),
+			Label: strings.ToUpper(unit[:1]) + unit[1:] + "s", Value: fmt.Sprintf("%s of %d", page.Number(r.epochsDone()), length),
 			Detail: console.Count(len(r.Rounds), "round") + ", " + console.Count(run.Job.Train.Workers, "worker"),
 		},
 		page.Stat{Label: "Training rows", Value: page.Count(run.Counts.Training), Detail: page.Count(run.Counts.Validation) + " held out"},
 	)
+}
+
+// unit is what the run counts its length in.
+func (r Run) unit() string {
+	_, unit := r.Training.Job.Length()
+	return unit
 }
 
 // bestRound gives the round whose weights the model has or, so far, would have.
@@ -90,7 +98,7 @@ func (r Run) learning() page.Section {
 		s.Text = "No round has ended yet."
 		return s
 	}
-	epochs := page.Axis{Label: "epoch", Zero: true}
+	epochs := page.Axis{Label: r.unit(), Zero: true}
 	loss := page.Chart{Frame: page.Frame{Title: "Loss"}, X: epochs, Y: page.Axis{Zero: true}, Series: []page.Series{
 		r.curve("training", page.Blue, func(l runfolder.Line) (float64, bool) { return l.Loss, true }),
 		r.curve("validation", page.Orange, validated("loss")),
@@ -123,9 +131,15 @@ func (r Run) quality() page.Section {
 		return s
 	}
 	s.Text = fmt.Sprintf("The best weights, from round %d, on %s.", v.Round, console.Count(v.Rows, "row"))
+	if r.Training.Job.Train.Optimizer == "" {
+		s.Text = fmt.Sprintf("The model that was kept, on %s.", console.Count(v.Rows, "row"))
+	}
 	if len(v.Sample) > 0 {
 		s.Blocks = residuals(v.Sample)
 		return s
+	}
+	if v.Curves != nil {
+		s.Blocks = curves(*v.Curves)
 	}
 	if matrix, ok := confusion(v.Report); ok {
 		s.Blocks = append(s.Blocks, matrix)

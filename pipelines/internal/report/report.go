@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
+	"github.com/gradbeam/gradbeam/internal/model/clusters"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/internal/store/scorefolder"
@@ -30,6 +32,8 @@ type Run struct {
 	// Training is nil for a prediction.
 	Training *runfolder.Run
 	Rounds   []runfolder.Line
+	// Clusters is the model of a finished run that found some.
+	Clusters *clusters.Scorer
 	// Scored is nil for training, and while a prediction is unfinished.
 	Scored *scorefolder.Result
 }
@@ -53,6 +57,9 @@ func Read(ctx context.Context, path string) (r Run, found bool, err error) {
 		run.Outcome.Baseline = predictor.Baseline(ctx, folder.ModelPath())
 	}
 	r.Training, r.Unfinished = &run, run.State != runfolder.Finished
+	if run.Job.Data.Task == features.Cluster && !r.Unfinished {
+		r.Clusters = readClusters(ctx, folder)
+	}
 	if r.Rounds, err = folder.Metrics(ctx, 1); err != nil {
 		return r, true, err
 	}

@@ -45,6 +45,9 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	if err != nil {
 		return nil, err
 	}
+	if settings, err = learners.Complete(settings); err != nil {
+		return nil, console.Usage(err)
+	}
 	if err := paths.MakeAbsolute(&p.Out, &p.Publish); err != nil {
 		return nil, err
 	}

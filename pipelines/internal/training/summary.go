@@ -20,7 +20,10 @@ import (
 func (t *Session) printPlan(next learn.Round) {
 	section := t.Console.Section
 	spec, summary := t.spec, t.trainer.Describe()
-	size := console.Count(summary.Parameters, "parameter")
+	size := ""
+	if summary.Parameters > 0 {
+		size = "; " + console.Count(summary.Parameters, "parameter")
+	}
 	if summary.Trainable < summary.Parameters {
 		size += ", " + console.Count(summary.Trainable, "trainable one")
 	}
@@ -28,12 +31,14 @@ func (t *Session) printPlan(next learn.Round) {
 	section("Data", t.order.Data.Describe())
 	section("Rows", DescribeRows(t.State)...)
 	section("Columns", decisions...)
-	section("Model", fmt.Sprintf("%s; %s", summary.Model, size))
+	section("Model", summary.Model+size)
 	section("Training", describeTraining(t.State, next, summary.Method)...)
 	if t.order.DryRun {
 		section("Storage", describeStorage(t.State, t.order.Data, spec.RecordSize(), summary)...)
 	}
-	section("Baseline", describeGuess(spec.Label))
+	if spec.Label.Task != features.Cluster {
+		section("Baseline", describeGuess(spec.Label))
+	}
 	t.Console.Warn(warnings...)
 }
 
@@ -86,17 +91,26 @@ func describeStorage(run runfolder.Run, data Data, recordSize int, summary learn
 func describeTraining(run runfolder.Run, next learn.Round, method string) []string {
 	t := run.Job.Train
 	workers := console.Count(next.Workers, "worker")
-	if next.Workers > 1 || t.Sync == job.SyncStep {
+	if next.Workers > 1 && t.Sync != "" || t.Sync == job.SyncStep {
 		workers += " (" + describeSync(t) + ")"
 	}
-	lines := []string{fmt.Sprintf("%s in %s, %s, %s, seed %d", console.Count(t.Epochs, "epoch"),
+	length, unit := run.Job.Length()
+	lines := []string{fmt.Sprintf("%s in %s, %s, %s, seed %d", console.Count(length, unit),
 		console.Count(next.Last, "round"), workers, method, t.Seed)}
-	if !run.Validates() {
+	kept := "weights"
+	switch {
+	case t.LearningRate == 0: // nothing is stepped, so there is no best state on the way
+		return lines
+	case run.Job.Model.Trees > 0 && !run.Validates():
+		return append(lines, "keeps all trees")
+	case run.Job.Model.Trees > 0:
+		kept = "trees up to the one"
+	case !run.Validates():
 		return append(lines, "keeps the last weights")
 	}
-	keeps := "keeps the weights with the best validation " + t.Metric
+	keeps := fmt.Sprintf("keeps the %s with the best validation %s", kept, t.Metric)
 	if *t.Patience > 0 {
-		keeps += fmt.Sprintf(", and stops after %s with no gain", console.Count(*t.Patience, "epoch"))
+		keeps += fmt.Sprintf(", and stops after %s with no gain", console.Count(*t.Patience, unit))
 	}
 	return append(lines, keeps)
 }
@@ -133,13 +147,24 @@ func warnOfRows(c console.Console, counts runfolder.Counts, where string) {
 func printOutcome(c console.Console, folder runfolder.Folder, run runfolder.Run) {
 	warnOfRows(c, run.Counts, "see "+folder.RejectsDir())
 	outcome := run.Outcome
-	if outcome.Epochs < float64(run.Job.Train.Epochs) {
-		c.Result("Stopped early, at epoch %s of %d.", console.Amount(outcome.Epochs), run.Job.Train.Epochs)
+	length, unit := run.Job.Length()
+	if outcome.Epochs < float64(length) {
+		how := "Stopped early,"
+		if run.Job.Data.Task == features.Cluster {
+			how = "The clusters settled"
+		}
+		c.Result("%s at %s %s of %d.", how, unit, console.Amount(outcome.Epochs), length)
+	}
+	for _, sentence := range outcome.Found {
+		c.Result("%s", sentence)
+	}
+	kept := "weights of epoch " + console.Amount(outcome.BestEpoch)
+	if run.Job.Train.Optimizer == "" {
+		kept = console.Count(int(outcome.BestEpoch), unit)
 	}
 	if len(outcome.Validation) > 0 {
-		c.Result("Held-out %s (%s; weights of epoch %s)",
-			console.Figures(outcome.Validation, run.Job.Train.Metric), console.Count(run.Counts.Validation, "row"),
-			console.Amount(outcome.BestEpoch))
+		c.Result("Held-out %s (%s; %s)",
+			console.Figures(outcome.Validation, run.Job.Train.Metric), console.Count(run.Counts.Validation, "row"), kept)
 	}
 	if run.FailsBaseline() {
 		c.Result("This model does not beat the baseline, so it is no better than guessing: %s.", run.CompareWithBaseline())

@@ -4,6 +4,7 @@ package training
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
@@ -47,7 +48,7 @@ func Run(ctx context.Context, p Params) (result Result, err error) {
 		run, done = folder.Done(ctx, order.Request)
 	}
 	if done {
-		p.Console.Result("%s is finished already; more --epochs would continue it.", folder.Dir)
+		p.Console.Result("%s is finished already%s.", folder.Dir, wayOn(run))
 	} else if run, err = order.run(ctx); err != nil || p.DryRun {
 		return result, err
 	}
@@ -60,6 +61,14 @@ func Run(ctx context.Context, p Params) (result Result, err error) {
 		Validation: run.Outcome.Validation, FailsBaseline: run.FailsBaseline(),
 	}
 	return result, order.publish(ctx, result)
+}
+
+// wayOn says what would continue a finished run, if anything would.
+func wayOn(run runfolder.Run) string {
+	if length, unit := run.Job.Length(); length > 1 || run.Job.Train.LearningRate > 0 {
+		return fmt.Sprintf("; more --%ss would continue it", unit)
+	}
+	return ""
 }
 
 // run starts the engine and trains, or for a dry run only prints the plan.

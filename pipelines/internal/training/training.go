@@ -172,7 +172,8 @@ func (t *Session) announce(next learn.Round, latest runfolder.Checkpoint) {
 	if latest.Round == 0 {
 		return
 	}
-	t.Console.Notice("Resuming after round %d (epoch %s).", latest.Round, console.Amount(t.State.Epoch(latest.Position)))
+	_, unit := t.State.Job.Length()
+	t.Console.Notice("Resuming after round %d (%s %s).", latest.Round, unit, console.Amount(t.State.Epoch(latest.Position)))
 	if tier := nn.KernelTier(); t.Runner.Traits().InProcess && tier != t.State.KernelTier {
 		t.Console.Warn(fmt.Sprintf("this run began on %s kernels and goes on with %s, so its last bits may differ from an unbroken run's", t.State.KernelTier, tier))
 	}

@@ -48,9 +48,26 @@ func (d *decodedData) baseline(engine *tuneEngine) study.Baseline {
 	return b
 }
 
+// decodedName keeps apart the blocks of another learner than the job's own, whose records may differ.
+func (s *search) decodedName(j job.Job) string {
+	if len(s.decoded) == 0 {
+		return study.DecodedName(j)
+	}
+	own := s.decoded[0].run
+	j.Train.Workers = max(j.Train.Workers, 1)
+	resolved, err := learners.Resolve(s.ctx, j, own.Start.Spec())
+	if err != nil {
+		resolved = j // the trial tells what is wrong
+	}
+	if learners.For(resolved) != learners.For(own.Record.Job) {
+		j.Model.From += fmt.Sprintf("\n%T", learners.For(resolved))
+	}
+	return study.DecodedName(j)
+}
+
 // decode gives the data of j, and reads the source only if no earlier trial or command has left it.
 func (s *search) decode(j job.Job) (d *decodedData, err error) {
-	name := study.DecodedName(j)
+	name := s.decodedName(j)
 	if i := slices.IndexFunc(s.decoded, func(d *decodedData) bool { return d.name == name }); i >= 0 {
 		if d = s.decoded[i]; i > 0 {
 			s.decoded = append(slices.Delete(s.decoded, i, i+1), d)

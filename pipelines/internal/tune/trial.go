@@ -157,7 +157,8 @@ func (r monitor) follow(ctx context.Context) (stop bool) {
 	if r.console.Verbose {
 		out = nil // the trial shows its own
 	}
-	display, epochs := console.Console{Progress: out}.Display(), r.run.Job.Train.Epochs
+	display := console.Console{Progress: out}.Display()
+	epochs, unit := r.run.Job.Length()
 	display.Stage(fmt.Sprintf("Trial %d", r.trial.Number))
 	defer display.Clear()
 	for ticks := time.Tick(every); ; {
@@ -170,7 +171,7 @@ func (r monitor) follow(ctx context.Context) (stop bool) {
 		if hopeless || r.isOverdue() && len(r.record.In(study.Finished)) > 0 {
 			return true
 		}
-		display.Update(progress.Status{Epoch: r.trial.Progress * float64(epochs), Epochs: epochs, Rows: float64(r.run.Counts.Training), Loss: loss})
+		display.Update(progress.Status{Epoch: r.trial.Progress * float64(epochs), Epochs: epochs, Unit: unit, Rows: float64(r.run.Counts.Training), Loss: loss})
 	}
 }
 
@@ -184,5 +185,6 @@ func (r monitor) observe(ctx context.Context) (loss float64, hopeless bool) {
 	if len(rounds) > 0 {
 		loss = rounds[len(rounds)-1].Loss
 	}
-	return loss, r.record.Judge(r.trial, rounds, r.run.Job.Train.Epochs)
+	length, _ := r.run.Job.Length()
+	return loss, r.record.Judge(r.trial, rounds, length)
 }

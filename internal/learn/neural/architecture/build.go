@@ -52,6 +52,8 @@ type assembler struct {
 	design     Design
 	waiting    []nn.Value // vectors that join the image or sequence once it is a vector too
 	categories []nn.Value // their embeddings
+	numbers    int        // how many begin the first layer's input
+	first      nn.Value   // that input
 	text       bool       // the sequence that is going through the layers is text
 }
 
@@ -148,6 +150,8 @@ func (a *assembler) layer(x nn.Value, l Layer, next []Layer) (nn.Value, error) {
 		x = a.vector(x)
 	case "interactions":
 		x, err = a.interactions(a.vector(x))
+	case "numbers":
+		x, err = a.embedNumbers(x, l.Units)
 	case "batchnorm":
 		x = a.BatchNorm(x)
 	case "layernorm":

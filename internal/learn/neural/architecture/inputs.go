@@ -58,8 +58,15 @@ func (a *assembler) inputs(inputs []Input) ([]tower, error) {
 		return sequences, a.Err()
 	}
 	x := a.Concat(a.waiting...)
-	a.waiting = nil
+	a.waiting, a.first, a.numbers = nil, x, inputs[0].Numbers
 	return []tower{{Value: x}}, a.Err()
+}
+
+func (a *assembler) embedNumbers(x nn.Value, steps int) (nn.Value, error) {
+	if a.numbers == 0 || !slices.Equal(x.Shape(), a.first.Shape()) {
+		return x, errors.New("must be the first layer, on a table with columns of numbers")
+	}
+	return a.EmbedNumbers(x, a.numbers, steps), nil
 }
 
 func (a *assembler) input(in Input) nn.Value {

@@ -26,6 +26,7 @@ var keys = map[string][]string{
 	"globalpool":    nil,
 	"globalmaxpool": nil,
 	"interactions":  nil,
+	"numbers":       {"units"},
 	"lstm":          {"units", "bidirectional"},
 	"gru":           {"units", "bidirectional"},
 	"bag":           {"units", "kernel", "rate"},
@@ -39,7 +40,8 @@ var keys = map[string][]string{
 
 // required names the key that a type of layer cannot do without.
 var required = map[string]string{
-	"bag": "units", "dense": "units", "lstm": "units", "gru": "units", "conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
+	"bag": "units", "dense": "units", "numbers": "units", "lstm": "units", "gru": "units",
+	"conv": "filters", "dropout": "rate", "activation": "activation", "residual": "layers",
 }
 
 var cells = map[string]nn.Cell{"lstm": nn.LSTM, "gru": nn.GRU}
@@ -103,7 +105,7 @@ func describe(layers []Layer) string {
 	words := make([]string, len(layers))
 	for i, l := range layers {
 		switch words[i] = l.Type; l.Type {
-		case "bag", "dense", "conv", "lstm", "gru":
+		case "bag", "dense", "numbers", "conv", "lstm", "gru":
 			words[i] += " " + strconv.Itoa(l.Units+l.Filters)
 		case "dropout":
 			words[i] += fmt.Sprint(" ", l.Rate)

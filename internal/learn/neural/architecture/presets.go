@@ -3,6 +3,7 @@ package architecture
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 )
@@ -100,11 +101,24 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 		d.Dropout = new(float32(0.2))
 	}
 	layers := p.layers(d, extent{side, len(inputs), rows})
+	// A job that spells out the layers of an earlier release keeps them.
+	if steps := numberSteps(inputs, rows); d.Preset == "mlp" && steps > 0 && !reflect.DeepEqual(d.Layers, layers) {
+		layers = slices.Insert(layers, 0, Layer{Type: "numbers", Units: steps})
+	}
 	if len(d.Layers) > 0 && !reflect.DeepEqual(d.Layers, layers) {
 		return d, fmt.Errorf("there is both a preset, %s, and a list of layers; keep one", d.Preset)
 	}
 	d.Layers = layers
 	return d, nil
+}
+
+// numberSteps is how finely an mlp embeds each number of a table. It is 0 for other data, and for very many numbers.
+func numberSteps(inputs []Input, rows int64) int {
+	const mostNumbers = 256
+	if len(inputs) == 0 || inputs[0].Numbers == 0 || inputs[0].Numbers > mostNumbers || slices.ContainsFunc(inputs, func(in Input) bool { return in.IsImage() || isSequence(in) }) {
+		return 0
+	}
+	return min(max(int(math.Sqrt(float64(rows))/4), 4), 32, 1024/inputs[0].Numbers)
 }
 
 // sizedFor gives an mlp what it lacks. More data bears more weights and needs

@@ -2,6 +2,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -50,6 +51,7 @@ func (d *Display) Stage(title string) {
 type Round struct {
 	Epoch      float64
 	Epochs     int
+	Unit       string // what an epoch is called
 	Loss, Rate float64
 	Validation string
 }
@@ -59,7 +61,7 @@ func (d *Display) Round(r Round) {
 	if r.Validation == "" && r.Epoch != math.Trunc(r.Epoch) {
 		return
 	}
-	line := fmt.Sprintf("epoch %.4g/%d  loss %.4f  %s rows/s", r.Epoch, r.Epochs, r.Loss, Short(r.Rate))
+	line := fmt.Sprintf("%s %.4g/%d  loss %.4f  %s rows/s", cmp.Or(r.Unit, "epoch"), r.Epoch, r.Epochs, r.Loss, Short(r.Rate))
 	if r.Validation != "" {
 		line += "  validation " + r.Validation
 	}
@@ -70,6 +72,7 @@ func (d *Display) Round(r Round) {
 type Status struct {
 	Epoch      float64
 	Epochs     int
+	Unit       string
 	Rows, Loss float64
 	// Done is the share that is finished of a stage other than training, or 0 if that is not known.
 	Done float64
@@ -104,7 +107,7 @@ func (d *Display) describe(s Status) string {
 		left := time.Duration(float64(elapsed) * max(0, 1/s.Done-1))
 		return fmt.Sprintf("%s  %d%%  %s left", line, int(100*s.Done), left.Round(time.Second))
 	}
-	line := fmt.Sprintf("epoch %.2f/%d  loss %.4f", s.Epoch, s.Epochs, s.Loss)
+	line := fmt.Sprintf("%s %.2f/%d  loss %.4f", cmp.Or(s.Unit, "epoch"), s.Epoch, s.Epochs, s.Loss)
 	if d.firstAt.IsZero() || s.Epoch <= d.firstEpoch {
 		d.firstEpoch, d.firstAt = s.Epoch, d.now()
 		return line

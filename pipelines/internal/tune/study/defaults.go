@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 )
@@ -84,6 +85,21 @@ func (b Baseline) defaultSpace(given, own job.Job) (space job.Space) {
 }
 
 func (b Baseline) hyperSpace(own job.Job) job.Space {
+	switch {
+	case own.Data.Task == features.Cluster:
+		return job.Space{countRange("model.clusters", 2, 20)}
+	case own.Model.Trees == 0:
+		return b.networkSpace(own)
+	}
+	leaves, rate := own.Model.Leaves, float64(own.Train.LearningRate)
+	space := job.Space{countRange("model.leaves", max(2, leaves/8), 4*leaves)}
+	if rate > 0 {
+		space = append(space, logRange("train.learning_rate", rate/3, min(rate*6, 1)))
+	}
+	return space
+}
+
+func (b Baseline) networkSpace(own job.Job) job.Space {
 	t := own.Train
 	batches := slices.DeleteFunc([]int{t.BatchSize / 2, t.BatchSize, 2 * t.BatchSize, 4 * t.BatchSize}, func(n int) bool {
 		return n > t.BatchSize && int64(n) > b.Run.Counts.Training/4
@@ -123,7 +139,7 @@ func (b Baseline) platformSpace(given, own job.Job) job.Space {
 	if given.Train.Sync != job.SyncStep {
 		space = append(space, countRange("train.rounds", max(1, b.Rounds/4), mostRounds))
 	}
-	if own.Train.Workers > 1 || given.Train.Workers == 0 && len(workers.Values) > 1 {
+	if own.Train.Sync != "" && (own.Train.Workers > 1 || given.Train.Workers == 0 && len(workers.Values) > 1) {
 		space = append(space, syncSpace(given)...)
 	}
 	if b.Threads > 0 {

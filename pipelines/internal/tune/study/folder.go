@@ -105,6 +105,7 @@ func (r *Record) check() (err error) {
 // has finished, but stays until Launch: a mistake in the new one then costs nothing.
 func (f Folder) Begin(ctx context.Context, asked Record, overwrite bool) (*Record, error) {
 	asked.Format = Format
+	asked.AnyModel = !slices.ContainsFunc(asked.Job.Tune.Space, func(d job.Dimension) bool { return isUnder(d.Key, job.NetworkKeys...) })
 	r, err := f.Read(ctx)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -20,6 +20,9 @@ type Record struct {
 	BaseFingerprint string  `json:"base_fingerprint,omitempty"`
 	// Snapshots has the version of each table that has a log, by its path.
 	Snapshots map[string]string `json:"snapshots,omitempty"`
+	// AnyModel lets a job that names no model have the best for its data. Without it, that is a network:
+	// the search varies a key that only those have, or began when there were no others.
+	AnyModel bool `json:"any_model,omitempty"`
 
 	// These are settled once the data is decoded. Every trial is judged by Metric on the same HeldOut rows.
 	Metric  string    `json:"metric,omitempty"`

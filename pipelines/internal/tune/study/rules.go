@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn/ensemble"
+	"github.com/gradbeam/gradbeam/internal/learn/learners"
 )
 
 func isUnder(key string, names ...string) bool {
@@ -51,6 +53,9 @@ func (r *Record) JobAt(p Point) (job.Job, error) {
 			return j, err
 		}
 	}
+	if !r.AnyModel && j.FirstSet(append([]string{"model.preset", "model.from"}, job.NetworkKeys...)...) == "" {
+		j.Train.Optimizer = "adamw" // the default, and a key that asks for a network
+	}
 	return j, j.Check()
 }
 
@@ -58,6 +63,14 @@ func (r *Record) JobAt(p Point) (job.Job, error) {
 type condition struct {
 	key, on string
 	holds   func(value string) bool
+}
+
+// applyTo makes keys depend on the model, under either of the keys that name it.
+func applyTo(holds func(string) bool, keys ...string) (all []condition) {
+	for _, key := range keys {
+		all = append(all, condition{key, "model", holds}, condition{key, "model.preset", holds})
+	}
+	return all
 }
 
 func among(values ...string) func(string) bool {
@@ -69,7 +82,7 @@ func besides(values ...string) func(string) bool {
 }
 
 // A key comes after those that it depends on.
-var conditions = []condition{
+var conditions = slices.Concat([]condition{
 	{"train.sync", "train.workers", besides("1")},
 	{"train.compression", "train.workers", besides("1")},
 	{"train.staleness", "train.workers", besides("1")},
@@ -77,11 +90,14 @@ var conditions = []condition{
 	{"train.staleness", "train.sync", among(job.SyncServer)},
 	{"train.outer", "train.sync", among("", job.SyncRounds)},
 	{"train.rounds", "train.sync", besides(job.SyncStep)},
-	{"model.hidden", "model.preset", among("", "mlp")},
-	{"model.hidden", "model", among("", "mlp")},
-	{"model.dropout", "model.preset", besides("linear")},
-	{"model.dropout", "model", besides("linear")},
-}
+},
+	applyTo(among("", "mlp"), "model.hidden"),
+	applyTo(besides("linear"), "model.dropout"),
+	applyTo(func(preset string) bool { return preset == "" || learners.Table[preset] == nil }, job.NetworkKeys...),
+	applyTo(among("", ensemble.PresetBoost, ensemble.PresetForest, ensemble.PresetTree), job.TreeKeys...),
+	applyTo(besides(ensemble.PresetTree), "model.trees"),
+	applyTo(besides(ensemble.PresetForest, ensemble.PresetTree), "train.learning_rate"),
+)
 
 // trim removes from p the keys that another of its values leaves with no effect,
 // so that no trial is spent on them and no check refuses them.

@@ -33,7 +33,9 @@ func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(hold
 		if err != nil || in.IsBlank() {
 			return survey, err
 		}
-		in.Split.Source.Columns = []string{holdout.Column(run.Job)}
+		if name := holdout.Column(run.Job); name != "" {
+			in.Split.Source.Columns = []string{name}
+		}
 		err = read(ctx, fn.Folder, trace.Survey, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
 		return survey, err
 	})

@@ -55,7 +55,18 @@ func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []up
 }
 
 func (w worker) cannotMeet() string {
-	return fmt.Sprintf("round %d: the workers of sync: %s cannot meet", w.plan.From.Round+1, w.setup.run.Record.Job.Train.Sync)
+	who := "the workers"
+	if sync := w.setup.run.Record.Job.Train.Sync; sync != "" {
+		who += " of sync: " + sync
+	}
+	return fmt.Sprintf("round %d: %s cannot meet", w.plan.From.Round+1, who)
+}
+
+func (w worker) fallback() string {
+	if w.setup.run.Record.Job.Train.Sync == "" {
+		return "one worker, which gives the same model"
+	}
+	return "sync: rounds"
 }
 
 func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config, err error) {
@@ -73,7 +84,7 @@ func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config,
 		case v.Outcome == mesh.Again:
 			w.setup.notify(ctx, fmt.Sprintf("round %d: %s; doing the round again", round, v.Reason))
 		case v.Outcome == mesh.Fallback && peers.Fallback != job.FallbackFail:
-			w.setup.notify(ctx, fmt.Sprintf("%s: %s. Going on with sync: rounds; the next job tries again (platform.peers)", w.cannotMeet(), v.Reason))
+			w.setup.notify(ctx, fmt.Sprintf("%s: %s. Going on with %s; the next job tries again (platform.peers)", w.cannotMeet(), v.Reason, w.fallback()))
 		}
 	}
 	c.FirstPort, c.LastPort, err = peers.PortRange()

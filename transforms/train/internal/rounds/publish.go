@@ -2,9 +2,12 @@ package rounds
 
 import (
 	"context"
+	"errors"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/gradbeam/gradbeam/internal/data/blocks"
+	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
@@ -38,6 +41,13 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 	if err != nil {
 		return err
 	}
+	importance, err := s.run.Importance(ctx, best)
+	if errors.Is(err, blocks.ErrDamaged) {
+		err = s.folder.DiscardBlocks(ctx, err)
+	}
+	if err != nil {
+		return err
+	}
 	file, err := best.Marshal()
 	if err != nil {
 		return err
@@ -52,7 +62,10 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 	run.State = runfolder.Finished
 	run.Outcome = runfolder.Outcome{
 		Epochs: run.Epoch(last.Position), BestEpoch: run.Epoch(last.Best.Position),
-		Validation: last.Best.Figures, Baseline: last.Baseline,
+		Validation: last.Best.Figures, Baseline: last.Baseline, Importance: importance,
+	}
+	if teller, ok := best.(model.Teller); ok {
+		run.Outcome.Found = teller.Tell()
 	}
 	return s.folder.WriteRun(ctx, run)
 }

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gradbeam/gradbeam/transforms/eval"
+)
+
+const sliced = "calls,months,plan,churned\n3,0,basic,yes\n2,0,basic,no\n0,4,basic,no\n1,0,pro,yes\n0,12,pro,no\n"
+
+func TestEvaluateBySliceAndThreshold(t *testing.T) {
+	d := newDesk(t)
+	d.write("test.csv", sliced)
+	var report eval.Report
+	d.check(json.Unmarshal([]byte(d.ok("evaluate --model model.onnx --data test.csv --by plan --threshold 0.96 --json").stdout), &report))
+	// The probabilities are 0.98, 0.95, 0.5, 0.5 and 0.02.
+	d.equal([]any{*report.Accuracy, len(report.Slices)}, []any{0.8, 2})
+	for i, want := range []string{"basic 3 1", "pro 2 0.5"} {
+		d.equal(fmt.Sprintf("%s %d %v", report.Slices[i].Value, report.Slices[i].Rows, *report.Slices[i].Accuracy), want)
+	}
+	d.fails(1, "evaluate --model model.onnx --data test.csv --by plans", `--by: the data has no column "plans"`)
+}
+
+func TestEvaluateComparesModelsAndTreesAreReported(t *testing.T) {
+	d := newDesk(t)
+	d.write("test.csv", sliced)
+	d.write("train.csv", sliced+strings.Repeat(sliced[strings.Index(sliced, "\n")+1:], 30))
+	d.contains(d.ok("train --data train.csv --label churned --trees 30 --out run").stdout, "30 trees")
+	table := strings.Join(strings.Fields(d.ok("evaluate --model model.onnx --model run --data test.csv --by plan").stdout), " ")
+	d.contains(table, "model rows accuracy loss auc pr_auc model.onnx 5 0.6000", " run 5 1.0000", `model.onnx, "basic" 3 0.3333`)
+	d.ok("report run")
+	_, page, _ := strings.Cut(d.read("run/report.html"), "Importance")
+	page, _, _ = strings.Cut(page, "Learning curves")
+	d.contains(page, "calls", "Against the baseline", "ROC curve", "Precision and recall", "Calibration")
+	d.fails(1, "predict --model run --data test.csv --output embedding --out e.csv", "--model mlp")
+}
+
+func TestPredictExplains(t *testing.T) {
+	d := newDesk(t)
+	d.write("new.csv", "calls,months,plan\n2,16,pro\n")
+	d.ok("predict --model model.onnx --data new.csv --keep plan --explain 2 --out why.csv")
+	// The model is linear, so each effect is its weight times its number.
+	d.equal(d.read("why.csv"), "plan,prediction,probability,reason1,reason1_effect,reason2,reason2_effect\npro,no,0.047425874,months,-4,calls,2\n")
+}

@@ -1,0 +1,296 @@
+package ensemble
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gradbeam/gradbeam/internal/learn"
+	"github.com/gradbeam/gradbeam/internal/model/trees"
+	"github.com/gradbeam/gradbeam/kernels"
+)
+
+// A grower grows one tree after another on a table, together with the other workers.
+//
+// It splits the leaves that gain most, several at a time. Each such wave costs one pass over
+// their rows and one exchange. Only the lighter child of a split is counted: the other's
+// histogram is what is left of their parent's.
+type grower struct {
+	*table
+	settings settings
+	team     *learn.Team
+	// order has each slab's rows, with those of a node together, and spans where they are, by node.
+	order [][]uint16
+	spans [][]span
+
+	spareCounters, spareHistograms sync.Pool
+
+	// These are for the tree at hand. A unit is what 1 stands for in a histogram.
+	gradientUnit, hessianUnit float64
+	seed                      uint64
+	tree                      trees.Tree
+	nodes                     []*node
+}
+
+type span struct{ from, to int32 }
+
+type node struct {
+	id, depth int
+	sum       sum
+	histogram histogram // while it may still be split
+	best      split
+	adding    sync.Mutex
+}
+
+// A fork is a leaf that is being split.
+type fork struct{ parent, left, lighter, heavier *node }
+
+func newGrower(tb *table, s settings) *grower {
+	g := &grower{table: tb, settings: s, spans: make([][]span, len(tb.slabs))}
+	for _, slab := range tb.slabs {
+		g.order = append(g.order, learn.Take[uint16](tb.arena, len(slab.targets)))
+	}
+	size, groups := 1, (tb.stride-gradientBytes)/fieldGroup
+	for i := range tb.bins {
+		size += tb.bins[i].count
+	}
+	g.spareHistograms.New = func() any { return new(make(histogram, size)) }
+	g.spareCounters.New = func() any { return &workspace{counter: counter{packed: make([][fieldGroup][256]int64, groups)}} }
+	return g
+}
+
+// A workspace is one thread's.
+type workspace struct {
+	counter
+	rights [slabRows]uint16
+}
+
+// grow gives a tree for the gradients that the table holds. Its leaves' rows stay in order and spans.
+func (g *grower) grow(output int) (trees.Tree, error) {
+	g.tree, g.nodes = trees.Tree{Output: output, Width: 1, Nodes: make([]trees.Node, 1)}, g.nodes[:0]
+	root := g.newNode(0, sum{})
+	if err := g.count([]fork{{lighter: root}}, g.rows); err != nil {
+		return g.tree, err
+	}
+	for _, s := range root.histogram[:g.bins[0].count] {
+		root.sum = root.sum.plus(s)
+	}
+	g.findSplit(root)
+	open := []*node{root}
+	for leaves := 1; leaves < g.settings.leaves; {
+		open = slices.DeleteFunc(open, func(n *node) bool { return n.best.gain <= 0 })
+		slices.SortStableFunc(open, func(a, b *node) int { return cmp.Compare(b.best.gain, a.best.gain) })
+		wave := open[:min(len(open), g.settings.leaves-leaves, 1+leaves/3)]
+		if len(wave) == 0 {
+			break
+		}
+		leaves += len(wave)
+		first := len(g.nodes)
+		if err := g.splitAll(wave, leaves == g.settings.leaves); err != nil {
+			return g.tree, err
+		}
+		open = append(open[len(wave):], g.nodes[first:]...)
+	}
+	g.finish()
+	return g.tree, nil
+}
+
+func (g *grower) newNode(depth int, s sum) *node {
+	n := &node{id: len(g.nodes), depth: depth, sum: s}
+	g.nodes = append(g.nodes, n)
+	for i, order := range g.order {
+		g.spans[i] = append(g.spans[i][:n.id], span{0, int32(len(order))})
+	}
+	return n
+}
+
+// splitAll splits a wave of leaves and, unless they are the last, finds their children's best splits.
+func (g *grower) splitAll(wave []*node, last bool) error {
+	forks, rows := make([]fork, len(wave)), 0
+	for i, n := range wave {
+		g.bins[n.best.field].split(&g.tree, n.id, n.best.field, n.best.bins)
+		left := g.newNode(n.depth+1, n.best.left)
+		right := g.newNode(n.depth+1, n.sum.minus(n.best.left))
+		forks[i] = fork{parent: n, left: left}
+		if f := &forks[i]; !last && left.depth < g.settings.depth {
+			if f.lighter, f.heavier = left, right; left.sum.h > right.sum.h {
+				f.lighter, f.heavier = right, left
+			}
+		}
+		for _, spans := range g.spans {
+			rows += int(spans[n.id].to - spans[n.id].from)
+		}
+	}
+	if err := g.count(forks, rows); err != nil {
+		return err
+	}
+	forks = slices.DeleteFunc(forks, func(f fork) bool { return f.lighter == nil })
+	kernels.Parallel(len(forks), func(i int) {
+		f := forks[i]
+		f.heavier.histogram, f.parent.histogram = f.parent.histogram, nil
+		f.heavier.histogram.subtract(f.lighter.histogram)
+	})
+	kernels.Parallel(2*len(forks), func(i int) { g.findSplit(g.nodes[forks[i/2].left.id+i%2]) })
+	return nil
+}
+
+// A chore is one fork in some slabs.
+type chore struct {
+	fork
+	from, to int
+}
+
+// count sorts the rows of each fork into its children, and gives the lighter its histogram.
+func (g *grower) count(forks []fork, rows int) error {
+	// Slabs are taken a window at a time, so that a table on disk is read once.
+	const window, leastRows = 32, 8192
+	choreRows := max(leastRows, rows/(4*kernels.Threads()))
+	var chores []chore
+	for first := 0; first < len(g.slabs); first += window {
+		end := min(first+window, len(g.slabs))
+		for _, f := range forks {
+			id := cmp.Or(f.parent, f.lighter).id
+			for from, to, held := first, first, 0; to < end; {
+				held += int(g.spans[to][id].to - g.spans[to][id].from)
+				if to++; held >= choreRows || to == end {
+					chores, from, held = append(chores, chore{f, from, to}), to, 0
+				}
+			}
+		}
+	}
+	var counted []histogram
+	for _, f := range forks {
+		if f.lighter != nil {
+			f.lighter.histogram = *g.spareHistograms.Get().(*histogram)
+			clear(f.lighter.histogram)
+			counted = append(counted, f.lighter.histogram)
+		}
+	}
+	// Each thread takes the next chore, since they differ widely in size.
+	var next atomic.Int64
+	kernels.Parallel(min(len(chores), kernels.Threads()), func(int) {
+		w := g.spareCounters.Get().(*workspace)
+		defer g.spareCounters.Put(w)
+		for i := next.Add(1) - 1; i < int64(len(chores)); i = next.Add(1) - 1 {
+			g.do(chores[i], w)
+		}
+	})
+	parts := make([][]int64, len(counted))
+	for i, h := range counted {
+		parts[i] = h.words()
+	}
+	return g.team.SumAll(parts)
+}
+
+func (g *grower) do(c chore, w *workspace) {
+	flush := func() {
+		c.lighter.adding.Lock()
+		defer c.lighter.adding.Unlock()
+		w.flush(c.lighter.histogram, g.bins)
+	}
+	for i := c.from; i < c.to; i++ {
+		cells, order, spans := g.slabs[i].cells, g.order[i], g.spans[i]
+		if c.parent == nil {
+			for row := range order {
+				order[row] = uint16(row)
+			}
+		} else {
+			all, best := spans[c.parent.id], &c.parent.best
+			middle := all.from + partition(order[all.from:all.to], &w.rights, cells[gradientBytes+best.field:], g.stride, &best.bins)
+			spans[c.left.id], spans[c.left.id+1] = span{all.from, middle}, span{middle, all.to}
+		}
+		if c.lighter == nil {
+			continue
+		}
+		rows := order[spans[c.lighter.id].from:spans[c.lighter.id].to]
+		if w.held+len(rows) > mostHeld {
+			flush()
+		}
+		w.add(cells, g.stride, rows)
+	}
+	if w.held > 0 {
+		flush()
+	}
+}
+
+// partition puts first the rows whose cell is among left, and counts them. Both sides keep their order.
+func partition(rows []uint16, rights *[slabRows]uint16, cells []byte, stride int, left *binSet) int32 {
+	// Fetching the cells in a loop of their own lets many of those loads wait for memory at once.
+	var sides [256]byte
+	l, r := 0, 0
+	for some := range slices.Chunk(rows, len(sides)) {
+		for i, row := range some {
+			sides[byte(i)] = cells[int(row)*stride]
+		}
+		for i, row := range some {
+			side := left.has(sides[byte(i)])
+			rows[l], rights[r&(slabRows-1)] = row, row
+			l, r = l+side, r+1-side
+		}
+	}
+	copy(rows[l:], rights[:r])
+	return int32(l)
+}
+
+func (g *grower) findSplit(n *node) {
+	set, h := &g.settings, n.histogram
+	if h.rows() < 2 || n.sum.h == 0 {
+		return
+	}
+	s := search{total: n.sum, ridge: set.ridge / g.hessianUnit, rowHessian: float64(n.sum.h) / float64(h.rows())}
+	s.least = int64(max(1, set.leastHessian/g.hessianUnit, (set.leastRows-0.5)*s.rowHessian))
+	// A random share of the fields is tried, and the rest only if none of those splits the leaf.
+	for _, chosen := range []bool{true, false} {
+		rest := h
+		for f := range g.bins {
+			bins := rest[:g.bins[f].count]
+			rest = rest[len(bins):]
+			chance := scramble(g.seed + uint64(n.id)<<32 + uint64(f))
+			if chosen != (float64(uint32(chance)) < set.fieldShare*(1<<32)) {
+				continue
+			}
+			var found split
+			if g.bins[f].isCategory() {
+				found = s.category(bins)
+			} else {
+				found = s.number(bins)
+			}
+			if found.gain > n.best.gain {
+				n.best, n.best.field = found, f
+			}
+		}
+		if n.best.gain > 0 {
+			return
+		}
+	}
+}
+
+// finish gives the leaves their values.
+func (g *grower) finish() {
+	set := &g.settings
+	for _, n := range g.nodes {
+		hessian := float64(n.sum.h) * g.hessianUnit
+		g.tree.Nodes[n.id].Cover = float32(hessian)
+		if g.tree.Nodes[n.id].Left == 0 {
+			value := -float64(n.sum.g) * g.gradientUnit / (hessian + set.ridge)
+			g.tree.SetLeaf(n.id, float32(set.rate*min(max(value, -set.mostStep), set.mostStep)))
+		}
+		if n.histogram != nil {
+			g.spareHistograms.Put(new(n.histogram))
+		}
+	}
+}
+
+// addLeaves adds the last tree's values to a slab's scores.
+func (g *grower) addLeaves(slab int, scores []float32, outputs int) {
+	scores = scores[g.tree.Output:]
+	for id, n := range g.tree.Nodes {
+		if n.Input == trees.Leaf {
+			value, at := g.tree.Values[n.Left], g.spans[slab][id]
+			for _, row := range g.order[slab][at.from:at.to] {
+				scores[int(row)*outputs] += value
+			}
+		}
+	}
+}
