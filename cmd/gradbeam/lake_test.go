@@ -218,6 +218,7 @@ func TestTrainingKeepsItsSnapshotAndTakesNestedFields(t *testing.T) {
 	d.contains(d.ok(line+"1").stdout, "version 5", "numbers: price, customer.rank")
 	d.check(os.Rename("later.json", log+"6.json"))
 	d.fails(exitFailed, line+"1", "other data")
+	d.fails(exitFailed, line+"1 --where id<0", "no row of", "meets --where")
 	d.contains(d.ok(line+"2").stdout, "version 5")
 
 	d.contains(d.ok("predict --model run --data delta/changed --where id=10 --out all.jsonl").stderr, "version 6")

@@ -1,6 +1,7 @@
 package training
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -27,15 +28,17 @@ func (p Params) pinned(ctx context.Context) map[string]string {
 func describeAt(ctx context.Context, settings job.Data, path, version string) (table.Description, error) {
 	src := settings.Source(path)
 	src.Flatten = true
-	if version == "" {
-		return table.Describe(ctx, src)
-	}
-	src.Snapshot = version
+	src.Snapshot = cmp.Or(version, src.Snapshot)
 	d, err := table.Describe(ctx, src)
-	if err != nil {
+	switch {
+	case err != nil && version != "":
 		return d, fmt.Errorf("%w\nthe run began on version %s, and goes on with it unless you give `Overwrite`", err, version)
+	case err != nil || d.Files.Len() > 0:
+		return d, err
+	case src.Where != "":
+		return d, fmt.Errorf("no row of %s meets `data.where`", path)
 	}
-	return d, nil
+	return d, fmt.Errorf("%s has no rows", path)
 }
 
 // describeValidation reads another part of the training table at the same version, and another table at its latest.
