@@ -62,7 +62,7 @@ func TestRoundsTooShortAreFound(t *testing.T) {
 func TestMoreThreadsThanCoresAreFound(t *testing.T) {
 	defer nn.SetThreads(0)
 	cores := runtime.GOMAXPROCS(0)
-	r := toyTrial(t, fmt.Sprint("platform.threads=", 4*cores))
+	r := toyTrial(t, fmt.Sprint("platform.threads=", 4*cores), "data.validation=none")
 	wantDiagnosis(t, r.train().Out, "more threads than cores", fmt.Sprint("--threads ", cores))
 }
 

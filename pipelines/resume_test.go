@@ -93,7 +93,7 @@ func TestAFinishedRunIsLeftAlone(t *testing.T) {
 }
 
 func TestMoreEpochsOrOtherWorkersContinueARun(t *testing.T) {
-	r := toyTrial(t, "train.epochs=6").interrupt()
+	r := toyTrial(t, "model=linear", "train.epochs=6").interrupt() // whose last epoch is its best
 	early := r.rounds()[:3]
 	r.set("train.workers=3").train().said("Resuming after round 4", "3 workers")
 	shorter := r.model()

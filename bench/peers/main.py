@@ -11,6 +11,7 @@ import commands
 import networks
 import scoring
 import sentences
+import tables
 import training
 from harness import HEADER, Bench, Row
 
@@ -32,6 +33,12 @@ WORKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "jpeg": scoring.jpeg_files,
     "csv": scoring.csv_rows,
     "small": scoring.small_table,
+    "trees": tables.trees,
+    "trees-10x": tables.tenfold,
+    "trees-spark": tables.on_spark,
+    "kmeans": tables.k_means,
+    "forest": tables.others,
+    "quality": tables.quality,
     "mllib": training.mllib,
     "dl4j": training.deeplearning4j,
 }

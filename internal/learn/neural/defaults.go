@@ -31,6 +31,9 @@ type workload struct {
 // Resolve implements [learn.Learner].
 func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, error) {
 	inputs := spec.Inputs()
+	if shares := spec.Label.Shares; len(shares) > 0 && slices.Max(shares) > 0.98 && len(j.Model.Layers) == 0 {
+		inputs[0].Numbers = 0 // a preset that embedded the numbers would learn a rare class's few rows by heart
+	}
 	design, err := architecture.Design(j.Model).Resolve(inputs, spec.Rows)
 	if err != nil {
 		return j, err

@@ -40,7 +40,7 @@ def table(rows: int) -> pd.DataFrame:
     return frame
 
 
-def record(name: str, values: np.ndarray, **more: Any) -> None:
+def record(name: str, values: np.ndarray, **more: object) -> None:
     answers[name] = {"values": [float(f"{v:.8g}") for v in values.ravel()]} | more
 
 
