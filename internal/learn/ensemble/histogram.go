@@ -36,11 +36,10 @@ func (h histogram) subtract(part histogram) {
 // which halves the work and the cache that it takes, and unpacks them before they can overflow.
 type counter struct {
 	packed [][fieldGroup][256]int64
-	// held is how many rows are in packed or waiting to be.
+	// held is how many rows are in packed.
 	held int
 
-	// These are the rows that wait: where they begin, and their packed gradients.
-	waiting   int
+	// These are for the rows at hand: where they begin, and their packed gradients.
 	starts    [countedRows]uint32
 	gradients [countedRows]int64
 }

@@ -92,7 +92,7 @@ func readPipeline(data []byte) (*Model, error) {
 
 func classesOf(g nn.ONNXGraph) (classes []string) {
 	for _, n := range slices.Backward(g.Nodes) {
-		a := attributes(n.Attributes)
+		a := n.Attributes
 		for _, class := range slices.Concat(get[[]int64](a, "classlabels_int64s"), get[[]int64](a, "classlabels_ints")) {
 			classes = append(classes, strconv.FormatInt(class, 10))
 		}
