@@ -29,7 +29,7 @@ func payments(n int, seed uint64) string {
 
 func TestACheckpointIsFineTunedAndKeepsItsTokenizer(t *testing.T) {
 	data, test := toyFile(t, payments(120, 1)), toyFile(t, payments(100, 2))
-	for _, name := range []string{"mpnet-pools", "modernbert", "roberta-tagger"} {
+	for _, name := range []string{"mpnet-pools", "modernbert", "modernbert-labels"} {
 		base := filepath.Join(t.TempDir(), name)
 		noError(t, os.CopyFS(base, os.DirFS(tinyModels+name)))
 		r := newTrial(t, data, "data.label=label", "model="+base, "train.fit_head=true", "train.epochs=3", "train.rounds=1", "train.workers=2").train()
