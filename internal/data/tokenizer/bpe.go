@@ -64,9 +64,9 @@ func (b *bytePairs) append(dst []Token, word string) []Token {
 
 func (b *bytePairs) appendCharacters(dst []Token, word string) []Token {
 	unknown, hasUnknown := b.ids[b.settings.Unknown]
-	for start, end := 0, 0; start < len(word); start = end {
+	for start := range word {
 		_, size := utf8.DecodeRuneInString(word[start:])
-		end = start + size
+		end := start + size
 		piece := word[start:end]
 		if start > 0 {
 			piece = b.settings.Prefix + piece

@@ -138,7 +138,7 @@ func (f Folder) wordPieces(s tokenizerSettings, ids map[string]int) (object, err
 		return nil, errors.New("its tokenizer does not split words as BERT's does, and has no tokenizer.json")
 	}
 	for id, word := range words {
-		ids[word] = id
+		ids[strings.TrimRight(word, " \t")] = id
 	}
 	frame, err := s.frame("BertProcessing", ids, "[CLS]", "[SEP]")
 	return object{

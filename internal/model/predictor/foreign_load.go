@@ -73,7 +73,7 @@ func (l *loader) cardOfExport(m *nn.Model) (hub.Card, error) {
 	knowsPooling := takesText || rank != 3 || slices.Contains([]string{"vit", "deit", "dinov2"}, card.Architecture)
 	switch {
 	case card.Kind == hub.Unstated:
-	case card.Kind == hub.Encoder && !takesText && rank != 3 && out.Name != "logits" && len(m.Outputs()) == 1: // features of an image
+	case card.Kind == hub.Encoder && !takesText && rank == 2 && out.Name != "logits" && len(m.Outputs()) == 1: // features of an image
 	case out.Name == hiddenOutput && knowsPooling, hasOutput(m, sentenceOutput):
 		card.Kind = hub.Encoder
 	case card.Kind == hub.Encoder && card.Pooling.Modes != nil && out.Name != "logits":

@@ -40,6 +40,16 @@ func (b *builder) failf(format string, args ...any) {
 	}
 }
 
+// number is [config.number], but refuses a value of another type in place of passing over it.
+func (b *builder) number(key string, otherwise float64) float32 {
+	if _, ok := b.config[key].(float64); !ok && b.config[key] != nil {
+		b.failf("config.json: %s must be a number", key)
+	}
+	return b.config.number(key, otherwise)
+}
+
+func (b *builder) count(key string, otherwise int) int { return int(b.number(key, float64(otherwise))) }
+
 // only refuses a variant in which a setting is not the usual one.
 func (b *builder) only(c config, key string, usual any) {
 	if value := c[key]; value != nil && value != usual {

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import timm
 import tiny_models
 import torch
@@ -36,7 +37,7 @@ Rows = list[dict[str, Any]]
 Case = tuple[dict[str, Any], Rows]
 
 
-def embeddings(vectors: Any) -> Rows:
+def embeddings(vectors: np.ndarray | torch.Tensor) -> Rows:
     """Returns a row for each vector."""
     return [{"embedding": vector.tolist()} for vector in vectors]
 

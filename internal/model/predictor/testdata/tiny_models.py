@@ -4,7 +4,6 @@ import json
 import math
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import timm
 import torch
@@ -22,7 +21,7 @@ SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 LENGTH = {"model_max_length": 40}
 
 
-def scrambled(model: torch.nn.Module) -> Any:
+def scrambled(model: torch.nn.Module) -> torch.nn.Module:
     """Gives every tensor values that matter to the result, and halves the file."""
     for name, tensor in model.state_dict().items():
         if not tensor.is_floating_point():
@@ -34,7 +33,7 @@ def scrambled(model: torch.nn.Module) -> Any:
     return model.half()
 
 
-def word_pieces(texts: list[str], kind: Any, **settings: Any) -> Any:
+def word_pieces(texts: list[str], kind: type, **settings: object) -> tf.TokenizersBackend:
     """Returns a tokenizer of BERT's kind."""
     trained = implementations.BertWordPieceTokenizer(lowercase=settings.get("do_lower_case", True))
     specials = [*SPECIALS, "[UNK]"] if kind is tf.MPNetTokenizer else None
@@ -43,7 +42,7 @@ def word_pieces(texts: list[str], kind: Any, **settings: Any) -> Any:
     return kind(vocab=trained.get_vocab(), **LENGTH, **settings)
 
 
-def byte_pairs(texts: list[str]) -> Any:
+def byte_pairs(texts: list[str]) -> tf.TokenizersBackend:
     """Returns a tokenizer of RoBERTa's kind."""
     trained = implementations.ByteLevelBPETokenizer()
     trained.train_from_iterator(texts, 320, show_progress=False, special_tokens=SPECIALS)
@@ -51,7 +50,7 @@ def byte_pairs(texts: list[str]) -> Any:
     return tf.RobertaTokenizer(vocab=trained.get_vocab(), merges=merges, **LENGTH)
 
 
-def unigram(texts: list[str]) -> Any:
+def unigram(texts: list[str]) -> tf.TokenizersBackend:
     """Returns a tokenizer of XLM-R's kind."""
     trained = implementations.SentencePieceUnigramTokenizer()
     trained.train_from_iterator(texts[:3], 100, False, SPECIALS, unk_token="<unk>")
@@ -59,13 +58,21 @@ def unigram(texts: list[str]) -> Any:
     return tf.XLMRobertaTokenizer(vocab=vocabulary, **LENGTH)
 
 
-def save(folder: Path, model: Any, feeder: Any, **options: Any) -> None:
+def save(
+    folder: Path, model: tf.PreTrainedModel, feeder: tf.TokenizersBackend | tf.BaseImageProcessor, **options: object
+) -> None:
     """Saves a model with its tokenizer or image processor."""
     scrambled(model).save_pretrained(folder, **options)
     feeder.save_pretrained(folder)
 
 
-def save_sentence(folder: Path, model: Any, tokenizer: Any, after: list[Any], **more: Any) -> None:
+def save_sentence(
+    folder: Path,
+    model: tf.PreTrainedModel,
+    tokenizer: tf.TokenizersBackend,
+    after: list[torch.nn.Module],
+    **more: object,
+) -> None:
     """Saves an encoder with sentence-transformers' modules."""
     with tempfile.TemporaryDirectory() as bare:
         save(Path(bare), model, tokenizer)
@@ -123,7 +130,7 @@ def write_text_models(out: Path, texts: list[str]) -> None:
     keep_former_files(out / "roberta-tagger")
 
 
-def save_timm(folder: Path, name: str, classes: int, **arguments: Any) -> None:
+def save_timm(folder: Path, name: str, classes: int, **arguments: object) -> None:
     """Saves a narrow version of one of timm's models."""
     model = scrambled(timm.create_model(name, num_classes=classes, **arguments))
     model.pretrained_cfg |= {"input_size": (3, 32, 32), "crop_pct": 0.9, "num_classes": classes}
