@@ -59,7 +59,7 @@ Flags override the job file. The same command again resumes an interrupted run.`
 func (f *jobFlags) addTraining(out *string, outHelp string) {
 	f.text("label", "data.label", "the `COLUMN` to predict")
 	f.command.Flags().StringVar(out, "out", "", outHelp)
-	f.text("model", "model", "the `MODEL`: a run's folder or an ONNX file to fine-tune, or a preset: boost, forest, tree, kmeans, bisecting, gmm, linear, mlp, cnn, lenet5, resnet, textcnn, lstm, gru, recommender")
+	f.text("model", "model", "the `MODEL`: a run's folder, an ONNX file or hf://ORG/NAME to fine-tune, or a preset: boost, forest, tree, kmeans, bisecting, gmm, linear, mlp, cnn, lenet5, resnet, bag, textcnn, lstm, gru, recommender")
 	f.text("trainable", "model.trainable", "the `LAYERS` to fine-tune: all, head, or how many before the head too (default all)")
 	f.text("task", "data.task", "the `TASK`: classify, regress or cluster")
 	f.list("ignore", "data.ignore", "leave out these `COLUMNS`, separated by commas")

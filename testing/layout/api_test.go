@@ -27,7 +27,7 @@ var (
 		`nn\.(Wrapper|ONNX(Node|Value|Type|Bool|Float\d+|Int64|String))`,
 		`io/storage\.(Below|Within|Real|HasChild|MatchNoting|Checksum|ChecksumOf|CheckUnchanged)`,
 		`io/storage\.(Listing\.Without|File\.(Access|ID|Stamp|Is|SameVersion))`,
-		`nn\.(Checkpoint|ErrArchitecture|Pooling|Projection|Model\.Pooled)`,
+		`nn\.(Checkpoint|ErrArchitecture|Pooling|Projection|Model\.(Pooled|AxisNames))`,
 		`runners/standalone`,
 		`transforms/eval\.Feeding`,
 		`transforms/infer\.PredictFiles`,

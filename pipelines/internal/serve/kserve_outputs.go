@@ -110,6 +110,8 @@ func appendJSON(dst []byte, values arrow.Array, i int) []byte {
 		return appendFloat(dst, values.Value(i), 64)
 	case *array.String:
 		return append(dst, quoted(values.Value(i))...)
+	case *array.Struct: // the protocol has no objects, so an entity is a string of JSON
+		return append(dst, quoted(values.ValueStr(i))...)
 	}
 	return append(dst, values.ValueStr(i)...)
 }
