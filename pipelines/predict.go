@@ -67,7 +67,8 @@ type PredictRun struct {
 	UnchangedFiles int    `json:"unchanged_files"` // scored before, and passed over
 	DroppedRows    int64  `json:"dropped_rows"`    // earlier scores that were taken out
 	ModelID        string `json:"model_id"`
-	Snapshot       string `json:"snapshot,omitempty"` // the version of a Delta Lake or Iceberg table
+	Precision      string `json:"precision,omitempty"` // of a network on gradbeam's own kernels
+	Snapshot       string `json:"snapshot,omitempty"`  // the version of a Delta Lake or Iceberg table
 
 	Neutralised  int64          `json:"neutralised,omitempty"` // cells that looked like formulas
 	FirstRejects []table.Reject `json:"first_rejects,omitempty"`
@@ -95,7 +96,8 @@ func Predict(ctx context.Context, p PredictParams) (PredictResult, error) {
 	last := result.LastRun
 	run := PredictRun{
 		Rows: last.Rows, Rejects: last.Rejects, Files: last.Files, UnchangedFiles: last.UnchangedFiles, DroppedRows: last.DroppedRows,
-		ModelID: last.ModelID, Snapshot: last.Snapshot, Neutralised: last.Neutralised, FirstRejects: last.FirstRejects, Notices: eval.Notices(last.Notices),
+		ModelID: last.ModelID, Precision: last.Precision, Snapshot: last.Snapshot,
+		Neutralised: last.Neutralised, FirstRejects: last.FirstRejects, Notices: eval.Notices(last.Notices),
 	}
 	for _, d := range last.Drift {
 		run.Drift = append(run.Drift, Drift(d))

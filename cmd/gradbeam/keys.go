@@ -29,7 +29,7 @@ var keysRead = map[string][]string{
 	"train":    trainingKeys,
 	"tune":     slices.Concat(trainingKeys, []string{"tune"}),
 	"predict":  slices.Concat(readingKeys, spellingKeys, runnerKeys, []string{"predict", "platform.trace"}),
-	"evaluate": slices.Concat(readingKeys, spellingKeys, runnerKeys, foreignKeys, []string{"data.label"}),
+	"evaluate": slices.Concat(readingKeys, spellingKeys, runnerKeys, foreignKeys, []string{"data.label", "predict.precision"}),
 	"serve":    slices.Concat(spellingKeys, []string{"predict", "platform.threads"}),
 	"doctor":   slices.Concat(runnerKeys, []string{"data.path"}),
 }

@@ -88,6 +88,7 @@ func (t Train) check() error {
 		fraction("train.momentum", float64(value(t.Momentum))),
 		fraction("train.outer.momentum", float64(value(t.Outer.Momentum))),
 		oneOf("train.optimizer", t.Optimizer, "adamw", "adam", "sgd"),
+		oneOf("train.precision", t.Precision, "float32", "bf16"),
 		oneOf("train.schedule", t.Schedule, "cosine", "constant"),
 		t.checkSync(),
 	)

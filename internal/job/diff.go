@@ -22,6 +22,9 @@ func (j Job) essence() Job {
 	j = j.Training()
 	j.Train.Epochs, j.Model.Trees, j.Train.Workers = 0, 0, 0
 	j.Data.Path = ""
+	if j.Train.Precision == "float32" { // the default, spelled out
+		j.Train.Precision = ""
+	}
 	for _, path := range j.Paths() {
 		if *path != "" {
 			*path = "a path"

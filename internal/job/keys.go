@@ -10,7 +10,7 @@ var (
 	NetworkKeys = []string{
 		"model.layers", "model.hidden", "model.dropout", "model.embedding", "model.trainable",
 		"train.epochs", "train.batch_size", "train.optimizer", "train.momentum", "train.weight_decay", "train.clip_norm",
-		"train.schedule", "train.warmup", "train.augment", "train.fit_head", "train.fit_head",
+		"train.schedule", "train.warmup", "train.augment", "train.precision", "train.fit_head", "train.fit_head",
 		"train.sync", "train.staleness", "train.compression", "train.sync_batchnorm", "train.outer",
 	}
 	TreeKeys    = []string{"model.trees", "model.leaves", "model.depth"}

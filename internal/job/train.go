@@ -16,6 +16,7 @@ type Train struct {
 	Augment       Augment      `json:"augment,omitzero"`
 	Metric        string       `json:"metric,omitempty"`
 	Patience      *int         `json:"patience,omitempty"`
+	Precision     string       `json:"precision,omitempty"`
 	Seed          int64        `json:"seed"`
 	Workers       int          `json:"workers,omitempty"`
 	Sync          string       `json:"sync,omitempty"`

@@ -40,8 +40,11 @@ func (t *training) takeWorkspace() (*workspace, error) {
 		return nil, err
 	}
 	ws := &workspace{feeder: t.start.Spec().NewFeeder(t.settings.Augment), weights: slices.Clone(t.initial.Weights())}
-	var err error
-	ws.trainer, err = nn.NewTrainer(t.initial.WithWeights(ws.weights), lossOf(t.start))
+	precision, err := nn.ParsePrecision(t.settings.Precision)
+	if err != nil {
+		return nil, err
+	}
+	ws.trainer, err = nn.NewTrainer(t.initial.WithWeights(ws.weights).WithPrecision(precision), lossOf(t.start))
 	return ws, err
 }
 

@@ -107,7 +107,8 @@ type Scored struct {
 	UnchangedFiles int    `json:"unchanged_files"` // scored before, and passed over
 	DroppedRows    int64  `json:"dropped_rows"`    // earlier scores that were taken out
 	ModelID        string `json:"model_id"`
-	Snapshot       string `json:"snapshot,omitempty"` // the version of a table that has a log
+	Precision      string `json:"precision,omitempty"` // of a network on our own kernels
+	Snapshot       string `json:"snapshot,omitempty"`  // the version of a table that has a log
 
 	Neutralised  int64          `json:"neutralised,omitempty"` // cells that looked like formulas
 	FirstRejects []table.Reject `json:"first_rejects,omitempty"`

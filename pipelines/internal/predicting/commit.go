@@ -31,6 +31,9 @@ func (r *run) commit() (result scorefolder.Result, err error) {
 		Rows: summary.Rows, Rejects: summary.Rejects, Files: len(r.pending), UnchangedFiles: r.changes.Current,
 		ModelID: r.ref.ID, Snapshot: r.entry.Snapshot, FirstRejects: summary.FirstRejects, Notices: remarks.Notices,
 	}
+	if precision, chosen := r.model.Precision(); chosen {
+		result.LastRun.Precision = precision.String()
+	}
 	if r.model.Spec != nil && summary.Rows > 0 {
 		result.LastRun.Drift = r.model.Spec.Drift(remarks.Inputs)
 	}

@@ -98,6 +98,9 @@ func (e exam) remarks() (sentences []string) {
 	if e.Training != nil && e.Training.Job.Train.Direct() && e.split.largest() == use(trace.Exchange) {
 		sentences = append(sentences, "`train.compression`, a larger `train.batch_size` or `train.sync: rounds` would cut that.")
 	}
+	if sentence, ok := e.fasterPrecision(); ok {
+		sentences = append(sentences, sentence)
+	}
 	if e.split.largest() == launching && e.onIdle(e.split[launching]) > 10*leastLoss {
 		sentences = append(sentences, "That is an engine's fixed cost: so little work ends sooner with `--runner local`.")
 	}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
+	"github.com/gradbeam/gradbeam/internal/store/scorefolder"
 	"github.com/gradbeam/gradbeam/internal/store/trace"
+	"github.com/gradbeam/gradbeam/nn"
 )
 
 // A cluster makes up the traces of runs that one machine cannot have.
@@ -125,5 +127,37 @@ func TestOverfittingHasToLastAndToBeMoreThanChance(t *testing.T) {
 			r.Rounds[i].Loss = c.losses[i]
 		}
 		wantFinding(t, r, "", "")
+	}
+}
+
+func TestAFasterPrecisionIsSuggestedWhereItWouldPay(t *testing.T) {
+	suggested := func(seconds float64, change func(*Run)) string {
+		r := cluster{20, 1, 8, 0.01, func(int, int) (string, float64) { return "h:1", seconds }}.run()
+		change(&r)
+		_, rest, _ := strings.Cut(r.Diagnose().Summary, "`--precision ")
+		name, _, _ := strings.Cut(rest, "`")
+		return name
+	}
+	trained := func(optimizer, precision string) func(*Run) {
+		return func(r *Run) { r.Training.Job.Train.Optimizer, r.Training.Job.Train.Precision = optimizer, precision }
+	}
+	scored := func(precision string) func(*Run) {
+		return func(r *Run) {
+			r.Training, r.Scored = nil, &scorefolder.Result{LastRun: scorefolder.Scored{Precision: precision}}
+		}
+	}
+	ifFast := func(p nn.Precision) string { return map[bool]string{true: p.String()}[p.Fast()] }
+	for name, c := range map[string]struct{ got, want string }{
+		"long training":   {suggested(10, trained("adamw", "")), ifFast(nn.BF16)},
+		"long scoring":    {suggested(10, scored("float32")), ifFast(nn.Int8)},
+		"short training":  {suggested(0.1, trained("adamw", "")), ""},
+		"already in bf16": {suggested(10, trained("adamw", "bf16")), ""},
+		"already in int8": {suggested(10, scored("int8")), ""},
+		"training trees":  {suggested(10, trained("", "")), ""},
+		"scoring trees":   {suggested(10, scored("")), ""},
+	} {
+		if c.got != c.want {
+			t.Errorf("%s: %q is suggested, want %q", name, c.got, c.want)
+		}
 	}
 }
