@@ -12,7 +12,7 @@ import (
 // much left to learn, and that does as well on held-out rows as on its own.
 func (e exam) underfitted() *Finding {
 	const (
-		leastPoints = 3
+		leastPoints = 2
 		mostRatio   = 0.95 // of the last held-out loss to that half way
 		leastLeft   = 0.25 // of the baseline's loss
 		widestGap   = 1.15 // of the held-out loss to the training loss
