@@ -85,9 +85,10 @@ def k_means(bench: Bench) -> Iterator[Row]:
     data, flags = f"{FASHION}/train-images-idx3-ubyte.gz", ["--clusters", 100, "--epochs", 20, "--set=train.rounds=2"]
     train(bench, data, *flags)
     last = json.loads((bench.scratch / "run/metrics.jsonl").read_text().splitlines()[-1])
-    ours, inertia = last["seconds"] / (last["epoch"] - 10), evaluate(bench, data)["inertia"]
+    ours = last["seconds"] / (last["epoch"] - 10)
+    bench.gradbeam("predict", "--model", "run", "--data", data, "--out", bench.fresh("clusters.parquet"))
     for peer, name in [("kmeans", "scikit-learn"), ("faiss", "faiss")]:
-        seconds, want = bench.script("clusters.py", peer, FASHION).figures()
+        seconds, inertia, want = bench.script("clusters.py", peer, FASHION, "clusters.parquet").figures()
         agree(inertia < 1.01 * want, f"inertia {inertia} and {want}")
         note = f"inertia {inertia / want:.4f} of theirs"
         yield Row("a pass of k-means, 100 centres, Fashion-MNIST", ours, name, seconds, 2 * 60000 * 784 * 100, note)
@@ -102,7 +103,10 @@ def others(bench: Bench) -> Iterator[Row]:
     yield Row(f"a forest, {ROWS // 20:,} rows", ours, "scikit-learn", seconds, note=note)
 
     random, clouds = np.random.default_rng(2), bench.fresh("clouds.parquet")
-    x = [random.normal(size=(ROWS // 100, 16)) @ random.normal(size=(16, 16)) + 3 * random.normal(size=16) for _ in range(20)]
+    x = [
+        random.normal(size=(ROWS // 100, 16)) @ random.normal(size=(16, 16)) + 3 * random.normal(size=16)
+        for _ in range(20)
+    ]
     x = random.permutation(np.concatenate(x))
     pq.write_table(pa.table({f"x{i}": column / column.std() for i, column in enumerate(x.T)}), clouds)
     for model, figure in [("bisecting", "inertia"), ("gmm", "negative log density")]:
@@ -122,7 +126,9 @@ def quality(bench: Bench) -> Iterator[Row]:
         task, figure = ("classify", "loss") if table["classes"] else ("regress", "rmse")
         got, seconds = {}, {}
         for model, flags in [("boost", []), ("mlp", ["--model", "mlp"])]:
-            seconds[model] = train(bench, f"{table['name']}-train.csv", "--label=target", "--task", task, *flags).seconds
+            seconds[model] = train(
+                bench, f"{table['name']}-train.csv", "--label=target", "--task", task, *flags
+            ).seconds
             got[model] = evaluate(bench, f"{table['name']}-test.csv")[figure]
         total += seconds["boost"]
         ratios["boost"].append(got["boost"] / min(table["lightgbm"], table["xgboost"]))

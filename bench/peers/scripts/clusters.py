@@ -1,8 +1,8 @@
 """Fits scikit-learn's and faiss's models, and prints the seconds and their quality.
 
-clusters.py kmeans|faiss FASHION        a pass, and the inertia of 100 centres on standardised pixels
-clusters.py forest TRAIN TEST           the fit, and the accuracy
-clusters.py bisecting|gmm PREDICTIONS   the fit, and the fault in gradbeam's 20 clusters and in its own
+clusters.py kmeans|faiss FASHION PREDICTIONS   a pass, and the inertia of gradbeam's 100 clusters and of its own
+clusters.py forest TRAIN TEST                  the fit, and the accuracy
+clusters.py bisecting|gmm PREDICTIONS          the fit, and the fault in gradbeam's 20 clusters and in its own
 """
 
 import os
@@ -24,16 +24,18 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def k_means(peer: str, folder: str) -> tuple[float, float]:
+def k_means(peer: str, folder: str, predictions: str) -> tuple[float, ...]:
     x, _ = fashion.read(folder, "train")
-    x = (x - x.mean()) / x.std()
+    ours = pd.read_parquet(predictions)["prediction"].to_numpy()
     if peer == "faiss":
         model = faiss.Kmeans(784, 100, niter=20, max_points_per_centroid=len(x))
-        return timed(lambda: model.train(x)) / 20, model.index.search(x, 1)[0].sum(dtype=np.float64)
+        seconds = timed(lambda: model.train(x)) / 20
+        return seconds, *faults(inertia, x, ours, model.index.search(x, 1)[1].ravel())
     # The seeding is left out of the time, and what any fit costs is taken off.
     centres, _ = cluster.kmeans_plusplus(x[:10_000], 100, random_state=0)
     one, model = (cluster.KMeans(100, init=centres, n_init=1, max_iter=passes, tol=0) for passes in [1, 20])
-    return (timed(lambda: model.fit(x)) - timed(lambda: one.fit(x))) / 19, model.inertia_
+    seconds = (timed(lambda: model.fit(x)) - timed(lambda: one.fit(x))) / 19
+    return seconds, *faults(inertia, x, ours, model.labels_)
 
 
 def forest(train: str, test: str) -> tuple[float, float]:
@@ -43,7 +45,7 @@ def forest(train: str, test: str) -> tuple[float, float]:
 
 
 def inertia(parts: list[np.ndarray], _: np.ndarray) -> float:
-    return sum(((part - part.mean(0)) ** 2).sum() for part in parts)
+    return sum(((part - part.mean(0)) ** 2).sum(dtype=np.float64) for part in parts)
 
 
 def negative_log_density(parts: list[np.ndarray], x: np.ndarray) -> float:
@@ -58,8 +60,11 @@ def clusters(kind: str, predictions: str) -> tuple[float, ...]:
     if kind == "gmm":
         model, fault = mixture.GaussianMixture(20, random_state=0), negative_log_density
     seconds = timed(lambda: model.fit(x))
-    both = [rows["prediction"].to_numpy(), model.predict(x)]
-    return seconds, *(fault([x[found == k] for k in np.unique(found)], x) for found in both)
+    return seconds, *faults(fault, x, rows["prediction"].to_numpy(), model.predict(x))
+
+
+def faults(fault: Callable[..., float], x: np.ndarray, *clusterings: np.ndarray) -> list[float]:
+    return [fault([x[found == k] for k in np.unique(found)], x) for found in clusterings]
 
 
 if __name__ == "__main__":
