@@ -81,7 +81,8 @@ func (g *grower) grow(output int) (trees.Tree, error) {
 	for leaves := 1; leaves < g.settings.leaves; {
 		open = slices.DeleteFunc(open, func(n *node) bool { return n.best.gain <= 0 })
 		slices.SortStableFunc(open, func(a, b *node) int { return cmp.Compare(b.best.gain, a.best.gain) })
-		wave := open[:min(len(open), g.settings.leaves-leaves, 1+leaves/3)]
+		// Wider waves would spend the leaves before the best splits, deep in the tree, are reached.
+		wave := open[:min(len(open), g.settings.leaves-leaves, 1+leaves/3, max(4, leaves/10))]
 		if len(wave) == 0 {
 			break
 		}
