@@ -41,6 +41,17 @@ func BenchmarkGemm(b *testing.B) {
 	}
 }
 
+func BenchmarkActivation(b *testing.B) {
+	x, y := random(chunk/2), random(chunk/2)
+	for _, f := range []Activation{GELU, SiLU, HardSwish} {
+		b.Run(f.String(), func(b *testing.B) {
+			for b.Loop() {
+				f.Apply(y, x)
+			}
+		})
+	}
+}
+
 func BenchmarkConv(b *testing.B) {
 	for _, s := range []struct{ batch, side, channels, filters, kernel, stride, groups int }{
 		{128, 28, 1, 32, 3, 1, 1}, {128, 14, 32, 64, 3, 1, 1},

@@ -12,25 +12,28 @@ type Conv struct {
 	Precision Precision
 }
 
+// wideLayer is the channels times the filters from which Winograd's larger weights cost more than bf16's products.
+const wideLayer = 256 * 256
+
 // fewChannels is more than an image has. Rounding those costs much accuracy, and
-// saves time only in int8 and under a large window.
+// saves time only under a large window.
 const fewChannels = 8
 
 // rounding returns the precision that c's shape takes.
 func (c Conv) rounding() Precision {
 	channels, filters := c.groupSize()
 	switch {
-	case c.Groups > 1 && channels%(2*leastRounded) != 0, c.Precision == BF16 && c.suitsWinograd():
+	case c.Groups > 1 && channels%(2*leastRounded) != 0, c.Precision == BF16 && c.suitsWinograd() && c.Channels*c.Filters < wideLayer:
 		return Float32
-	case channels < fewChannels && (c.Precision == BF16 || c.taps() < 5*5):
+	case channels < fewChannels && c.taps() < 5*5:
 		return Float32
 	}
 	return c.Precision.suited(c.taps()*channels, filters)
 }
 
-// unpacked returns c as it runs on weights that change.
+// unpacked returns c as it runs in training, whose batches repay Winograd's weights however wide they are.
 func (c Conv) unpacked() Conv {
-	if c.Precision == Int8 {
+	if c.Precision == Int8 || c.suitsWinograd() {
 		c.Precision = Float32
 	}
 	return c
@@ -92,7 +95,7 @@ func (c Conv) Pack(weights []float32) *PackedWeights {
 	return w
 }
 
-// ForwardPacked is [Conv.Forward] with packed weights, and gives the same bits.
+// ForwardPacked is [Conv.Forward] with packed weights. In float32 it gives the same bits.
 func (c Conv) ForwardPacked(y, x []float32, weights *PackedWeights, ep Epilogue) {
 	served := weights.conv
 	if served.Batch = c.Batch; served != c {
@@ -111,7 +114,7 @@ func (c Conv) packedSize() int {
 	case c.isDepthwise():
 		return c.taps() * c.Filters
 	case c.suitsWinograd():
-		return points * c.Channels * c.Filters
+		return winogradSize(c.Channels, c.Filters)
 	}
 	return c.Groups * panelsOf(filters).size(c.taps()*channels)
 }
@@ -188,6 +191,9 @@ func (c Conv) patches(y []float32, in images, w packed, ep Epilogue) product {
 		a: in.data, m: c.Batch * height * width, aRows: in.pixels(height, width, c.StrideH, c.StrideW),
 		segments: in.pixels(c.KernelH, c.KernelW, c.DilationH, c.DilationW), count: c.taps(), length: in.channels / c.Groups, aStep: 1,
 		c: y, cRows: evenly(c.Filters), ep: ep, packed: w, panels: panelsOf(c.Filters / c.Groups), groups: c.Groups,
+	}
+	if c.pointwise() {
+		p.aRows = evenly(in.channels)
 	}
 	if c.Groups == 1 && c.DilationW == 1 { // a row of taps is contiguous
 		p.segments.inners, p.count, p.length = 1, c.KernelH, c.KernelW*in.channels

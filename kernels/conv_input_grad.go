@@ -18,7 +18,7 @@ func (c Conv) InputGrad(dx, dy, weights []float32, ep Epilogue) {
 		c.inputGradBF16(dx, dy, turned.data, ep)
 	case c.suitsWinograd():
 		// It is the convolution of dy with the taps in reverse.
-		packed := floats.borrow(points * c.Channels * c.Filters)
+		packed := floats.borrow(winogradSize(c.Channels, c.Filters))
 		defer packed.release()
 		reversed := evenly(-c.Filters)
 		reversed.start = (c.taps() - 1) * c.Filters

@@ -202,3 +202,13 @@ func TestPoolingMatchesItsDefinition(t *testing.T) {
 		c.near("AveragePoolGrad", dx, narrowed(meanGrad), 1e-5)
 	})
 }
+
+func TestAWideLayerTransformsItsWeightsLate(t *testing.T) {
+	trials(t, 1, func(c *trial) {
+		conv := Conv{Window{1, 4, 4, 400, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1}, 336, 1, Float32}
+		if !conv.suitsWinograd() || !transformsLate(conv.Channels, conv.Filters) {
+			c.Fatal("the layer takes another method")
+		}
+		c.checkConv(conv, 3)
+	})
+}

@@ -39,7 +39,8 @@ type rowsEncoder struct {
 }
 
 func (j rowsEncoder) run(task int) {
-	lo, hi := span(task, j.each, j.rows)
+	// The rows that were written last are still in the cache, and the product reads the first ones first.
+	lo, hi := span(ceilDiv(j.rows, j.each)-1-task, j.each, j.rows)
 	width := j.words(j.cols)
 	e := encoding{
 		dst: j.to.words.data[lo*width:], src: j.x[lo*j.stride:],

@@ -101,3 +101,20 @@ func TestActivationsAtTheEnds(t *testing.T) {
 		c.near("Softmax", got, []float32{0, 0.5, 0.5}, 0)
 	})
 }
+
+func TestActivationsAreCloseEverywhere(t *testing.T) {
+	x := make([]float32, 40_001)
+	for i := range x {
+		x[i] = float32(i-len(x)/2) / 1000
+	}
+	trials(t, 1, func(c *trial) {
+		for f, exact := range map[Activation]func(y, x []float32, rows, cols, stride int){
+			GELU: goRoutines.gelu, SiLU: goRoutines.silu, Sigmoid: goRoutines.sigmoid,
+		} {
+			got, want := make([]float32, len(x)), make([]float32, len(x))
+			f.Apply(got, x)
+			exact(want, x, 1, len(x), 0)
+			c.near(f.String(), got, want, 3e-7)
+		}
+	})
+}

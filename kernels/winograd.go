@@ -23,36 +23,6 @@ func (c Conv) suitsWinograd() bool {
 		c.Channels%lineFloats == 0 && c.Filters%lineFloats == 0 && 2*points*patches <= c.taps()*height*width && patches > 0
 }
 
-// packWinograd transforms nine taps of n columns. Packed, a panel is each point's rows in turn.
-func packWinograd(packed []float32, taps stack, n int) {
-	columns := panelsOf(n)
-	spread(columns.count()*taps.depth/lineFloats, winogradPackJob{packed, taps, columns})
-}
-
-// A winogradPackJob has tasks of lineFloats rows of one panel.
-type winogradPackJob struct {
-	packed []float32
-	taps   stack
-	panels
-}
-
-func (j winogradPackJob) run(task int) {
-	depth := j.taps.depth
-	col, cols, _ := j.at(task * lineFloats / depth)
-	row, size := task*lineFloats%depth, lineFloats*cols
-	memory := floats.borrow((3 + pointSide) * 3 * size)
-	defer memory.release()
-	taps, half := memory.data[:9*size], memory.data[9*size:]
-	for tap := range 9 {
-		j.taps.pack(taps[tap*size:], cols, tap*depth+row, tap*depth+row+lineFloats, col, cols)
-	}
-	cpu.winogradWeights(transform{in: taps, out: half, rounds: 1, count: 1, length: 3 * size, inGap: 3 * size, outGap: 3 * size})
-	cpu.winogradWeights(transform{
-		in: half, out: j.packed[points*depth*col+row*cols:], rounds: 1, count: pointSide, length: size,
-		inGap: size, inStep: 3 * size, outGap: depth * cols, outStep: pointSide * depth * cols,
-	})
-}
-
 // bands describe how an output is cut into patches.
 type bands struct{ count, perImage, patches int }
 
@@ -105,12 +75,44 @@ func (j winogradJob) run(task int) {
 	for panel, last := span(task%groups, j.group, j.panels.count()); panel < last; panel++ {
 		col, cols, _ := j.panels.at(panel)
 		t := tile{segments: whole.data, length: depth, aStep: 1, bStride: cols, cols: cols}
-		weights := j.packed[points*depth*col:]
-		for point := range points {
-			t.a, t.b, t.c, weights = inputs.at(point), weights, sums.at(point), weights[depth*cols:]
-			rows.multiply(&t, weights[:min(len(weights), depth*cols)])
+		if transformsLate(depth, j.panels.n) {
+			multiplyTaps(t, rows, inputs, sums, j.packed[9*depth*col:])
+		} else {
+			multiplyPoints(t, rows, inputs, sums, j.packed[points*depth*col:])
 		}
 		j.store(sums, first, end, col, cols)
+	}
+}
+
+// multiplyPoints sets the sums at each point from a panel of transformed weights.
+func multiplyPoints(t tile, rows rowTable, inputs, sums planes, weights []float32) {
+	size := t.length * t.cols
+	for point := range points {
+		t.a, t.b, t.c, weights = inputs.at(point), weights, sums.at(point), weights[size:]
+		rows.multiply(&t, weights[:min(len(weights), size)])
+	}
+}
+
+// multiplyTaps gives the same bits from a panel of taps, which it transforms a few channels at a time.
+func multiplyTaps(t tile, rows rowTable, inputs, sums planes, taps []float32) {
+	const channels = 2 * lineFloats
+	depth, size := t.length, lineFloats*t.cols
+	weights := borrowPlanes(channels, t.cols)
+	defer weights.release()
+	for first := 0; first < depth; first += channels {
+		t.length = min(channels, depth-first)
+		for at := 0; at < t.length*t.cols; at += size {
+			transformTaps(weights.data[at:], weights.gap, taps, size)
+			taps = taps[9*size:]
+		}
+		share := min(len(taps), 9*channels*t.cols) / points // of the next taps, to fetch meanwhile
+		for point := range points {
+			t.a, t.b, t.c = inputs.at(point)[first:], weights.at(point), sums.at(point)
+			if first > 0 {
+				t.ep.Add = t.c
+			}
+			rows.multiply(&t, taps[point*share:][:share])
+		}
 	}
 }
 

@@ -16,7 +16,8 @@ const (
 	// mostRows bounds a batch. With more, the weights are no better used.
 	mostRows = 256
 	// batchBytes is about how much working memory a batch should take, to stay in the caches.
-	batchBytes = 8 << 20
+	// It may take up to mostBatchBytes if there are many weights to fetch for each batch.
+	batchBytes, mostBatchBytes = 8 << 20, 32 << 20
 	// engineFLOPs is about how much arithmetic another engine gets at once.
 	engineFLOPs = 1 << 33
 )
@@ -70,7 +71,8 @@ func (m *Model) chooseBatching(inputs []Tensor) batching {
 	if err != nil || slices.ContainsFunc(two.Outputs, func(shape []int) bool { return !hasRows(shape, 2) }) || slices.ContainsFunc(two.Steps, ops.ReducesAll) {
 		return oneAtATime
 	}
-	b := batching{least: 1, most: powerOfTwo(2 * batchBytes / max(two.ArenaBytes, 1)), coarse: slices.ContainsFunc(two.Steps, ops.SkipsPadding)}
+	room := min(max(m.fetchedBytes()/2, batchBytes), mostBatchBytes)
+	b := batching{least: 1, most: powerOfTwo(2 * room / max(two.ArenaBytes, 1)), coarse: slices.ContainsFunc(two.Steps, ops.SkipsPadding)}
 	if b.most == 1 {
 		return oneAtATime
 	}
@@ -78,6 +80,17 @@ func (m *Model) chooseBatching(inputs []Tensor) batching {
 		b.least = 2
 	}
 	return b
+}
+
+// fetchedBytes returns about how many bytes of weights each run reads.
+func (m *Model) fetchedBytes() (bytes int) {
+	each := [...]int{kernels.Float32: 4, kernels.BF16: 2, kernels.Int8: 1}[m.settings.Precision]
+	for _, p := range m.params {
+		if p.Kind != Rows {
+			bytes += each * p.Size()
+		}
+	}
+	return bytes
 }
 
 // engineBatching gives every run the same size, since another engine's bits may depend on it.

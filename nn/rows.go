@@ -23,11 +23,12 @@ func (m *Model) RunRows(inputs ...Tensor) ([]Tensor, error) {
 		return nil, err
 	}
 	defer kernels.Occupy()()
-	batches := m.batchingOf(inputs).cut(rows)
+	batching := m.batchingOf(inputs)
+	batches := batching.cut(rows)
 	results, errs := make([][]Tensor, len(batches)), make([]error, len(batches))
 	run := func(i int) { results[i], errs[i] = m.runBatch(inputs, batches[i]) }
 	// Each thread takes whole batches while there are enough. Then they share the work of each.
-	alone := len(batches) - len(batches)%kernels.Threads()
+	alone := rows / batching.most / kernels.Threads() * kernels.Threads()
 	if m.session != nil {
 		alone = 0 // it has threads of its own
 	}

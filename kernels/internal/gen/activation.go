@@ -64,9 +64,38 @@ func (g *gen) tanh(x vec) vec {
 	return g.div(e, g.add(e, g.constant(2)))
 }
 
-func (g *gen) sigmoid(x vec) vec {
-	e := g.exp(g.sub(g.zero(), x))
-	return g.div(g.constant(1), g.add(e, g.constant(1)))
+// quickExp is e^(sign*x) to a relative error that grows with x, as that of x itself does.
+// That is too little to show in a sum with 1.
+func (g *gen) quickExp(x vec, sign float32) vec {
+	if !g.wide() {
+		return g.exp(g.mul(x, g.constant(sign)))
+	}
+	const downward = operand.U8(0b1001)
+	var terms []float32
+	for _, term := range interpolate(func(t float64) float64 { return (math.Exp2(t+0.5) - 1) / (t + 0.5) }, 4) {
+		terms = append(terms, float32(term))
+	}
+	power, fraction := g.mul(x, g.constant(sign*math.Log2E)), g.vector()
+	g.VREDUCEPS(downward, power, fraction)
+	slope := g.polynomial(g.sub(fraction, g.constant(0.5)), terms)
+	return g.apply(g.VSCALEFPS, g.fma(slope, fraction, g.constant(1)), power)
+}
+
+// overLogistic returns y / (1 + e^-x).
+func (g *gen) overLogistic(y, x vec) vec { return g.div(y, g.add(g.quickExp(x, -1), g.constant(1))) }
+
+func (g *gen) sigmoid(x vec) vec { return g.overLogistic(g.constant(1), x) }
+
+// gelu is ReLU less |x| times the normal tail beyond |x|, which past 6 is lost in rounding.
+func (g *gen) gelu(x vec) vec {
+	degree := 6
+	if g.wide() {
+		degree = 5
+	}
+	size := g.apply(g.VMINPS, g.abs(x), g.constant(5.999))
+	y := g.atLeast(x, g.zero())
+	g.VFNMADD231PS(g.piecewise(size, func(x float64) float64 { return math.Erfc(x/math.Sqrt2) / 2 }, 6, degree), size, y)
+	return y
 }
 
 func (g *gen) normalCDF(x vec) vec {
@@ -118,10 +147,10 @@ func (g *gen) activations() {
 	unary("erf", g.erf)
 	chain("erfGrad", func(x vec) vec { return g.bell(x, 2/math.SqrtPi, -1) })
 
-	unary("gelu", func(x vec) vec { return g.mul(x, g.normalCDF(x)) })
+	unary("gelu", g.gelu)
 	chain("geluGrad", func(x vec) vec { return g.fma(x, g.bell(x, 1/(math.Sqrt2*math.SqrtPi), -0.5), g.normalCDF(x)) })
 
-	unary("silu", func(x vec) vec { return g.mul(x, g.sigmoid(x)) })
+	unary("silu", func(x vec) vec { return g.overLogistic(x, x) })
 	chain("siluGrad", func(x vec) vec {
 		s := g.sigmoid(x)
 		return g.mul(s, g.fma(x, g.sub(g.constant(1), s), g.constant(1)))

@@ -28,7 +28,7 @@ type gen struct {
 
 	fields    []field // of routines, emitted so far
 	constants []uint32
-	tables    []uint32
+	tables    [][]uint32
 	labels    int
 }
 

@@ -1,30 +1,5 @@
 package main
 
-// interleaved is how many vectors a long formula works on at once, as the registers allow.
-func (g *gen) interleaved() int {
-	if g.wide() {
-		return 4
-	}
-	return 2
-}
-
-// interleave emits body for each of n slots, with their instructions taking turns, so that
-// they hide each other's latency. Every slot must emit as many, and no jumps.
-func (g *gen) interleave(n int, body func(slot int)) {
-	file, _ := g.Result() // errors are reported at the end
-	functions := file.Functions()
-	function := functions[len(functions)-1]
-	start := len(function.Nodes)
-	for slot := range n {
-		body(slot)
-	}
-	inTurn := function.Nodes[start:]
-	apart, each := append(inTurn[:0:0], inTurn...), len(inTurn)/n
-	for i, node := range apart {
-		inTurn[i%each*n+i/each] = node
-	}
-}
-
 // walkInterleaved is walk for a long body.
 func (g *gen) walkInterleaved(bases map[string]register, n op, body func(cursor)) {
 	g.eachVector(n, g.interleaved(), func(index register, vectors int, mask register) {
@@ -48,7 +23,7 @@ func (g *gen) byRow(field string, row func(bases map[string]register, cols op)) 
 func (g *gen) softmax(bases map[string]register, cols op) {
 	largest, total := g.largest(bases, cols), g.zero()
 	g.walkInterleaved(bases, cols, func(c cursor) {
-		power := g.keep(g.exp(g.sub(c.load("x"), largest)), c.mask)
+		power := g.keep(g.quickExp(g.sub(c.load("x"), largest), 1), c.mask)
 		c.store("y", power)
 		g.VADDPS(power, total, total)
 	})

@@ -78,11 +78,15 @@ func (g *gen) bits(x uint32) vec {
 
 // perLane returns a new vector with a constant of its own in each lane.
 func (g *gen) perLane(word func(lane int) uint32) vec {
-	at := static("tables", 4*len(g.tables))
-	for lane := range g.lanes {
-		g.tables = append(g.tables, word(lane))
+	words := make([]uint32, g.lanes)
+	for lane := range words {
+		words[lane] = word(lane)
 	}
-	return g.load(at, nil)
+	same := func(other []uint32) bool { return slices.Equal(other, words) }
+	if !slices.ContainsFunc(g.tables, same) {
+		g.tables = append(g.tables, words)
+	}
+	return g.load(static("tables", g.vectorBytes()*slices.IndexFunc(g.tables, same)), nil)
 }
 
 func static(name string, offset int) mem {
@@ -99,7 +103,7 @@ func (g *gen) data() {
 		}
 	}
 	emit("constants", g.constants)
-	emit("tables", g.tables)
+	emit("tables", slices.Concat(g.tables...))
 	emit("masks", append(slices.Repeat([]uint32{math.MaxUint32}, g.lanes), make([]uint32, g.lanes)...))
 }
 

@@ -64,6 +64,15 @@ func (k finished) Bind(in, out []*plan.Buffer) func() {
 	}
 }
 
+// Overwrites lets a layer with constant weights add to its residual where that lies.
+func (k finished) Overwrites(input int) bool {
+	switch k.Core.(type) {
+	case packedConv, packedProduct:
+		return input == 1
+	}
+	return false
+}
+
 func (k finished) FLOPs(call *plan.Instr) int64 {
 	return int64(call.Out[0].Size()) * int64(k.Core.flops())
 }
