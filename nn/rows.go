@@ -26,7 +26,10 @@ func (m *Model) RunRows(inputs ...Tensor) ([]Tensor, error) {
 	batching := m.batchingOf(inputs)
 	batches := batching.cut(rows)
 	results, errs := make([][]Tensor, len(batches)), make([]error, len(batches))
-	run := func(i int) { results[i], errs[i] = m.runBatch(inputs, batches[i]) }
+	run := func(i int) {
+		defer running.enter()()
+		results[i], errs[i] = m.runBatch(inputs, batches[i])
+	}
 	// Each thread takes whole batches while there are enough. Then they share the work of each.
 	alone := rows / batching.most / kernels.Threads() * kernels.Threads()
 	if m.session != nil {

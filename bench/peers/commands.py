@@ -17,7 +17,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import Argument, Bench, Row, agree
 from networks import Inputs, crops, sentences
+from PIL import Image
 from safetensors.numpy import load_file, save_file
+from sklearn.datasets import load_sample_images
 from tokenizers import Tokenizer
 
 LENGTH = "Inference-Header-Content-Length"
@@ -35,7 +37,7 @@ def plan(bench: Bench, model: Path, inputs: Inputs) -> Callable[[], float]:
 def extra_rows(bench: Bench, work: str, model: Path, inputs: Inputs, write: Writer, *flags: Argument) -> Row:
     """Takes the time of a small file from that of a large one. The work's last word is their suffix."""
     rows = len(next(iter(inputs.values())))
-    few, many, suffix = rows, 24 * rows, work.split()[-1]
+    few, many, suffix = rows, 12 * rows, work.split()[-1]
 
     def command(count: int) -> Callable[[], float]:
         data = bench.fresh(f"{count}{suffix}")
@@ -50,6 +52,7 @@ def extra_rows(bench: Bench, work: str, model: Path, inputs: Inputs, write: Writ
 
 def whole_predict(bench: Bench) -> Iterator[Row]:
     resnet, images = bench.model("resnet18"), crops(32)
+    photos = [Image.fromarray(pixels).resize((341, 256)) for pixels in load_sample_images().images]
 
     def npy(path: Path, count: int) -> None:
         np.save(path, np.resize(images, (count, *images.shape[1:])))
@@ -61,13 +64,17 @@ def whole_predict(bench: Bench) -> Iterator[Row]:
     def shard(path: Path, count: int) -> None:
         with tarfile.open(path, "w") as tar:
             for i in range(count):
-                member, content = tarfile.TarInfo(f"{i:06}.npy"), io.BytesIO()
-                np.save(content, images[i % len(images)])
+                member, content = tarfile.TarInfo(f"{i:06}.jpg"), io.BytesIO()
+                photos[i % 2].rotate(i).save(content, "JPEG", quality=90)
                 member.size = content.tell()
                 tar.addfile(member, io.BytesIO(content.getvalue()))
 
-    for name, write in [(".npy", npy), ("lists in .parquet", lists), ("arrays in .tar", shard)]:
-        yield extra_rows(bench, f"ResNet-18 from {name}", resnet, {"image": images}, write, "--keep", "")
+    for name, write, flags in [
+        (".npy", npy, []),
+        ("lists in .parquet", lists, []),
+        ("JPEGs in .tar", shard, ["--preprocess", "imagenet"]),
+    ]:
+        yield extra_rows(bench, f"ResNet-18 from {name}", resnet, {"image": images}, write, *flags)
 
     minilm = bench.model("minilm")
     tokenizer = Tokenizer.from_file(str(minilm.with_name("tokenizer.json")))

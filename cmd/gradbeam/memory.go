@@ -25,7 +25,8 @@ func guardMemory() {
 // and buffers, which cost a collection nothing, so it is given less room.
 const (
 	roomBytes        = 64 << 20
-	leastRoomPercent = 20
+	weightyBytes     = 128 << 20 // from here on, the room shrinks too
+	leastRoomPercent = 10
 )
 
 // limitGarbage keeps the collector's target in step with the live heap, unless GOGC is set.
@@ -41,5 +42,6 @@ func limitGarbage() {
 }
 
 func roomPercent(liveBytes uint64) int {
-	return max(int(100*roomBytes/max(liveBytes, roomBytes)), leastRoomPercent)
+	percent := 100 * roomBytes / max(liveBytes, roomBytes) * weightyBytes / max(liveBytes, weightyBytes)
+	return max(int(percent), leastRoomPercent)
 }

@@ -243,3 +243,10 @@ func TestProbabilitiesAreCorrectedForClassWeights(t *testing.T) {
 		t.Errorf("_SUCCESS has the drift %+v", drift)
 	}
 }
+
+func TestAnEmptyKeepWritesOnlyTheAnswer(t *testing.T) {
+	d := newDesk(t)
+	d.write("new.csv", threeCustomers)
+	d.ok("predict --model . --data new.csv --keep= --out scores.csv")
+	d.equal(d.read("scores.csv"), "prediction,probability\nyes,0.95257413\nyes,0.5\nno,0.01798621\n")
+}

@@ -36,12 +36,23 @@ func newEncoder(w io.Writer, schema *arrow.Schema, _ bool) (table.Encoder, error
 	}
 	file, err := pqarrow.NewFileWriter(schema,
 		struct{ io.Writer }{w}, // hides Close, which the library would call
-		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy)),
+		parquet.NewWriterProperties(append(plainFloats(schema), parquet.WithCompression(compress.Codecs.Snappy))...),
 		properties)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write these columns as Parquet: %w", err)
 	}
 	return &encoder{file: file, schema: schema}, nil
+}
+
+// plainFloats spares columns of float32, such as embeddings, the search for repeated values.
+func plainFloats(schema *arrow.Schema) (properties []parquet.WriterProperty) {
+	stored, err := pqarrow.ToParquet(schema, nil, pqarrow.DefaultWriterProps())
+	for i := 0; err == nil && i < stored.NumColumns(); i++ { // the writer reports any fault
+		if column := stored.Column(i); column.PhysicalType() == parquet.Types.Float {
+			properties = append(properties, parquet.WithDictionaryFor(column.Path(), false))
+		}
+	}
+	return properties
 }
 
 func (e *encoder) Encode(record arrow.RecordBatch) (neutralised int64, err error) {

@@ -37,6 +37,17 @@ func (p *Predictor) Costly() bool {
 	return flops >= costlyFLOPs
 }
 
+// RowBytes returns about how large one row of the model's input is.
+func (p *Predictor) RowBytes() (bytes int64) {
+	if p.Spec != nil {
+		return int64(p.Spec.RecordSize())
+	}
+	for _, in := range p.foreign.inputs {
+		bytes += 4 * int64(in.values(usualLength))
+	}
+	return bytes
+}
+
 // InSlices visits b in slices that take Predict seconds and megabytes at most.
 // The first has b's rejects.
 func (p *Predictor) InSlices(b table.Batch, o Options, visit func(table.Batch) error) error {

@@ -13,7 +13,7 @@ import (
 )
 
 // loadedImages bounds how many decoded images wait for the network.
-const loadedImages = 32
+const loadedImages = 16
 
 // A foreignRun takes one batch through a foreign model.
 type foreignRun struct {

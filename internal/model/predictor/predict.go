@@ -143,11 +143,20 @@ func (p *Predictor) defaultColumns(schema *arrow.Schema) []int {
 	var passed []int
 	for i := range names {
 		isNested := schema.Field(i).Metadata.FindKey(bridge.NestedKey) >= 0 // its struct is passed on
-		if !p.isImage(schema, i) && !p.isChunked(schema, i) && !isNested {
+		if !p.isImage(schema, i) && !p.holdsPixels(schema, i) && !p.isChunked(schema, i) && !isNested {
 			passed = append(passed, i)
 		}
 	}
 	return passed
+}
+
+// holdsPixels reports whether a column of lists is the images of a foreign model, already prepared.
+func (p *Predictor) holdsPixels(schema *arrow.Schema, column int) bool {
+	if p.foreign == nil || !isList(schema.Field(column)) || !takesImages(p.foreign.network) {
+		return false
+	}
+	sources, _ := p.foreign.namedSources(schema) // binding reports any fault
+	return len(sources) == 1 && sources[0][0] == column
 }
 
 func (p *Predictor) keptColumns(schema *arrow.Schema, keep []string) ([]int, error) {

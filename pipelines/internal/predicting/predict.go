@@ -105,7 +105,7 @@ func (r *run) inspect(ctx context.Context) error {
 	}
 	read := p.Options.Keep
 	if read != nil { // the model's own columns may name folders too
-		read = slices.Concat(read, slices.DeleteFunc(slices.Clone(p.PartitionBy), r.isAnswer))
+		read = append(slices.Clip(read), slices.DeleteFunc(slices.Clone(p.PartitionBy), r.isAnswer)...) // none is not nil
 		r.options.Keep = read
 	}
 	if err := r.describe(ctx, read, slices.Concat(r.options.Inputs, p.PartitionBy), settled); err != nil {

@@ -24,6 +24,7 @@ import (
 const (
 	splitBytes       = 16 << 20
 	costlySplitBytes = 1 << 20
+	costlySplitRows  = 32 // at the least, so that large rows fill the model's batches
 	costlySplitFiles = 128
 )
 
@@ -53,9 +54,10 @@ func (r *run) survey(ctx context.Context) (err error) {
 		return err
 	}
 	if r.model.Costly() {
-		r.task.SplitBytes = costlySplitBytes
+		r.task.SplitBytes = min(max(costlySplitBytes, costlySplitRows*r.model.RowBytes()), 2*splitBytes)
 	}
-	id := mix.Hash(uint64(r.entry.Number), mix.String(r.ref.ID), mix.String(r.entry.Settings), mix.String(r.entry.BesideContent),
+	id := mix.Hash(uint64(r.entry.Number), uint64(r.task.SplitBytes),
+		mix.String(r.ref.ID), mix.String(r.entry.Settings), mix.String(r.entry.BesideContent),
 		mix.String(r.sink.Format), mix.String(r.schema().Fingerprint()), mix.String(r.entry.Where), mix.String(fmt.Sprint(r.sink.PartitionBy)))
 	r.pending = make([]pendingFile, 0, r.data.Files.Len()-r.changes.Current)
 	for split := range r.splits() {
