@@ -152,6 +152,9 @@ func copyRowsAVX2(dst []float32, src []float32, dstStride int, srcStride int, ro
 func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 
 //go:noescape
+func interleave3AVX2(dst []float32, src []float32, srcStride int, cols int)
+
+//go:noescape
 func finishRowsAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 
 //go:noescape
@@ -290,6 +293,7 @@ var avx2Routines = routines{
 	adamW:           adamWAVX2,
 	copyRows:        copyRowsAVX2,
 	transpose:       transposeAVX2,
+	interleave3:     interleave3AVX2,
 	finishRows:      finishRowsAVX2,
 	measure:         measureAVX2,
 	roundBF16:       roundBF16AVX2,

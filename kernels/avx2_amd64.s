@@ -8379,6 +8379,55 @@ end3:
 	VZEROUPPER
 	RET
 
+// func interleave3AVX2(dst []float32, src []float32, srcStride int, cols int)
+// Requires: AVX, AVX2
+TEXT ·interleave3AVX2(SB), NOSPLIT, $0-64
+	SHLQ         $0x02, srcStride+48(FP)
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         srcStride+48(FP), DX
+	VMOVUPS      tables<>+224(SB), Y0
+	VMOVUPS      tables<>+256(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VMOVUPS      tables<>+288(SB), Y2
+	VMOVUPS      tables<>+256(SB), Y3
+	VBROADCASTSS constants<>+56(SB), Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	VMOVUPS      tables<>+320(SB), Y4
+	VMOVUPS      tables<>+256(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y6
+	VCMPPS       $0x00, Y6, Y5, Y5
+
+loop1:
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(DX*1), Y7
+	VMOVUPS   (CX)(DX*2), Y8
+	VPERMPS   Y6, Y0, Y9
+	VPERMPS   Y7, Y0, Y10
+	VBLENDVPS Y3, Y10, Y9, Y9
+	VPERMPS   Y8, Y0, Y10
+	VBLENDVPS Y5, Y10, Y9, Y9
+	VMOVUPS   Y9, (AX)
+	VPERMPS   Y6, Y2, Y9
+	VPERMPS   Y7, Y2, Y10
+	VBLENDVPS Y5, Y10, Y9, Y9
+	VPERMPS   Y8, Y2, Y10
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMOVUPS   Y9, 32(AX)
+	VPERMPS   Y6, Y4, Y6
+	VPERMPS   Y7, Y4, Y7
+	VBLENDVPS Y1, Y7, Y6, Y6
+	VPERMPS   Y8, Y4, Y7
+	VBLENDVPS Y3, Y7, Y6, Y6
+	VMOVUPS   Y6, 64(AX)
+	ADDQ      $0x00000020, CX
+	ADDQ      $0x00000060, AX
+	SUBQ      $0x00000008, cols+56(FP)
+	JG        loop1
+	VZEROUPPER
+	RET
+
 // func finishRowsAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 // Requires: AVX
 TEXT ·finishRowsAVX2(SB), NOSPLIT, $0-168
@@ -8857,7 +8906,7 @@ loop4:
 	VPACKUSDW    Y6, Y5, Y5
 	VBROADCASTSS constants<>+196(SB), Y6
 	VPMINUW      Y6, Y5, Y5
-	VMOVUPS      tables<>+224(SB), Y6
+	VMOVUPS      tables<>+352(SB), Y6
 	VPERMD       Y5, Y6, Y5
 	VMOVUPS      Y5, (BX)
 	ADDQ         $0x00000040, DX
@@ -8877,7 +8926,7 @@ skip3:
 	VPACKUSDW    Y6, Y5, Y3
 	VBROADCASTSS constants<>+196(SB), Y4
 	VPMINUW      Y4, Y3, Y3
-	VMOVUPS      tables<>+224(SB), Y4
+	VMOVUPS      tables<>+352(SB), Y4
 	VPERMD       Y3, Y4, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
@@ -13501,14 +13550,46 @@ DATA tables<>+212(SB)/4, $0x379b7f57
 DATA tables<>+216(SB)/4, $0x35120a4d
 DATA tables<>+220(SB)/4, $0x321f59a3
 DATA tables<>+224(SB)/4, $0x00000000
-DATA tables<>+228(SB)/4, $0x00000001
-DATA tables<>+232(SB)/4, $0x00000004
-DATA tables<>+236(SB)/4, $0x00000005
-DATA tables<>+240(SB)/4, $0x00000002
-DATA tables<>+244(SB)/4, $0x00000003
-DATA tables<>+248(SB)/4, $0x00000006
-DATA tables<>+252(SB)/4, $0x00000007
-GLOBL tables<>(SB), RODATA|NOPTR, $256
+DATA tables<>+228(SB)/4, $0x00000000
+DATA tables<>+232(SB)/4, $0x00000000
+DATA tables<>+236(SB)/4, $0x00000001
+DATA tables<>+240(SB)/4, $0x00000001
+DATA tables<>+244(SB)/4, $0x00000001
+DATA tables<>+248(SB)/4, $0x00000002
+DATA tables<>+252(SB)/4, $0x00000002
+DATA tables<>+256(SB)/4, $0x00000000
+DATA tables<>+260(SB)/4, $0x3f800000
+DATA tables<>+264(SB)/4, $0x40000000
+DATA tables<>+268(SB)/4, $0x00000000
+DATA tables<>+272(SB)/4, $0x3f800000
+DATA tables<>+276(SB)/4, $0x40000000
+DATA tables<>+280(SB)/4, $0x00000000
+DATA tables<>+284(SB)/4, $0x3f800000
+DATA tables<>+288(SB)/4, $0x00000002
+DATA tables<>+292(SB)/4, $0x00000003
+DATA tables<>+296(SB)/4, $0x00000003
+DATA tables<>+300(SB)/4, $0x00000003
+DATA tables<>+304(SB)/4, $0x00000004
+DATA tables<>+308(SB)/4, $0x00000004
+DATA tables<>+312(SB)/4, $0x00000004
+DATA tables<>+316(SB)/4, $0x00000005
+DATA tables<>+320(SB)/4, $0x00000005
+DATA tables<>+324(SB)/4, $0x00000005
+DATA tables<>+328(SB)/4, $0x00000006
+DATA tables<>+332(SB)/4, $0x00000006
+DATA tables<>+336(SB)/4, $0x00000006
+DATA tables<>+340(SB)/4, $0x00000007
+DATA tables<>+344(SB)/4, $0x00000007
+DATA tables<>+348(SB)/4, $0x00000007
+DATA tables<>+352(SB)/4, $0x00000000
+DATA tables<>+356(SB)/4, $0x00000001
+DATA tables<>+360(SB)/4, $0x00000004
+DATA tables<>+364(SB)/4, $0x00000005
+DATA tables<>+368(SB)/4, $0x00000002
+DATA tables<>+372(SB)/4, $0x00000003
+DATA tables<>+376(SB)/4, $0x00000006
+DATA tables<>+380(SB)/4, $0x00000007
+GLOBL tables<>(SB), RODATA|NOPTR, $384
 
 DATA masks<>+0(SB)/4, $0xffffffff
 DATA masks<>+4(SB)/4, $0xffffffff

@@ -230,6 +230,9 @@ func copyRowsAVX512(dst []float32, src []float32, dstStride int, srcStride int, 
 func transposeAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 
 //go:noescape
+func interleave3AVX512(dst []float32, src []float32, srcStride int, cols int)
+
+//go:noescape
 func finishRowsAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 
 //go:noescape
@@ -393,6 +396,7 @@ var avx512Routines = routines{
 	adamW:           adamWAVX512,
 	copyRows:        copyRowsAVX512,
 	transpose:       transposeAVX512,
+	interleave3:     interleave3AVX512,
 	finishRows:      finishRowsAVX512,
 	measure:         measureAVX512,
 	roundBF16:       roundBF16AVX512,

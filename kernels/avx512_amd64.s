@@ -21612,6 +21612,55 @@ end3:
 	VZEROUPPER
 	RET
 
+// func interleave3AVX512(dst []float32, src []float32, srcStride int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·interleave3AVX512(SB), NOSPLIT, $0-64
+	SHLQ         $0x02, srcStride+48(FP)
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         srcStride+48(FP), DX
+	VMOVUPS      tables<>+384(SB), Z0
+	VMOVUPS      tables<>+448(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z1, K1
+	VMOVUPS      tables<>+512(SB), Z1
+	VMOVUPS      tables<>+448(SB), Z2
+	VBROADCASTSS constants<>+56(SB), Z3
+	VCMPPS       $0x00, Z3, Z2, K2
+	VMOVUPS      tables<>+576(SB), Z2
+	VMOVUPS      tables<>+448(SB), Z3
+	VBROADCASTSS constants<>+52(SB), Z4
+	VCMPPS       $0x00, Z4, Z3, K3
+
+loop1:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	VMOVUPS   (CX)(DX*2), Z5
+	VPERMPS   Z3, Z0, Z6
+	VPERMPS   Z4, Z0, Z7
+	VBLENDMPS Z7, Z6, K2, Z6
+	VPERMPS   Z5, Z0, Z7
+	VBLENDMPS Z7, Z6, K3, Z6
+	VMOVUPS   Z6, (AX)
+	VPERMPS   Z3, Z1, Z6
+	VPERMPS   Z4, Z1, Z7
+	VBLENDMPS Z7, Z6, K1, Z6
+	VPERMPS   Z5, Z1, Z7
+	VBLENDMPS Z7, Z6, K2, Z6
+	VMOVUPS   Z6, 64(AX)
+	VPERMPS   Z3, Z2, Z3
+	VPERMPS   Z4, Z2, Z4
+	VBLENDMPS Z4, Z3, K3, Z3
+	VPERMPS   Z5, Z2, Z4
+	VBLENDMPS Z4, Z3, K1, Z3
+	VMOVUPS   Z3, 128(AX)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x000000c0, AX
+	SUBQ      $0x00000010, cols+56(FP)
+	JG        loop1
+	VZEROUPPER
+	RET
+
 // func finishRowsAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int, ep Epilogue)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·finishRowsAVX512(SB), NOSPLIT, $0-168
@@ -22103,7 +22152,7 @@ loop4:
 	VPACKUSDW    Z3, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z3
 	VPMINUW      Z3, Z2, Z2
-	VMOVUPS      tables<>+384(SB), Z3
+	VMOVUPS      tables<>+640(SB), Z3
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Z2, (BX)
 	ADDQ         $0x00000080, DX
@@ -22123,7 +22172,7 @@ skip3:
 	VPACKUSDW    Z3, Z2, Z0
 	VBROADCASTSS constants<>+220(SB), Z1
 	VPMINUW      Z1, Z0, Z0
-	VMOVUPS      tables<>+384(SB), Z1
+	VMOVUPS      tables<>+640(SB), Z1
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Z0, K3, (BX)
 
@@ -22227,7 +22276,7 @@ loop4:
 	VPACKSSDW   Z3, Z2, Z2
 	VPACKSSDW   Z5, Z4, Z3
 	VPACKUSWB   Z3, Z2, Z2
-	VMOVUPS     tables<>+448(SB), Z3
+	VMOVUPS     tables<>+704(SB), Z3
 	VPERMD      Z2, Z3, Z2
 	VMOVUPS     Z2, (BX)
 	ADDQ        $0x00000100, DX
@@ -22253,7 +22302,7 @@ skip3:
 	VPACKSSDW   Z3, Z2, Z0
 	VPACKSSDW   Z5, Z4, Z1
 	VPACKUSWB   Z1, Z0, Z0
-	VMOVUPS     tables<>+448(SB), Z1
+	VMOVUPS     tables<>+704(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVUPS     Z0, K5, (BX)
 
@@ -22350,7 +22399,7 @@ skip1:
 // func pairBF16AVX512(y []float32, a []float32, b []float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·pairBF16AVX512(SB), NOSPLIT, $0-72
-	VMOVUPS tables<>+512(SB), Z0
+	VMOVUPS tables<>+768(SB), Z0
 	MOVQ    y_base+0(FP), AX
 	MOVQ    a_base+24(FP), CX
 	MOVQ    b_base+48(FP), DX
@@ -27065,54 +27114,118 @@ DATA tables<>+372(SB)/4, $0x345e289f
 DATA tables<>+376(SB)/4, $0x32e8145c
 DATA tables<>+380(SB)/4, $0x31537c00
 DATA tables<>+384(SB)/4, $0x00000000
-DATA tables<>+388(SB)/4, $0x00000001
-DATA tables<>+392(SB)/4, $0x00000004
-DATA tables<>+396(SB)/4, $0x00000005
-DATA tables<>+400(SB)/4, $0x00000008
-DATA tables<>+404(SB)/4, $0x00000009
-DATA tables<>+408(SB)/4, $0x0000000c
-DATA tables<>+412(SB)/4, $0x0000000d
+DATA tables<>+388(SB)/4, $0x00000000
+DATA tables<>+392(SB)/4, $0x00000000
+DATA tables<>+396(SB)/4, $0x00000001
+DATA tables<>+400(SB)/4, $0x00000001
+DATA tables<>+404(SB)/4, $0x00000001
+DATA tables<>+408(SB)/4, $0x00000002
+DATA tables<>+412(SB)/4, $0x00000002
 DATA tables<>+416(SB)/4, $0x00000002
 DATA tables<>+420(SB)/4, $0x00000003
-DATA tables<>+424(SB)/4, $0x00000006
-DATA tables<>+428(SB)/4, $0x00000007
-DATA tables<>+432(SB)/4, $0x0000000a
-DATA tables<>+436(SB)/4, $0x0000000b
-DATA tables<>+440(SB)/4, $0x0000000e
-DATA tables<>+444(SB)/4, $0x0000000f
+DATA tables<>+424(SB)/4, $0x00000003
+DATA tables<>+428(SB)/4, $0x00000003
+DATA tables<>+432(SB)/4, $0x00000004
+DATA tables<>+436(SB)/4, $0x00000004
+DATA tables<>+440(SB)/4, $0x00000004
+DATA tables<>+444(SB)/4, $0x00000005
 DATA tables<>+448(SB)/4, $0x00000000
-DATA tables<>+452(SB)/4, $0x00000004
-DATA tables<>+456(SB)/4, $0x00000008
-DATA tables<>+460(SB)/4, $0x0000000c
-DATA tables<>+464(SB)/4, $0x00000001
-DATA tables<>+468(SB)/4, $0x00000005
-DATA tables<>+472(SB)/4, $0x00000009
-DATA tables<>+476(SB)/4, $0x0000000d
-DATA tables<>+480(SB)/4, $0x00000002
-DATA tables<>+484(SB)/4, $0x00000006
-DATA tables<>+488(SB)/4, $0x0000000a
-DATA tables<>+492(SB)/4, $0x0000000e
-DATA tables<>+496(SB)/4, $0x00000003
-DATA tables<>+500(SB)/4, $0x00000007
-DATA tables<>+504(SB)/4, $0x0000000b
-DATA tables<>+508(SB)/4, $0x0000000f
-DATA tables<>+512(SB)/4, $0x00100000
-DATA tables<>+516(SB)/4, $0x00110001
-DATA tables<>+520(SB)/4, $0x00120002
-DATA tables<>+524(SB)/4, $0x00130003
-DATA tables<>+528(SB)/4, $0x00140004
-DATA tables<>+532(SB)/4, $0x00150005
-DATA tables<>+536(SB)/4, $0x00160006
-DATA tables<>+540(SB)/4, $0x00170007
-DATA tables<>+544(SB)/4, $0x00180008
-DATA tables<>+548(SB)/4, $0x00190009
-DATA tables<>+552(SB)/4, $0x001a000a
-DATA tables<>+556(SB)/4, $0x001b000b
-DATA tables<>+560(SB)/4, $0x001c000c
-DATA tables<>+564(SB)/4, $0x001d000d
-DATA tables<>+568(SB)/4, $0x001e000e
-DATA tables<>+572(SB)/4, $0x001f000f
-GLOBL tables<>(SB), RODATA|NOPTR, $576
+DATA tables<>+452(SB)/4, $0x3f800000
+DATA tables<>+456(SB)/4, $0x40000000
+DATA tables<>+460(SB)/4, $0x00000000
+DATA tables<>+464(SB)/4, $0x3f800000
+DATA tables<>+468(SB)/4, $0x40000000
+DATA tables<>+472(SB)/4, $0x00000000
+DATA tables<>+476(SB)/4, $0x3f800000
+DATA tables<>+480(SB)/4, $0x40000000
+DATA tables<>+484(SB)/4, $0x00000000
+DATA tables<>+488(SB)/4, $0x3f800000
+DATA tables<>+492(SB)/4, $0x40000000
+DATA tables<>+496(SB)/4, $0x00000000
+DATA tables<>+500(SB)/4, $0x3f800000
+DATA tables<>+504(SB)/4, $0x40000000
+DATA tables<>+508(SB)/4, $0x00000000
+DATA tables<>+512(SB)/4, $0x00000005
+DATA tables<>+516(SB)/4, $0x00000005
+DATA tables<>+520(SB)/4, $0x00000006
+DATA tables<>+524(SB)/4, $0x00000006
+DATA tables<>+528(SB)/4, $0x00000006
+DATA tables<>+532(SB)/4, $0x00000007
+DATA tables<>+536(SB)/4, $0x00000007
+DATA tables<>+540(SB)/4, $0x00000007
+DATA tables<>+544(SB)/4, $0x00000008
+DATA tables<>+548(SB)/4, $0x00000008
+DATA tables<>+552(SB)/4, $0x00000008
+DATA tables<>+556(SB)/4, $0x00000009
+DATA tables<>+560(SB)/4, $0x00000009
+DATA tables<>+564(SB)/4, $0x00000009
+DATA tables<>+568(SB)/4, $0x0000000a
+DATA tables<>+572(SB)/4, $0x0000000a
+DATA tables<>+576(SB)/4, $0x0000000a
+DATA tables<>+580(SB)/4, $0x0000000b
+DATA tables<>+584(SB)/4, $0x0000000b
+DATA tables<>+588(SB)/4, $0x0000000b
+DATA tables<>+592(SB)/4, $0x0000000c
+DATA tables<>+596(SB)/4, $0x0000000c
+DATA tables<>+600(SB)/4, $0x0000000c
+DATA tables<>+604(SB)/4, $0x0000000d
+DATA tables<>+608(SB)/4, $0x0000000d
+DATA tables<>+612(SB)/4, $0x0000000d
+DATA tables<>+616(SB)/4, $0x0000000e
+DATA tables<>+620(SB)/4, $0x0000000e
+DATA tables<>+624(SB)/4, $0x0000000e
+DATA tables<>+628(SB)/4, $0x0000000f
+DATA tables<>+632(SB)/4, $0x0000000f
+DATA tables<>+636(SB)/4, $0x0000000f
+DATA tables<>+640(SB)/4, $0x00000000
+DATA tables<>+644(SB)/4, $0x00000001
+DATA tables<>+648(SB)/4, $0x00000004
+DATA tables<>+652(SB)/4, $0x00000005
+DATA tables<>+656(SB)/4, $0x00000008
+DATA tables<>+660(SB)/4, $0x00000009
+DATA tables<>+664(SB)/4, $0x0000000c
+DATA tables<>+668(SB)/4, $0x0000000d
+DATA tables<>+672(SB)/4, $0x00000002
+DATA tables<>+676(SB)/4, $0x00000003
+DATA tables<>+680(SB)/4, $0x00000006
+DATA tables<>+684(SB)/4, $0x00000007
+DATA tables<>+688(SB)/4, $0x0000000a
+DATA tables<>+692(SB)/4, $0x0000000b
+DATA tables<>+696(SB)/4, $0x0000000e
+DATA tables<>+700(SB)/4, $0x0000000f
+DATA tables<>+704(SB)/4, $0x00000000
+DATA tables<>+708(SB)/4, $0x00000004
+DATA tables<>+712(SB)/4, $0x00000008
+DATA tables<>+716(SB)/4, $0x0000000c
+DATA tables<>+720(SB)/4, $0x00000001
+DATA tables<>+724(SB)/4, $0x00000005
+DATA tables<>+728(SB)/4, $0x00000009
+DATA tables<>+732(SB)/4, $0x0000000d
+DATA tables<>+736(SB)/4, $0x00000002
+DATA tables<>+740(SB)/4, $0x00000006
+DATA tables<>+744(SB)/4, $0x0000000a
+DATA tables<>+748(SB)/4, $0x0000000e
+DATA tables<>+752(SB)/4, $0x00000003
+DATA tables<>+756(SB)/4, $0x00000007
+DATA tables<>+760(SB)/4, $0x0000000b
+DATA tables<>+764(SB)/4, $0x0000000f
+DATA tables<>+768(SB)/4, $0x00100000
+DATA tables<>+772(SB)/4, $0x00110001
+DATA tables<>+776(SB)/4, $0x00120002
+DATA tables<>+780(SB)/4, $0x00130003
+DATA tables<>+784(SB)/4, $0x00140004
+DATA tables<>+788(SB)/4, $0x00150005
+DATA tables<>+792(SB)/4, $0x00160006
+DATA tables<>+796(SB)/4, $0x00170007
+DATA tables<>+800(SB)/4, $0x00180008
+DATA tables<>+804(SB)/4, $0x00190009
+DATA tables<>+808(SB)/4, $0x001a000a
+DATA tables<>+812(SB)/4, $0x001b000b
+DATA tables<>+816(SB)/4, $0x001c000c
+DATA tables<>+820(SB)/4, $0x001d000d
+DATA tables<>+824(SB)/4, $0x001e000e
+DATA tables<>+828(SB)/4, $0x001f000f
+GLOBL tables<>(SB), RODATA|NOPTR, $832
 
 DATA masks<>+0(SB)/4, $0xffffffff
 DATA masks<>+4(SB)/4, $0xffffffff

@@ -40,7 +40,9 @@ type routines struct {
 
 	// These move src, a matrix of at least one row and column.
 	copyRows, transpose func(dst, src []float32, dstStride, srcStride, rows, cols int)
-	finishRows          func(dst, src []float32, dstStride, srcStride, rows, cols int, ep Epilogue)
+	// interleave3 is transpose for three rows of whole vectors, such as the planes of an image. A tier may lack it.
+	interleave3 func(dst, src []float32, srcStride, cols int)
+	finishRows  func(dst, src []float32, dstStride, srcStride, rows, cols int, ep Epilogue)
 
 	// measure gives each row of x the scale that spans its numbers and zero. A NaN reaches the step.
 	measure func(scales []scale, x []float32, cols, stride int)

@@ -28,5 +28,12 @@ func (j transposeJob) run(task int) {
 	base := task / (down * across) * j.rows * j.cols
 	top, bottom := span(task/across%down, j.height, j.rows)
 	left, right := span(task%across, j.width, j.cols)
+	if whole := (right - left) / cpu.lanes * cpu.lanes; j.rows == 3 && whole > 0 && cpu.interleave3 != nil {
+		cpu.interleave3(j.y[base+left*j.rows:], j.x[base+left:], j.cols, whole)
+		left += whole
+	}
+	if left == right {
+		return
+	}
 	cpu.transpose(j.y[base+left*j.rows+top:], j.x[base+top*j.cols+left:], j.rows, j.cols, bottom-top, right-left)
 }

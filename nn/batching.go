@@ -18,6 +18,8 @@ const (
 	// batchBytes is about how much working memory a batch should take, to stay in the caches.
 	// It may take up to mostBatchBytes if there are many weights to fetch for each batch.
 	batchBytes, mostBatchBytes = 8 << 20, 32 << 20
+	// enoughFLOPs for each weight hide the time that it takes to fetch.
+	enoughFLOPs = 1400
 	// engineFLOPs is about how much arithmetic another engine gets at once.
 	engineFLOPs = 1 << 33
 )
@@ -71,8 +73,7 @@ func (m *Model) chooseBatching(inputs []Tensor) batching {
 	if err != nil || slices.ContainsFunc(two.Outputs, func(shape []int) bool { return !hasRows(shape, 2) }) || slices.ContainsFunc(two.Steps, ops.ReducesAll) {
 		return oneAtATime
 	}
-	room := min(max(m.fetchedBytes()/2, batchBytes), mostBatchBytes)
-	b := batching{least: 1, most: powerOfTwo(2 * room / max(two.ArenaBytes, 1)), coarse: slices.ContainsFunc(two.Steps, ops.SkipsPadding)}
+	b := batching{least: 1, most: m.bestBatch(two), coarse: slices.ContainsFunc(two.Steps, ops.SkipsPadding)}
 	if b.most == 1 {
 		return oneAtATime
 	}
@@ -82,15 +83,21 @@ func (m *Model) chooseBatching(inputs []Tensor) batching {
 	return b
 }
 
-// fetchedBytes returns about how many bytes of weights each run reads.
-func (m *Model) fetchedBytes() (bytes int) {
-	each := [...]int{kernels.Float32: 4, kernels.BF16: 2, kernels.Int8: 1}[m.settings.Precision]
+// bestBatch weighs the working memory of two rows against the weights that each batch has to fetch.
+func (m *Model) bestBatch(two plan.Outline) int {
+	var weights, flops int64
 	for _, p := range m.params {
 		if p.Kind != Rows {
-			bytes += each * p.Size()
+			weights += int64(p.Size())
 		}
 	}
-	return bytes
+	for _, step := range two.Steps {
+		flops += step.FLOPs
+	}
+	fitting := func(bytes int64) int { return int(2 * bytes / int64(max(two.ArenaBytes, 1))) }
+	fetched := weights * [...]int64{kernels.Float32: 4, kernels.BF16: 2, kernels.Int8: 1}[m.settings.Precision]
+	enough := int(2 * enoughFLOPs * weights / max(flops, 1))
+	return powerOfTwo(max(fitting(batchBytes), min(fitting(min(fetched/2, mostBatchBytes)), enough)))
 }
 
 // engineBatching gives every run the same size, since another engine's bits may depend on it.

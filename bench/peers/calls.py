@@ -27,10 +27,7 @@ def compare(
     """Returns our seconds and the peer's, if the results agree to that share of the largest value."""
     given, ours, theirs = (bench.fresh(name + ".safetensors") for name in ["given", "ours", "theirs"])
     save_file(inputs, given)
-    times = bench.in_turn(
-        lambda: bench.run(bench.cache / "probe", kind, given, ours, *model).figures()[0],
-        lambda: bench.script("call.py", kind, given, theirs, *model).figures()[0],
-    )
+    times = bench.script("call.py", bench.cache / "probe", kind, given, ours, theirs, *model).figures()
     got, want = load_file(ours)["result"], load_file(theirs)["result"]
     error = np.abs(got - want).max() / np.abs(want).max()
     agree(got.shape == want.shape and error < most, f"{kind} is off by {error:.2g} of the largest value")

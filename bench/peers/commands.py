@@ -31,7 +31,8 @@ def plan(bench: Bench, model: Path, inputs: Inputs) -> Callable[[], float]:
     given, rows = bench.fresh("given.safetensors"), len(next(iter(inputs.values())))
     save_file(inputs, given)
     result = bench.scratch / "ours.safetensors"
-    return lambda: bench.run(bench.cache / "probe", "infer", given, result, model, "float32").figures()[0] / rows
+    command = [bench.cache / "probe", "infer", given, result, model, "float32"]
+    return lambda: statistics.median(map(float, bench.run(*command, given="\n" * 7).output.split())) / rows
 
 
 def extra_rows(bench: Bench, work: str, model: Path, inputs: Inputs, write: Writer, *flags: Argument) -> Row:
@@ -147,7 +148,9 @@ def served(bench: Bench, work: str, model: Path, inputs: Inputs) -> Row:
 
     whole, runtime = bench.in_turn(
         ours,
-        lambda: bench.script("call.py", "infer", given, theirs, model, "float32").figures()[0],
+        lambda: bench.script(
+            "call.py", bench.cache / "probe", "infer", given, bench.fresh("plan"), theirs, model, "float32"
+        ).figures()[1],
     )
     agree(np.allclose(answers[0], load_file(theirs)["result"].ravel(), atol=1e-3), f"{work} differs when served")
     return Row(f"one row through `serve`, with HTTP: {work}", whole, "ONNX Runtime in process", runtime)

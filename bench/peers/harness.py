@@ -33,12 +33,18 @@ class Bench:
     threads: int
     repeats: int
 
-    def run(self, *command: Argument) -> Finished:
+    def run(self, *command: Argument, given: str = "") -> Finished:
         threads = dict.fromkeys(["GRADBEAM_THREADS", "OMP_NUM_THREADS", "PEER_THREADS"], str(self.threads))
         words = list(map(str, command))
         launcher = [sys.executable, "-S", str(SCRIPTS / "measure.py")]
         done = subprocess.run(
-            launcher + words, check=False, capture_output=True, text=True, env=os.environ | threads, cwd=self.scratch
+            launcher + words,
+            input=given,
+            check=False,
+            capture_output=True,
+            text=True,
+            env=os.environ | threads,
+            cwd=self.scratch,
         )
         if done.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}")

@@ -67,25 +67,19 @@ def network(bench: Bench, name: str, precision: str) -> Row:
     inputs = inputs_of(name, model)
     save_file(inputs, given)
     exact = model.with_name("float32.safetensors")
-    if not exact.exists():
-        bench.script("network.py", given, exact, model, "float32")
-    if precision == "int8":
-        bench.script("network.py", given, theirs, model, precision, "prepare")
-    each: list[list[float]] = []
 
-    def peers() -> float:
-        each.append(bench.script("network.py", given, theirs, model, precision).figures())
-        return min(seconds for seconds in each[-1] if seconds)
+    def race(precision: str, result: Path) -> list[float]:
+        return bench.script("network.py", bench.cache / "probe", given, ours, result, model, precision).figures()
 
-    mine, fastest = bench.in_turn(
-        lambda: bench.run(bench.cache / "probe", "infer", given, ours, model, precision).figures()[0], peers
-    )
+    if precision != "float32" and not exact.exists():
+        race("float32", exact)
+    theirs = exact if precision == "float32" else theirs
+    mine, fastest, is_runtime = race(precision, theirs)
     got, peer = (cosine(load_file(file)["result"], load_file(exact)["result"]) for file in (ours, theirs))
     agree(got >= LEAST_COSINE[precision], f"{name} in {precision} has a cosine of {got:.6f} with float32")
-    openvino, runtime = np.median(each, axis=0)
     rows = len(next(iter(inputs.values())))
     note = "" if precision == "float32" else f"cosine with float32 {got:.4f} and {peer:.4f}"
-    winner = "ONNX Runtime" if 0 < runtime < openvino else "OpenVINO"
+    winner = "ONNX Runtime" if is_runtime else "OpenVINO"
     return Row(f"{NETWORKS.get(name, name)}, {rows} rows, {precision}", mine, winner, fastest, note=note)
 
 

@@ -4,11 +4,13 @@
 //	probe gemm IN OUT
 //	probe infer|step IN OUT MODEL PRECISION
 //
-// IN and OUT are safetensors files. It prints the median seconds of one call, or
-// for peak the GFLOP/s that all its threads reach on multiply-adds alone.
+// IN and OUT are safetensors files. For each line that it reads, it prints the seconds of one
+// call, so that a peer can take turns with it. For peak it prints the GFLOP/s that all its
+// threads reach on multiply-adds alone.
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"log"
@@ -57,15 +59,19 @@ func run(args []string) error {
 	if data, err = safetensors.Marshal(tensors{"result": result}, nil); err != nil {
 		return err
 	}
-	seconds, err := medianSeconds(call)
-	fmt.Println(seconds)
-	return errors.Join(err, os.WriteFile(args[2], data, 0o644))
+	err = os.WriteFile(args[2], data, 0o644)
+	for turns := bufio.NewScanner(os.Stdin); err == nil && turns.Scan(); {
+		var seconds float64
+		seconds, err = medianSeconds(call)
+		fmt.Println(seconds)
+	}
+	return err
 }
 
-// medianSeconds measures as scripts/call.py does: for a second, and at least five calls.
+// medianSeconds measures as scripts/call.py does: for a tenth of a second.
 func medianSeconds(call work) (float64, error) {
 	var times []float64
-	for start := time.Now(); len(times) < 5 || time.Since(start) < time.Second; {
+	for start := time.Now(); time.Since(start) < time.Second/10; {
 		before := time.Now()
 		if _, err := call(); err != nil {
 			return 0, err

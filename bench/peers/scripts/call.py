@@ -1,15 +1,20 @@
-"""The peers' side of bench/probe, with the same arguments and output."""
+"""Times bench/probe and a peer in turn: call.py PROBE KIND IN OURS THEIRS [MODEL PRECISION]
+
+It prints the seconds of each, and saves their results.
+"""
 
 import os
 import statistics
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 THREADS = int(os.environ["PEER_THREADS"])
+TURNS = 7
 Inputs = dict[str, np.ndarray]
 Work = Callable[[], np.ndarray]
 
@@ -81,19 +86,37 @@ def infer(inputs: Inputs, model: str, _: str) -> list[Work]:
 def median_seconds(work: Work) -> float:
     times: list[float] = []
     start = time.perf_counter()
-    while len(times) < 5 or time.perf_counter() - start < 1:
+    while time.perf_counter() - start < 0.1:
         before = time.perf_counter()
         work()
         times.append(time.perf_counter() - before)
     return statistics.median_high(times)
 
 
+def in_turn(probe: list[str], works: Iterable[Work]) -> list[float]:
+    """Returns the median seconds of the probe and of each work. Short turns give all the same share of the host's noise."""
+    with subprocess.Popen(probe, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as process:
+
+        def ours() -> float:
+            print(file=process.stdin)
+            return float(next(process.stdout))
+
+        def rested(contender: Callable[[], float]) -> float:
+            time.sleep(0.03)  # for the last one's threads to stop spinning
+            return contender()
+
+        contenders = [ours, *(lambda work=work: median_seconds(work) for work in works)]
+        turns = [[rested(contender) for contender in contenders] for _ in range(TURNS)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
 def main() -> None:
-    kind, given, result, *model = sys.argv[1:]
+    probe, kind, given, ours, theirs, *model = sys.argv[1:]
     works = {"gemm": gemm, "step": step, "infer": infer}[kind](load_file(given), *model)
     for work in works:
-        save_file({"result": work()}, result)
-    print(min(map(median_seconds, works)))
+        save_file({"result": work()}, theirs)
+    mine, *others = in_turn([probe, kind, given, ours, *model], works)
+    print(mine, min(others))
 
 
 if __name__ == "__main__":

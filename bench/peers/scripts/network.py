@@ -1,8 +1,8 @@
-"""Times a network in OpenVINO and in ONNX Runtime: network.py IN OUT MODEL PRECISION [prepare]
+"""Times a network in bench/probe, OpenVINO and ONNX Runtime: network.py PROBE IN OURS THEIRS MODEL PRECISION
 
-Each is tried with all threads on one batch, and OpenVINO also with a stream for each thread.
-It prints the seconds of each peer at its best, or 0 where it lacks the precision, and saves the
-fastest one's result. With `prepare` it only writes the quantised files beside the model.
+Each peer is tried with all threads on one batch, and OpenVINO also with a stream for each thread.
+It prints our seconds, the fastest peer's, and 1 if that is ONNX Runtime. It saves both results.
+Quantised files are kept beside the model.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import openvino as ov
-from call import THREADS, Inputs, Work, median_seconds
+from call import THREADS, Inputs, Work, in_turn
 from safetensors.numpy import load_file, save_file
 from session import open_session
 
@@ -99,21 +99,15 @@ def in_runtime(model: Path, inputs: Inputs, precision: str) -> Iterator[Work]:
 
 
 def main() -> None:
-    given, result, model, precision, *prepare = sys.argv[1:]
+    probe, given, ours, theirs, model, precision = sys.argv[1:]
     inputs = load_file(given)
-    if prepare:
-        for_openvino(Path(model), inputs), for_runtime(Path(model), inputs)
-        return
-    best: list[float] = []
-    for peer in [in_openvino, in_runtime]:
-        times = []
-        for work in peer(Path(model), inputs, precision):
-            answer = np.array(work())
-            times.append(median_seconds(work))
-            if times[-1] <= min(times + best):
-                save_file({"result": answer}, result)
-        best.append(min(times, default=0))
-    print(*best)
+    openvino, runtime = (list(peer(Path(model), inputs, precision)) for peer in [in_openvino, in_runtime])
+    works = openvino + runtime
+    results = [np.array(work()) for work in works]
+    mine, *others = in_turn([probe, "infer", given, ours, model, precision], works)
+    best = int(np.argmin(others))
+    save_file({"result": results[best]}, theirs)
+    print(mine, others[best], int(best >= len(openvino)))
 
 
 if __name__ == "__main__":

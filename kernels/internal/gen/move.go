@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -8,6 +10,7 @@ import (
 func (g *gen) moves() {
 	g.routine("copyRows", g.copyRows)
 	g.routine("transpose", g.transpose)
+	g.routine("interleave3", g.interleave3)
 	g.routine("finishRows", g.finishRows)
 }
 
@@ -40,6 +43,31 @@ func (g *gen) finishRows() {
 			g.ADDQ(g.arg("dstStride"), bases[name])
 		}
 		g.ADDQ(g.arg("srcStride"), bases["src"])
+	})
+}
+
+func (g *gen) interleave3() {
+	const rows = 3
+	g.toBytes("srcStride")
+	dst, src, stride := g.copyOf(g.arg("dst")), g.copyOf(g.arg("src")), g.copyOf(g.arg("srcStride"))
+	// Lane l of vector v comes from row (v*lanes+l) % 3, so three masks serve all vectors.
+	var orders [rows]vec
+	var thirds [rows]register
+	for v := range rows {
+		orders[v] = g.perLane(func(lane int) uint32 { return uint32((v*g.lanes + lane) / rows) })
+		thirds[v] = g.compare(g.perLane(func(lane int) uint32 { return math.Float32bits(float32(lane % rows)) }), equal, g.constant(float32(v)))
+	}
+	g.untilSpent(g.arg("cols"), imm(g.lanes), func() {
+		planes := []vec{g.load(mem{Base: src}, nil), g.load(mem{Base: src, Index: stride, Scale: 1}, nil), g.load(mem{Base: src, Index: stride, Scale: 2}, nil)}
+		for v, order := range orders {
+			mixed := g.apply(g.VPERMPS, order, planes[0])
+			for row := 1; row < rows; row++ {
+				g.replace(mixed, thirds[(row+rows-v*g.lanes%rows)%rows], g.apply(g.VPERMPS, order, planes[row]))
+			}
+			g.store(mem{Base: dst, Disp: v * g.vectorBytes()}, mixed, nil)
+		}
+		g.ADDQ(imm(g.vectorBytes()), src)
+		g.ADDQ(imm(rows*g.vectorBytes()), dst)
 	})
 }
 
