@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "pipelines",
     srcs = [
+        "compare.go",
         "doctor.go",
         "pipelines.go",
         "predict.go",
@@ -37,6 +38,7 @@ go_test(
     srcs = [
         "accuracy_test.go",
         "finetune_test.go",
+        "hub_test.go",
         "images_test.go",
         "main_test.go",
         "mistakes_test.go",

@@ -47,14 +47,17 @@ go_test(
         "evaluate_test.go",
         "flags_test.go",
         "identity_test.go",
+        "lake_test.go",
         "ledger_test.go",
         "main_test.go",
         "memory_linux_test.go",
+        "precision_test.go",
         "predict_test.go",
         "report_test.go",
         "schedule_test.go",
         "scoring_helpers_test.go",
         "serve_test.go",
+        "tables_test.go",
         "train_linux_test.go",
         "train_test.go",
         "tune_test.go",
@@ -67,12 +70,15 @@ go_test(
         "//internal/store/runfolder",
         "//internal/store/scorefolder/ledger",
         "//internal/store/tables",
+        "//io/storage",
         "//io/table",
         "//nn",
         "//pipelines",
         "//runners",
         "//testing/storetest",
         "//testing/tinymodel",
+        "//transforms/eval",
+        "//transforms/infer",
         "@com_github_apache_arrow_go_v18//arrow",
         "@com_github_apache_arrow_go_v18//arrow/array",
         "@com_github_apache_arrow_go_v18//parquet/pqarrow",
@@ -81,7 +87,6 @@ go_test(
         "@rules_go//go/platform:aix": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -89,7 +94,6 @@ go_test(
         "@rules_go//go/platform:android": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -97,7 +101,6 @@ go_test(
         "@rules_go//go/platform:darwin": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -105,7 +108,6 @@ go_test(
         "@rules_go//go/platform:dragonfly": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -113,7 +115,6 @@ go_test(
         "@rules_go//go/platform:freebsd": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -121,7 +122,6 @@ go_test(
         "@rules_go//go/platform:illumos": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -129,7 +129,6 @@ go_test(
         "@rules_go//go/platform:ios": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -137,7 +136,6 @@ go_test(
         "@rules_go//go/platform:linux": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -145,7 +143,6 @@ go_test(
         "@rules_go//go/platform:netbsd": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -153,7 +150,6 @@ go_test(
         "@rules_go//go/platform:openbsd": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",
@@ -161,7 +157,6 @@ go_test(
         "@rules_go//go/platform:solaris": [
             "//internal/job",
             "//internal/learn/neural/architecture",
-            "//io/storage",
             "@cc_mvdan_sh_v3//expand",
             "@cc_mvdan_sh_v3//interp",
             "@cc_mvdan_sh_v3//syntax",

@@ -9,6 +9,7 @@ go_library(
         "diff.go",
         "dimension.go",
         "job.go",
+        "keys.go",
         "model.go",
         "parse.go",
         "platform.go",

@@ -3,16 +3,25 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "learn",
     srcs = [
+        "arena.go",
+        "arena_other.go",
+        "arena_unix.go",
+        "importance.go",
         "learn.go",
+        "passes.go",
         "run.go",
         "schedule.go",
+        "team.go",
         "validate.go",
+        "weights.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/learn",
     visibility = ["//:__subpackages__"],
     deps = [
         "//internal/base/fault",
+        "//internal/base/memory",
         "//internal/base/mix",
+        "//internal/base/suggest",
         "//internal/data/blocks",
         "//internal/data/features",
         "//internal/job",
@@ -22,12 +31,49 @@ go_library(
         "//internal/model/predictor",
         "//internal/store/runfolder",
         "//internal/store/trace",
-    ],
+        "@com_github_apache_arrow_go_v18//arrow",
+    ] + select({
+        "@rules_go//go/platform:aix": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:android": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:darwin": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:dragonfly": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:freebsd": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:illumos": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:ios": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:linux": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:netbsd": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:openbsd": [
+            "@org_golang_x_sys//unix",
+        ],
+        "@rules_go//go/platform:solaris": [
+            "@org_golang_x_sys//unix",
+        ],
+        "//conditions:default": [],
+    }),
 )
 
 go_test(
     name = "learn_test",
     srcs = [
+        "arena_test.go",
         "schedule_test.go",
         "validate_test.go",
     ],

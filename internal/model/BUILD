@@ -9,6 +9,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/internal/model",
     visibility = ["//:__subpackages__"],
     deps = [
+        "//internal/base/mix",
         "//internal/data/features",
         "@org_golang_google_protobuf//encoding/protowire",
     ],

@@ -20,6 +20,7 @@ go_library(
         "//io/internal/gather",
         "//io/internal/ipccheck",
         "//io/internal/typed",
+        "//io/internal/where",
         "//io/storage",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",

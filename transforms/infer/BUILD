@@ -22,6 +22,7 @@ go_library(
         "//internal/base/liveness",
         "//internal/base/structrows",
         "//internal/data/rejects",
+        "//internal/model/hub",
         "//internal/model/metrics",
         "//internal/model/predictor",
         "//internal/store/jsonfile",

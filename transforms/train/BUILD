@@ -15,6 +15,8 @@ go_library(
         "//internal/base/mix",
         "//internal/data/features",
         "//internal/job",
+        "//internal/learn/learners",
+        "//internal/model/hub",
         "//internal/store/runfolder",
         "//io/storage",
         "//io/table",

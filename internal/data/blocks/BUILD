@@ -9,6 +9,7 @@ go_library(
         "mmap_unix.go",
         "permutation.go",
         "read.go",
+        "scan.go",
         "write.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/data/blocks",

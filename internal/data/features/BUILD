@@ -16,6 +16,8 @@ go_library(
         "drift.go",
         "encode.go",
         "feed.go",
+        "fields.go",
+        "foreign_labels.go",
         "image.go",
         "image_encode.go",
         "keys.go",

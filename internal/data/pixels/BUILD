@@ -5,6 +5,7 @@ go_library(
     srcs = [
         "backdrop.go",
         "decode.go",
+        "exact.go",
         "flatten.go",
         "image.go",
         "normalise.go",

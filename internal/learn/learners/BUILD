@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "learners",
     srcs = [
+        "default.go",
         "learners.go",
         "resolve.go",
     ],
@@ -12,8 +13,11 @@ go_library(
         "//internal/data/features",
         "//internal/job",
         "//internal/learn",
+        "//internal/learn/clustering",
+        "//internal/learn/ensemble",
         "//internal/learn/neural",
         "//internal/learn/neural/architecture",
+        "//internal/model",
         "//internal/model/metrics",
         "//internal/model/predictor",
         "//internal/store/runfolder",
@@ -27,6 +31,7 @@ go_test(
     srcs = [
         "learners_test.go",
         "means_test.go",
+        "tables_test.go",
     ],
     deps = [
         ":learners",
@@ -37,10 +42,14 @@ go_test(
         "//internal/learn/neural/architecture",
         "//internal/model",
         "//internal/model/network",
+        "//internal/model/predictor",
         "//internal/store/runfolder",
         "//internal/store/trace",
+        "//io/table",
         "//pipelines",
         "//testing/pipetest",
         "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
     ],
 )

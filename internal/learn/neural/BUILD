@@ -3,11 +3,13 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "neural",
     srcs = [
+        "base.go",
         "checkpoint.go",
         "defaults.go",
         "direct.go",
         "exchange.go",
         "features.go",
+        "head.go",
         "loss.go",
         "neural.go",
         "optimizer.go",
@@ -22,9 +24,9 @@ go_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//internal/base/fault",
+        "//internal/base/liveness",
         "//internal/base/memory",
         "//internal/base/mix",
-        "//internal/base/suggest",
         "//internal/data/blocks",
         "//internal/data/features",
         "//internal/data/pixels",
@@ -48,7 +50,10 @@ go_library(
 
 go_test(
     name = "neural_test",
-    srcs = ["neural_test.go"],
+    srcs = [
+        "base_test.go",
+        "neural_test.go",
+    ],
     embed = [":neural"],
     deps = [
         "//internal/data/features",

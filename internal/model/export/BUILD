@@ -5,11 +5,13 @@ go_library(
     srcs = [
         "answer.go",
         "calendar.go",
+        "clusters.go",
         "export.go",
         "graph.go",
         "inputs.go",
         "numbers.go",
         "prepare.go",
+        "trees.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/model/export",
     visibility = ["//:__subpackages__"],

@@ -5,10 +5,13 @@ go_library(
     srcs = [
         "baseline.go",
         "classification.go",
+        "clustering.go",
+        "curves.go",
         "notices.go",
         "ranking.go",
         "regression.go",
         "report.go",
+        "slices.go",
         "sums.go",
         "tally.go",
         "text.go",
@@ -19,12 +22,14 @@ go_library(
         "//internal/base/amount",
         "//internal/base/mix",
         "//internal/data/sketch",
+        "@com_github_apache_arrow_go_v18//arrow",
     ],
 )
 
 go_test(
     name = "metrics_test",
     srcs = [
+        "curves_test.go",
         "reference_test.go",
         "regression_test.go",
         "tally_test.go",

@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library")
 go_library(
     name = "network",
     srcs = [
+        "explain.go",
         "file.go",
         "network.go",
     ],

@@ -4,6 +4,7 @@ go_library(
     name = "scorefolder",
     srcs = [
         "account.go",
+        "columns.go",
         "receipt.go",
         "task.go",
     ],
@@ -12,6 +13,7 @@ go_library(
     deps = [
         "//internal/base/scratch",
         "//internal/data/features",
+        "//internal/data/retype",
         "//internal/model/metrics",
         "//internal/store/jsonfile",
         "//internal/store/recordfile",
@@ -22,6 +24,9 @@ go_library(
         "//internal/store/trace",
         "//io/storage",
         "//io/table",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
         "@org_golang_x_sync//errgroup",
     ],
 )

@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "ops",
     srcs = [
+        "attention.go",
         "batchnorm.go",
         "batchnorm_shared.go",
         "binary.go",
@@ -24,8 +25,10 @@ go_library(
         "layout.go",
         "matmul.go",
         "ops.go",
+        "outline.go",
         "pack.go",
         "pad.go",
+        "padding.go",
         "passes.go",
         "pool.go",
         "recognise.go",
@@ -40,6 +43,7 @@ go_library(
         "slice.go",
         "softmax.go",
         "strided.go",
+        "tokens.go",
         "topk.go",
         "transpose.go",
         "unary.go",
@@ -61,6 +65,7 @@ go_library(
 go_test(
     name = "ops_test",
     srcs = [
+        "attention_test.go",
         "elementwise_test.go",
         "gradient_test.go",
         "harness_test.go",

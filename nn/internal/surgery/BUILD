@@ -7,6 +7,7 @@ go_library(
         "editor.go",
         "freeze.go",
         "outputs.go",
+        "pooling.go",
         "probe.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/nn/internal/surgery",

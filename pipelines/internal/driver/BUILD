@@ -4,6 +4,7 @@ go_library(
     name = "driver",
     srcs = [
         "driver.go",
+        "model.go",
         "runner.go",
         "supervisor.go",
         "watch.go",
@@ -13,6 +14,7 @@ go_library(
     deps = [
         "//internal/base/fault",
         "//internal/job",
+        "//internal/model/hub",
         "//internal/store/runfolder",
         "//internal/store/trace",
         "//io/storage",
@@ -21,6 +23,7 @@ go_library(
         "//pipelines/internal/console/progress",
         "//runners",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
+        "@com_github_dustin_go_humanize//:go-humanize",
     ],
 )
 

@@ -5,6 +5,7 @@ go_library(
     srcs = [
         "order.go",
         "publish.go",
+        "snapshot.go",
         "source.go",
         "summary.go",
         "train.go",

@@ -7,6 +7,7 @@ go_library(
     visibility = ["//transforms:__subpackages__"],
     deps = [
         "//internal/base/callsite",
+        "//internal/model/hub",
         "//internal/model/metrics",
         "//internal/model/predictor",
         "//io/storage",

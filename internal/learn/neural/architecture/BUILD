@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "architecture",
     srcs = [
+        "bag.go",
         "build.go",
         "design.go",
         "finetune.go",
@@ -17,6 +18,7 @@ go_library(
         "//internal/base/suggest",
         "//internal/data/features",
         "//internal/job",
+        "//internal/model/hub",
         "//nn",
     ],
 )

@@ -10,6 +10,7 @@ go_library(
         "gone.go",
         "ledger.go",
         "locate.go",
+        "log.go",
         "version.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/store/scorefolder/ledger",

@@ -21,7 +21,10 @@ go_library(
     deps = [
         "//internal/base/amount",
         "//internal/base/mix",
+        "//internal/data/features",
         "//internal/job",
+        "//internal/learn/ensemble",
+        "//internal/learn/learners",
         "//internal/model/metrics",
         "//internal/store/jsonfile",
         "//internal/store/reportfile",

@@ -22,6 +22,7 @@ go_library(
         "//internal/learn",
         "//internal/learn/learners",
         "//internal/learn/mesh",
+        "//internal/model",
         "//internal/store/runfolder",
         "//internal/store/trace",
         "//io/storage",

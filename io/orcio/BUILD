@@ -1,0 +1,36 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "orcio",
+    srcs = [
+        "decode.go",
+        "file.go",
+        "message.go",
+        "orcio.go",
+        "runs.go",
+        "stream.go",
+        "stripe.go",
+        "types.go",
+    ],
+    importpath = "github.com/gradbeam/gradbeam/io/orcio",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//internal/base/zone",
+        "//io/internal/gather",
+        "//io/internal/typed",
+        "//io/internal/where",
+        "//io/storage",
+        "//io/table",
+        "@com_github_apache_arrow_go_v18//arrow",
+        "@com_github_apache_arrow_go_v18//arrow/array",
+        "@com_github_apache_arrow_go_v18//arrow/bitutil",
+        "@com_github_apache_arrow_go_v18//arrow/decimal128",
+        "@com_github_apache_arrow_go_v18//arrow/memory",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam",
+        "@com_github_klauspost_compress//flate",
+        "@com_github_klauspost_compress//s2",
+        "@com_github_klauspost_compress//zstd",
+        "@com_github_pierrec_lz4_v4//:lz4",
+        "@org_golang_google_protobuf//encoding/protowire",
+    ],
+)
