@@ -59,6 +59,8 @@ func TestWhereOnText(t *testing.T) {
 		}
 	}
 	Equal(t, idsWhere(t, File(t, "id;x\n1;1,5\n2;0,5\n"), "x > 1.25"), "1")
+	zoned := File(t, "id,at\n1,2026-03-01T10:00:00.000+0100\n2,2026-03-01 04:00:00 -0500\n3,2026-03-01 10:00:00 +01:00\n4,2026-03-01 10:00:00\n")
+	Equal(t, idsWhere(t, zoned, "at = '2026-03-01 09:00'"), "1 2 3")
 }
 
 // TestSkippingLosesNoRow holds each source, with its own bounds, to the same rows as CSV, which has none.

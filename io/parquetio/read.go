@@ -1,16 +1,14 @@
 package parquetio
 
 import (
-	"slices"
-
-	"github.com/apache/arrow-go/v18/parquet"
-
 	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/gradbeam/gradbeam/io/internal/gather"

@@ -21,9 +21,9 @@ type Snapshot struct {
 	Partial bool
 
 	// These know all the live files. A partition is known by a hash, which is not 0.
-	Partition    func(stamp int64) uint64
-	HasPartition func(partition uint64) bool
-	HasFile      func(path string, stamp int64) bool
+	Partition func(stamp int64) uint64
+	FilesIn   func(partition uint64) int
+	HasFile   func(path string, stamp int64) bool
 }
 
 // findCatalogue returns the format that lists a source's files, if no folder does, and what its Plan is given.

@@ -60,7 +60,7 @@ type planner struct {
 	readings   map[int64]string // by stamp, of the chosen files
 	partitions map[int64]uint64 // likewise
 	live       []uint64         // a hash of each file's path and stamp
-	populated  map[uint64]bool  // by partition
+	filesIn    map[uint64]int   // the live ones, by partition
 
 	matched, chosen int
 	filtersRows     bool
@@ -69,7 +69,7 @@ type planner struct {
 // Plan lists the files that replay visits, and that pattern and the source's filter leave. The
 // pattern is a path or a glob below the table's folder. about says which version this is, for people.
 func (t *Table) Plan(src table.Source, pattern, about string, replay func(visit func(File) error) error) (plan table.Plan, err error) {
-	p := planner{Table: t, pattern: pattern, readings: map[int64]string{}, partitions: map[int64]uint64{}, populated: map[uint64]bool{}}
+	p := planner{Table: t, pattern: pattern, readings: map[int64]string{}, partitions: map[int64]uint64{}, filesIn: map[uint64]int{}}
 	if p.filter, err = where.Parse(src.Where); err != nil {
 		return plan, err
 	}
@@ -114,7 +114,8 @@ func (p *planner) visit(f File, add func(storage.File)) error {
 		return err
 	}
 	stamp, partition := int64(mix.Bytes(reading)), mix.String(f.Partition)|1
-	p.live, p.populated[partition] = append(p.live, hashFile(f.Path, stamp)), true
+	p.live = append(p.live, hashFile(f.Path, stamp))
+	p.filesIn[partition]++
 	if !p.matches(f) {
 		return nil
 	}
@@ -168,8 +169,8 @@ func (p *planner) snapshot(files storage.Listing) *table.Snapshot {
 	slices.Sort(p.live)
 	return &table.Snapshot{
 		Table: p.ID, Root: p.Root, Version: p.Version, Files: files, Partial: p.chosen < len(p.live),
-		Partition:    func(stamp int64) uint64 { return p.partitions[stamp] },
-		HasPartition: func(partition uint64) bool { return p.populated[partition] },
+		Partition: func(stamp int64) uint64 { return p.partitions[stamp] },
+		FilesIn:   func(partition uint64) int { return p.filesIn[partition] },
 		HasFile: func(path string, stamp int64) bool {
 			_, found := slices.BinarySearch(p.live, hashFile(path, stamp))
 			return found

@@ -148,7 +148,10 @@ func parseTruth(text string) string {
 	return ""
 }
 
-var timeLayouts = []string{time.DateOnly, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02T15:04", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00"}
+var timeLayouts = []string{
+	time.DateOnly, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02T15:04", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00",
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04:05 Z07:00",
+}
 
 // ParseTime reads a date or a time as ISO 8601 and SQL write them. One with no zone is in UTC.
 func ParseTime(text string) (_ time.Time, ok bool) {

@@ -165,6 +165,9 @@ func withRemedy(err error) error {
 	if _, filtered := errors.AsType[*ledger.FilterError](err); filtered {
 		err = fmt.Errorf("%w\nchoose another folder, or replace the scores of the files that this run reads with `Rescore`", err)
 	}
+	if _, rewritten := errors.AsType[*ledger.RewriteError](err); rewritten {
+		err = fmt.Errorf("%w\nscore its whole partition, or the whole table, to bring them up to date; or drop them with `Prune`", err)
+	}
 	if _, turned := errors.AsType[*ledger.LinkError](err); turned {
 		err = fmt.Errorf("%w\nif the new folder replaces the old, `Prune` drops the old one's scores; if it has more rows, give `Copies=add`", err)
 	}

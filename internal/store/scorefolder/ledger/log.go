@@ -24,28 +24,61 @@ func (c *Changes) followLog(l *Ledger) {
 // partitions leaves those of the others, since it would not score the files that replaced them.
 func (c *Changes) dropDead(l *Ledger) error {
 	request, snapshot := c.request, c.request.Snapshot
-	read := map[uint64]bool{}
-	for _, f := range request.Files.All() {
-		read[snapshot.Partition(f.Stamp)] = true
-	}
+	read, kept := c.countLive(l)
 	for i, f := range l.files() {
-		fate := &c.fates[i]
 		ofTable := f.run.Table == snapshot.Table || storage.Within(string(f.Path), c.root.real)
-		if fate.at != unlisted || fate.drop || !ofTable || snapshot.HasFile(c.root.listed(f.Path), f.Stamp) {
+		if !c.fates[i].untouched() || !ofTable || c.isLive(f) {
 			continue
 		}
-		if read[f.Partition] {
+		isRead, live := read[f.Partition] > 0, snapshot.FilesIn(f.Partition)
+		if isRead {
 			if err := c.checkFilter(f); err != nil {
 				return err
 			}
 		}
 		sameRows := f.run.Data == request.Run.Data && f.run.Where == request.Run.Where
-		fate.drop = !snapshot.Partial || sameRows || request.Prune || read[f.Partition] || !snapshot.HasPartition(f.Partition)
-		if !fate.drop {
+		switch {
+		case !snapshot.Partial, sameRows, request.Prune, live == 0:
+			c.fates[i].drop = true
+		case !isRead:
 			c.Gone.add(f.Path)
+		case read[f.Partition]+kept[f.Partition] < live:
+			return &RewriteError{string(f.Path)}
+		default:
+			c.fates[i].drop = true
 		}
 	}
 	return nil
+}
+
+// untouched reports whether a file is not read, and so far keeps its scores.
+func (f fate) untouched() bool { return f.at == unlisted && !f.drop }
+
+func (c *Changes) isLive(f scoredFile) bool {
+	return c.request.Snapshot.HasFile(c.root.listed(f.Path), f.Stamp)
+}
+
+// countLive counts, by partition, the live files that the run reads, and the others that have scores.
+func (c *Changes) countLive(l *Ledger) (read, kept map[uint64]int) {
+	read, kept = map[uint64]int{}, map[uint64]int{}
+	for _, f := range c.request.Files.All() {
+		read[c.request.Snapshot.Partition(f.Stamp)]++
+	}
+	for i, f := range l.files() {
+		if c.fates[i].untouched() && c.isLive(f) {
+			kept[f.Partition]++
+		}
+	}
+	return read, kept
+}
+
+// A RewriteError says that the rows of a dead file may now be in files that a run reads, or in
+// files that it leaves unscored. Keeping their scores could double them, and dropping could lose them.
+type RewriteError struct{ File string }
+
+func (e *RewriteError) Error() string {
+	return fmt.Sprintf("the output has the scores of %s, which the table has since changed or replaced, "+
+		"and this run reads only some of the files that may now hold its rows", e.File)
 }
 
 // A FilterError says that a run wants other rows of a file than those whose scores the folder holds.
