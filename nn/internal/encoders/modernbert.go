@@ -50,10 +50,10 @@ func (b *builder) isLocal(layer int) bool {
 	return layer%max(b.count("global_attn_every_n_layers", 3), 1) != 0
 }
 
-// window is the bias that hides distant keys: [length, length].
+// window is the bias that hides distant keys: [length, length]. Inference knows it by this form, and does not compute it.
 func (b *builder) window(ids *graph.Value) *graph.Value {
 	far := b.Binary(ops.Greater, b.unary(ops.Abs, b.distances(ids)), integer(b.count("local_attention", 128)/2))
-	return b.mul(b.Cast(far, tensor.Float32), surgery.Scalar(unseen))
+	return b.Apply(ops.Where{}, far, surgery.Scalar(unseen), surgery.Scalar[float32](0))
 }
 
 // rotary turns elements i and i+size/2 of each head by an angle that grows with the position.

@@ -16,6 +16,7 @@ type attention struct {
 	Keys, Size int
 	Columns    [3]int
 	ZeroNaN    bool
+	Reach      reach
 }
 
 const (
@@ -25,7 +26,7 @@ const (
 
 func (k attention) FLOPs(call *plan.Instr) int64 {
 	out := call.Out[0]
-	return 2 * int64(out.Size()/lastDim(out.Shape)) * int64(k.Keys) * int64(k.Size+lastDim(out.Shape))
+	return 2 * int64(out.Size()/lastDim(out.Shape)) * int64(k.Reach.keys(k.Keys)) * int64(k.Size+lastDim(out.Shape))
 }
 
 func (k attention) Bind(in, out []*plan.Buffer) func() {
@@ -55,7 +56,7 @@ func (k attention) Bind(in, out []*plan.Buffer) func() {
 		if bias != nil {
 			a.Bias = kernels.Heads{Data: bias.Floats[sequence*biasStrides[0]:], Head: biasStrides[1], Row: biasStrides[2]}
 		}
-		a.Forward(first, first+each)
+		k.Reach.forward(a, first, first+each)
 	}
 	return func() { kernels.Parallel(batch*groups, task) }
 }
@@ -82,7 +83,10 @@ func fuseAttention(b *plan.Builder) {
 }
 
 // scores are queries·keys + bias. The keys are columns, and the bias may be nil.
-type scores struct{ queries, keys, bias *plan.Var }
+type scores struct {
+	queries, keys, bias *plan.Var
+	reach               reach
+}
 
 // hidden is a score beside which any other vanishes in rounding.
 const hidden = -1e9
@@ -120,14 +124,16 @@ func scoresOf(b *plan.Builder, v *plan.Var) (s scores, ok bool) {
 
 // combined returns fn(s, y), which has that shape.
 func (s scores) combined(b *plan.Builder, fn BinaryFn, y *plan.Var, shape []int) (scores, bool) {
-	switch {
+	switch window := reachOf(b, y, shape); {
 	case len(shape) != s.queries.Rank() || !slices.Equal(shape, s.shape()):
 		return s, false
+	case fn == Add && window > 0 && s.reach == 0:
+		s.reach = window
 	case fn == Add && s.bias == nil:
 		s.bias = y
 	case fn == Add:
 		s.bias = binary(b, Add, s.bias, y)
-	case (fn == Mul || fn == Div) && y.Fixed() && y.Size() == 1 && s.bias == nil:
+	case (fn == Mul || fn == Div) && y.Fixed() && y.Size() == 1 && s.bias == nil && s.reach == 0:
 		s.queries = binary(b, fn, s.queries, y)
 	default:
 		return s, false
@@ -156,7 +162,7 @@ func (s scores) attend(b *plan.Builder, values *plan.Var, zeroNaN bool) *plan.Va
 	}
 	swap := []int{0, 2, 1, 3}
 	q, k, v := transpose(b, byHead(s.queries), swap), transpose(b, byHead(s.keys), []int{0, 3, 1, 2}), transpose(b, byHead(values), swap)
-	kernel := attention{Keys: k.Shape[1], Size: k.Shape[3], ZeroNaN: zeroNaN}
+	kernel := attention{Keys: k.Shape[1], Size: k.Shape[3], ZeroNaN: zeroNaN, Reach: s.reach}
 	in := make([]*plan.Var, attentionBias+1)
 	for i, x := range vars(q, k, v) {
 		in[i] = b.Reshape(x, x.Shape[0]*x.Shape[1], x.Shape[2]*x.Shape[3])
