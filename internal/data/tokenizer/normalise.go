@@ -1,8 +1,6 @@
 package tokenizer
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -28,19 +26,6 @@ type normalizer struct {
 	Pattern    pattern `json:"pattern"`
 	Content    string  `json:"content"`
 	CharsMap   []byte  `json:"precompiled_charsmap"`
-}
-
-// A pattern is a string or a regular expression.
-type pattern struct{ String, Regex string }
-
-func (p pattern) compile() (*regexp.Regexp, error) {
-	// Go's classes know only ASCII.
-	wide := strings.NewReplacer(`\\`, `\\`, `\s+`, `[\s\v\x85\pZ]+`, `\d`, `\p{Nd}`).Replace(p.Regex)
-	compiled, err := regexp.Compile(regexp.QuoteMeta(p.String) + wide)
-	if err != nil {
-		return nil, unsupported("pattern", fmt.Sprintf("%q", p.Regex))
-	}
-	return compiled, nil
 }
 
 // plainSteps are the normalizers without settings.
