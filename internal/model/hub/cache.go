@@ -2,7 +2,7 @@ package hub
 
 import (
 	"cmp"
-	"context" //nolint:gosec // git names small files by it
+	"context"
 	"encoding/json"
 	"io/fs"
 	"os"

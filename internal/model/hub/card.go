@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,8 +98,14 @@ func (f Folder) Card() (Card, error) {
 // className drops a Python class's modules.
 func className(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 
+// headPattern finds what a class is for. The For of RoFormer is not that.
+var headPattern = regexp.MustCompile(`For[A-Z]\w*$`)
+
 func (c config) kind() Kind {
-	_, head, _ := strings.Cut(strings.Join(c.Architectures[:min(1, len(c.Architectures))], ""), "For")
+	var head string
+	if len(c.Architectures) > 0 {
+		head = strings.TrimPrefix(headPattern.FindString(c.Architectures[0]), "For")
+	}
 	switch {
 	case c.Pretrained != nil && c.Classes > 0, head == "SequenceClassification", strings.HasPrefix(head, "ImageClassification"):
 		return Classifier

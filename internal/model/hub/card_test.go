@@ -35,6 +35,17 @@ func TestTheLengthIsTheOneThatTheModelIsMeantFor(t *testing.T) {
 	}
 }
 
+func TestTheClassNamesTheHead(t *testing.T) {
+	for class, want := range map[string]Kind{
+		"BertForMaskedLM": Encoder, "RoFormerModel": Encoder, "RoFormerForSequenceClassification": Classifier,
+		"PoolFormerForImageClassification": Classifier, "RoFormerForQuestionAnswering": OtherHead,
+	} {
+		if got := (config{ModelType: "any", Architectures: []string{class}}).kind(); got != want {
+			t.Errorf("%s is of kind %d, want %d", class, got, want)
+		}
+	}
+}
+
 func TestRecipesOfOlderProcessors(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"size": 224}`: "stretched to 224×224, bilinear; mean [0.5",

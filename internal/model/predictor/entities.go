@@ -76,8 +76,8 @@ func (f *foreign) entitiesIn(text string, logits []float32) (entities []Entity) 
 	characters := []rune(text)
 	for i, e := range entities {
 		entities[i].Text = string(characters[e.Start:e.End])
-		if prefix, rest, cut := strings.Cut(e.Label, "-"); cut && len(prefix) == 1 {
-			entities[i].Label = rest // of a scheme that also has E-, S-, L- or U-
+		if prefix, rest, cut := strings.Cut(e.Label, "-"); cut && len(prefix) == 1 && slices.Contains(f.labels, e.Label) {
+			entities[i].Label = rest // of a scheme that also has E-, S-, L- or U-, and not the X-RAY of B-X-RAY
 		}
 	}
 	return entities

@@ -25,7 +25,7 @@ func (p *Predictor) evaluationHead(o Options) (head, error) {
 		return h, err
 	case h.windows:
 		return h, errWindows
-	case h.labels != nil, !embeds && slices.ContainsFunc(h.tensors, hasClasses):
+	case h.labels != nil, !embeds && !p.foreign.card.Regression && slices.ContainsFunc(h.tensors, hasClasses):
 		o.AllProbabilities = true
 		return p.headFor(o)
 	case h.entities, len(h.tensors) > 0 && (h.tensors[0].varies || h.tensors[0].width != 1):

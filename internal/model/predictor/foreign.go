@@ -58,7 +58,7 @@ type foreignInput struct {
 
 func (l *loader) newForeign(network *nn.Model, card hub.Card) (f *foreign, err error) {
 	f = &foreign{network: network, setup: l.setup, card: card}
-	if len(card.Labels) > 1 && len(l.setup.Output) == 0 {
+	if len(card.Labels) > 1 && !card.Regression && len(l.setup.Output) == 0 {
 		f.labels = card.Labels
 	}
 	for _, in := range network.Inputs() {

@@ -30,7 +30,7 @@ func (f *foreign) chooseTask() task {
 		return asTheyAre
 	case card.Kind == hub.Tagger:
 		return tagging
-	case card.Kind != hub.Classifier:
+	case card.Kind != hub.Classifier, card.Regression && len(card.Labels) > 1:
 		return asTheyAre
 	case len(card.Labels) != 1 || s.Scores != "":
 		return classifying

@@ -47,6 +47,35 @@ func TestFilesBesideAnExportCountAsBesideACheckpoint(t *testing.T) {
 	}
 }
 
+// editedModel opens a tiny model after replacing some text in its config.json.
+func editedModel(t *testing.T, name string, oldNew ...string) *Predictor {
+	t.Helper()
+	dir := t.TempDir()
+	must(0, os.CopyFS(dir, os.DirFS(filepath.Join(tinyModels, name))))
+	config := filepath.Join(dir, "config.json")
+	write(t, config, []byte(strings.NewReplacer(oldNew...).Replace(string(must(os.ReadFile(config))))))
+	return must(openWith(dir, Setup{}))
+}
+
+func TestARegressionOfSeveralNumbersHasNoSoftmax(t *testing.T) {
+	rows := textBatch("text", "Anna paid in Oslo")
+	want := must(tinyModel(t, "modernbert-labels", Setup{Output: []string{"logits"}}).Answer(rows, Options{})).Outputs[0].Row(0)
+	p := editedModel(t, "modernbert-labels", "multi_label_classification", "regression")
+	wantError(t, p.CheckEvaluate(rows.Record.Schema(), "text"), "neither a class nor a number")
+	got := must(p.Answer(rows, Options{}))
+	if len(got.Outputs) != 1 || !slices.Equal(got.Outputs[0].Row(0), want) {
+		t.Errorf("got %+v, want the numbers %v", got, want)
+	}
+}
+
+func TestAnEntityKeepsTheHyphenInItsKind(t *testing.T) {
+	rows := pairsOf(readReferences(tinyModels).Texts)
+	found := slices.Concat(must(editedModel(t, "bert-tagger", `"B-`, `"B-X-`, `"I-`, `"I-X-`).Answer(rows, Options{})).Entities...)
+	if len(found) == 0 || slices.ContainsFunc(found, func(e Entity) bool { return !strings.HasPrefix(e.Label, "X-") }) {
+		t.Errorf("the entities are %v", found)
+	}
+}
+
 func TestEachChoiceOfTheFilesCanBeOverruled(t *testing.T) {
 	rows := textBatch("text", "Anna paid in Oslo")
 	embed := func(s Setup) []float64 {
