@@ -106,7 +106,10 @@ func (e *encoder) encodeCategories(s slot, column arrow.Array) {
 		var v cellparse.Value
 		if index == 0 {
 			v = cellparse.PreciseAt(column, row)
-			index = s.indices[cellparse.Key(text.of(v))]
+			word := text.of(v)
+			if index = s.indices[word]; index == 0 {
+				index = s.indices[cellparse.Key(word)]
+			}
 		}
 		bin := s.bins[index]
 		switch {

@@ -91,10 +91,14 @@ func (c *Column) number(v cellparse.Value, likelyDecimal bool) (x float32, ok bo
 	if c.Duration {
 		v, _ = cellparse.AsDuration(v)
 	}
+	if v.IsNumber() && c.Cuts != nil {
+		below, _ := slices.BinarySearch(c.Cuts, c.Spelling.number(v, likelyDecimal))
+		return float32(below), true
+	}
 	if v.IsNumber() {
 		return cellparse.Narrow(c.Spelling.number(v, likelyDecimal)), true
 	}
-	if c.Type != TypeBoolean {
+	if c.Type != TypeBoolean && !c.Truths {
 		return 0, false
 	}
 	truth, ok := cellparse.Boolean(v.Text)
@@ -112,14 +116,15 @@ func (e *encoder) encodeNumbers(s slot, column arrow.Array) {
 		groupedBelow = math.Abs(float64(scaling.Fill)) / math.Sqrt(1000)
 	}
 	mayGroup := s.Spelling.Thousands == "." || groupedBelow > 1
+	byCell := mayGroup || s.Cuts != nil
 	e.plain = e.reader.Plain(e.plain, column)
-	if e.raw && !mayGroup && s.numbers() == 1 && e.holdNumbers(s) {
+	if e.raw && !byCell && s.numbers() == 1 && e.holdNumbers(s) {
 		return
 	}
 	var unparsed int64
 	for row, x := range e.plain {
 		ok := true
-		if math.IsNaN(float64(x)) || mayGroup {
+		if math.IsNaN(float64(x)) || byCell {
 			v := e.reader.Read(cellparse.At(column, row))
 			if v.Marks.Has(cellparse.EitherPoint) && math.Abs(v.Number) < groupedBelow {
 				v.Number, v.Marks = v.Grouped(), 0

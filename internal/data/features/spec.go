@@ -81,6 +81,7 @@ type Column struct {
 
 	Numbers []Scaling `json:"numbers,omitempty"` // the value, each part of a date, or each element of a vector
 	Whole   bool      `json:"whole,omitempty"`   // a number had no fraction in training
+	Truths  bool      `json:"truths,omitempty"`  // a number may be given as true or false
 	Parts   []string  `json:"parts,omitempty"`   // the names of a date's parts
 	Gaps    []int     `json:"gaps,omitempty"`    // the vector's elements that have indicators of their own
 	Empty   bool      `json:"empty,omitempty"`   // the network is told when the vector is an empty list
@@ -90,6 +91,9 @@ type Column struct {
 	// as missing, and the network is told which one a cell holds.
 	Placeholders []float32 `json:"placeholders,omitempty"`
 	Duration     bool      `json:"duration,omitempty"` // a number counts seconds
+
+	// Cuts are rising thresholds that a float32 is too coarse for. A number becomes the count of those below it.
+	Cuts []float64 `json:"cuts,omitempty"`
 
 	Vocabulary []string `json:"vocabulary,omitempty"`
 	Names      []string `json:"names,omitempty"`    // as in Label

@@ -68,8 +68,9 @@ func newSpec(columns []features.Column, classes []string) *features.Spec {
 	return &features.Spec{Label: label, Columns: columns, Missing: features.UsualMissing, Raw: true}
 }
 
+// numberColumn also takes booleans, which the other programs train on as 0 and 1.
 func numberColumn(name string) features.Column {
-	return features.Column{Name: name, Type: features.TypeNumber, Numbers: []features.Scaling{anyNumber}}
+	return features.Column{Name: name, Type: features.TypeNumber, Truths: true, Numbers: []features.Scaling{anyNumber}}
 }
 
 // anyNumber says nothing of a column's range.
@@ -78,8 +79,16 @@ var anyNumber = features.Scaling{Low: -math.MaxFloat32, High: math.MaxFloat32, S
 // categoryColumn takes the categories in the order of their codes.
 func categoryColumn(name string, categories []string) features.Column {
 	c := features.Column{Name: name, Type: features.TypeCategory}
+	known := make(map[string]bool, len(categories))
 	for _, category := range categories {
-		c.Vocabulary = append(c.Vocabulary, cellparse.Key(strings.TrimSpace(category)))
+		known[category] = true
+	}
+	for _, category := range categories {
+		// As a rule 1.0 is 1, but not where the model tells them apart.
+		if key := cellparse.Key(strings.TrimSpace(category)); !known[key] {
+			category = key
+		}
+		c.Vocabulary = append(c.Vocabulary, category)
 	}
 	return c
 }
@@ -111,6 +120,9 @@ func (b *booster) model() (*Model, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
 	}
+	if b.classes == 2 && len(e.Base) == 2 {
+		asLogOdds(e)
+	}
 	// A record has its numbers before its categories.
 	inputOf, zeroIsMissing := make([]int32, e.Inputs), make([]bool, e.Inputs)
 	for input, field := range spec.Fields() {
@@ -128,6 +140,18 @@ func (b *booster) model() (*Model, error) {
 		scorer.ZeroIsMissing = zeroIsMissing
 	}
 	return &Model{scorer, b.unnamed}, err
+}
+
+// asLogOdds turns a softmax over two classes into one score: the second's less the first's.
+func asLogOdds(e *trees.Ensemble) {
+	e.Base = []float32{e.Base[1] - e.Base[0]}
+	for i := range e.Trees {
+		t := &e.Trees[i]
+		if t.Output == 0 {
+			t.Scale(-1)
+		}
+		t.Output = 0
+	}
 }
 
 // A node is one of another program's tree, where children may lie anywhere.

@@ -38,12 +38,14 @@ func answers() (all map[string]answer) {
 	return all
 }
 
-func rows() table.Batch {
-	lines := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/rows.csv")))), "\n")
+func rows() table.Batch { return batchOf(string(must(os.ReadFile("testdata/rows.csv")))) }
+
+func batchOf(csv string) table.Batch {
+	lines := strings.Split(strings.TrimSpace(csv), "\n")
 	var fields []arrow.Field
 	var columns []arrow.Array
 	for i, name := range strings.Split(lines[0], ",") {
-		b := array.NewStringBuilder(memory.DefaultAllocator)
+		b := array.NewLargeStringBuilder(memory.DefaultAllocator)
 		for _, line := range lines[1:] {
 			b.Append(strings.Split(line, ",")[i])
 		}
@@ -79,6 +81,57 @@ func TestModelsGiveTheirOwnLibrarysAnswers(t *testing.T) {
 				t.Errorf("there are %d reasons, want %d", len(a.Reasons), len(want.Effects))
 			}
 		})
+	}
+}
+
+// stump is a LightGBM model of the column x, which gives 1 on the left and 2 on the right.
+func stump(split, categories string) string {
+	return "tree\nobjective=regression\nnum_tree_per_iteration=1\nmax_feature_idx=0\nfeature_names=x\n" +
+		"Tree=0\nnum_leaves=2\nsplit_feature=0\nleft_child=-1\nright_child=-2\nleaf_value=1 2\n" + split +
+		"\nend of trees\n[categorical_feature: 0]\npandas_categorical:" + categories
+}
+
+func answerOf(t *testing.T, model, csv string) predictor.Answers {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "model")
+	must(0, os.WriteFile(path, []byte(model), 0o600))
+	return must(must(predictor.Open(t.Context(), path)).Answer(batchOf(csv), predictor.Options{}))
+}
+
+func TestCellsMeanWhatTheyDidInTraining(t *testing.T) {
+	const belowHalf, firstCategory = "decision_type=2\nthreshold=0.5", "decision_type=1\nthreshold=0\ncat_boundaries=0 1\ncat_threshold=1"
+	for _, c := range []struct{ split, categories, cells string }{
+		{belowHalf, "[]", "False True false TRUE"},
+		{"decision_type=2\nthreshold=20240104.5", "[]", "20240104 20240105 -3 1e9"},
+		{firstCategory, "[[false, true]]", "False True false 1"},
+		{firstCategory, `[["1", "1.0", "2"]]`, "1 1.0 1 2"},
+		{firstCategory, "[[1.0, 2.0]]", "1 2 1.0 2.0"},
+	} {
+		got := answerOf(t, stump(c.split, c.categories), "x\n"+strings.ReplaceAll(c.cells, " ", "\n")).Values
+		if !slices.Equal(got, []float64{1, 2, 1, 2}) {
+			t.Errorf("%s with the categories %s: got %v", c.cells, c.categories, got)
+		}
+	}
+}
+
+func TestASoftmaxOverTwoClassesAndAnInfiniteConditionAreRead(t *testing.T) {
+	tree := func(condition, leaves string) string {
+		return `{"left_children":[1,-1,-1],"right_children":[2,-1,-1],"split_indices":[0,0,0],"sum_hessian":[2,1,1],` +
+			`"default_left":[1,0,0],"split_conditions":[` + condition + "," + leaves + "]}"
+	}
+	a := answerOf(t, `{"learner":{"feature_names":["x"],"objective":{"name":"multi:softprob"},
+		"learner_model_param":{"base_score":"[1,2]","num_class":"2","num_feature":"1"},
+		"gradient_booster":{"name":"gbtree","model":{"tree_info":[0,1],"trees":[`+tree("5", "3,1")+","+tree("-Infinity", "9,2")+"]}}}}", "x\n0\n7")
+	// The classes' scores are 4 and 4, and then 2 and 4.
+	if want := 1 / (1 + math.Exp(-2)); a.Probability[0] != 0.5 || math.Abs(float64(a.Probability[1])-want) > 1e-6 {
+		t.Errorf("got %v, want 0.5 and %v", a.Probability, want)
+	}
+}
+
+func TestAnEncoderKnowsTheWordNoneAndRefusesNewWords(t *testing.T) {
+	a := must(must(predictor.Open(t.Context(), "testdata/strict.onnx")).Answer(batchOf("veneer\nNone\nglass\nbrick\nstone"), predictor.Options{}))
+	if !slices.Equal(a.Rows, []int{0, 2, 3}) || !slices.Equal(a.Values, []float64{1, 2, 3}) {
+		t.Errorf("got %v for the rows %v", a.Values, a.Rows)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model/trees"
 )
 
@@ -35,12 +36,15 @@ func readLightGBM(data []byte) (*Model, error) {
 	if err = cmp.Or(err, file.readColumns(&b)); err != nil {
 		return nil, err
 	}
+	if !b.unnamed { // or the columns may come as one vector of float32s
+		file.cutLargeNumbers(b.columns)
+	}
 	outputs := len(b.ensemble.Base)
 	if _, forest := file.header["average_output"]; forest {
 		scale *= float64(outputs) / float64(len(file.trees))
 	}
 	for i, s := range file.trees {
-		t, err := s.tree(i%outputs, b.zeroIsMissing)
+		t, err := s.tree(i%outputs, &b)
 		if err != nil {
 			return nil, fmt.Errorf("tree %d: %w", i, err)
 		}
@@ -128,6 +132,9 @@ func (f *lightGBMFile) readColumns(b *booster) error {
 			"(train with every categorical column unordered, or as its codes)", len(lists), len(columns))
 	}
 	for i, column := range columns {
+		if slices.Equal(lists[i], []any{false, true}) {
+			continue // their codes are the numbers that they stand for, however a file spells them
+		}
 		var words []string
 		for _, category := range lists[i] {
 			words = append(words, fmt.Sprint(category))
@@ -160,8 +167,33 @@ const (
 	missingNaN  = 8
 )
 
+// cutLargeNumbers gives Cuts to the columns, such as dates like 20240131, whose whole numbers
+// LightGBM tells apart and a float32 does not. It leaves a damaged tree to be refused later.
+func (f *lightGBMFile) cutLargeNumbers(columns []features.Column) {
+	const large, endless = 1 << 23, 1e300
+	cuts := make([][]float64, len(columns))
+	for _, s := range f.trees {
+		inputs, thresholds, kinds := strings.Fields(s["split_feature"]), strings.Fields(s["threshold"]), strings.Fields(s["decision_type"])
+		for i := range min(len(inputs), len(thresholds), len(kinds)) {
+			input, _ := strconv.ParseInt(inputs[i], 10, 64)
+			threshold, _ := strconv.ParseFloat(thresholds[i], 64)
+			kind, _ := strconv.Atoi(kinds[i])
+			// A zero that stands for no value must stay a zero.
+			if kind&byCategory == 0 && kind&missingKind != missingZero && !outside(input, cuts) {
+				cuts[input] = append(cuts[input], threshold)
+			}
+		}
+	}
+	for i, own := range cuts {
+		if slices.ContainsFunc(own, func(t float64) bool { return math.Abs(t) >= large && math.Abs(t) < endless }) {
+			slices.Sort(own)
+			columns[i].Cuts = slices.Compact(own)
+		}
+	}
+}
+
 // tree reads one. A split is numbered from 0, and leaf i is ^i.
-func (s section) tree(output int, zeroIsMissing map[int32]bool) (trees.Tree, error) {
+func (s section) tree(output int, b *booster) (trees.Tree, error) {
 	var err error
 	list := func(key string, length int) (numbers []float64) {
 		for word := range strings.FieldsSeq(s[key]) {
@@ -208,9 +240,13 @@ func (s section) tree(output int, zeroIsMissing map[int32]bool) (trees.Tree, err
 			return n, nil
 		}
 		n.test.Threshold, n.test.MissingLeft = narrowThreshold(thresholds[id]), kind&defaultLeft != 0
+		if input := int64(n.test.Input); !outside(input, b.columns) && b.columns[input].Cuts != nil {
+			rank, _ := slices.BinarySearch(b.columns[input].Cuts, thresholds[id])
+			n.test.Threshold = float32(rank)
+		}
 		switch kind & missingKind {
 		case missingZero:
-			zeroIsMissing[n.test.Input] = true
+			b.zeroIsMissing[n.test.Input] = true
 		case missingNaN:
 		default: // NaN counts as 0
 			n.test.MissingLeft = thresholds[id] >= 0

@@ -276,7 +276,7 @@ func placesOf(keys []float32) func(float32) (int, bool) {
 func oneHotEncoder(o operands) (value, kernel, error) {
 	categories, strict := o.numbers("cats_strings", "cats_int64s"), o.attributes["zeros"] == int64(0)
 	placeOf := placesOf(categories)
-	return value{width: o.in[0].width * len(categories)}, func(y []float32, in [][]float32) {
+	return value{width: o.in[0].width * len(categories), refuses: strict}, func(y []float32, in [][]float32) {
 		for i, x := range in[0] {
 			if place, known := placeOf(x); known {
 				y[i*len(categories)+place] = 1

@@ -43,6 +43,8 @@ type value struct {
 	isText   bool
 	// logits is set for a classifier's scores that are no probabilities.
 	logits bool
+	// refuses is set if a NaN in it rejects the row, which trees would take for a missing value.
+	refuses bool
 }
 
 // A step fills the matrix of out from those of in.
@@ -147,6 +149,9 @@ func (p *pipeline) declare(g nn.ONNXGraph, classes []string, values map[string]*
 	}
 	p.words[missing] = len(words) // a missing cell comes after the vocabulary
 	p.spec, p.values, p.fields = newSpec(columns, classes), len(g.Inputs), make([][]features.Field, len(g.Inputs))
+	if missing != "" {
+		p.spec.Missing = slices.Concat(p.spec.Missing, []string{missing}) // a cell may spell it out
+	}
 	for _, f := range p.spec.Fields() {
 		input := min(f.Column, len(g.Inputs)-1)
 		p.fields[input] = append(p.fields[input], f)
@@ -274,7 +279,23 @@ func (p *pipeline) run(matrices [][]float32, records [][]byte) []float32 {
 		}
 		s.run(fresh(s.out.slot, s.out.width), in)
 	}
-	return matrix(p.output)
+	output := matrix(p.output)
+	p.markRefused(output, matrices)
+	return output
+}
+
+// markRefused makes NaN of the output for each row that a step has refused.
+func (p *pipeline) markRefused(output []float32, matrices [][]float32) {
+	for _, s := range p.steps {
+		if !s.out.refuses {
+			continue
+		}
+		for i, x := range matrices[s.out.slot] {
+			if isNaN(x) {
+				output[i/s.out.width*p.output.width] = x
+			}
+		}
+	}
 }
 
 // scores turns a row of the output into those of a [model.Scorer].

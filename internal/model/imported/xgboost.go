@@ -79,11 +79,17 @@ var xgboostLinks = map[string]trees.Link{
 	"count:poisson": trees.Log, "reg:gamma": trees.Log, "reg:tweedie": trees.Log, "survival:cox": trees.Log, "survival:aft": trees.Log,
 }
 
+// asStrictJSON respells the conditions that JSON has no numbers for. That of a split by categories may be NaN.
+var asStrictJSON = strings.NewReplacer(
+	"[NaN", "[null", "[Infinity", "[3.4028235e38", "[-Infinity", "[-3.4028235e38",
+	",NaN", ",null", ",Infinity", ",3.4028235e38", ",-Infinity", ",-3.4028235e38",
+)
+
 func readXGBoost(data []byte) (_ *Model, err error) {
 	if len(data) > 1 && bytes.ContainsAny(data[1:2], "LlIiU#$") {
 		data, err = ubjsonAsJSON(data)
-	} else { // the condition of a split by categories may be NaN, which JSON lacks
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("[NaN"), []byte("[null")), []byte(",NaN"), []byte(",null"))
+	} else {
+		data = []byte(asStrictJSON.Replace(string(data)))
 	}
 	var file xgboostFile
 	if err = cmp.Or(err, json.Unmarshal(data, &file)); err != nil {

@@ -17,7 +17,7 @@ import pandas as pd
 import xgboost as xgb
 from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
-from sklearn import ensemble, linear_model, preprocessing
+from sklearn import ensemble, linear_model, preprocessing, tree
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -130,6 +130,13 @@ def rooted(scored: pd.DataFrame) -> None:
     record("rooted.onnx", values, inputs=inputs)
 
 
+def strict() -> None:
+    """Writes a tree behind an encoder that refuses new categories. One that it knows is the word None."""
+    rows = pd.DataFrame({"veneer": ["None", "brick", "stone"]}, dtype=object)
+    model = make_pipeline(preprocessing.OneHotEncoder(sparse_output=False), tree.DecisionTreeRegressor(random_state=0))
+    Path("strict.onnx").write_bytes(to_onnx(model.fit(rows, [1, 2, 3]), rows[:1]).SerializeToString())
+
+
 def main() -> None:
     x, scored = table(600), table(SCORED)
     scored.loc[::7, "age"] = np.nan  # which training never saw
@@ -142,6 +149,7 @@ def main() -> None:
     boosters(x, labels, scored)
     pipelines(x, labels, scored)
     rooted(scored)
+    strict()
     scored[scored.columns[::-1]].to_csv("rows.csv", index=False)
     Path("answers.json").write_text(json.dumps(answers) + "\n")
 
