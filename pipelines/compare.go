@@ -1,10 +1,8 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gradbeam/gradbeam/transforms/eval"
@@ -22,7 +20,7 @@ type ModelReport struct {
 }
 
 // Compare is [Evaluate] for each of several models, in place of p.Model. It
-// fails if one cannot use rows that another can, since their figures would not compare.
+// fails if they do not use or weigh the rows alike, since their figures would not compare.
 func Compare(ctx context.Context, p EvaluateParams, models []string) (c Comparison, err error) {
 	for _, p.Model = range models {
 		report, err := Evaluate(ctx, p)
@@ -30,13 +28,27 @@ func Compare(ctx context.Context, p EvaluateParams, models []string) (c Comparis
 			return c, err
 		}
 		c.Models = append(c.Models, ModelReport{p.Model, report})
-		if first := c.Models[0]; first.Rows != report.Rows {
-			fewer := slices.MinFunc(c.Models, func(a, b ModelReport) int { return cmp.Compare(a.Rows, b.Rows) })
-			return c, fmt.Errorf("%s can use %d rows and %s can use %d, so their figures would not compare: mend or remove the others\nsuch as: %s",
-				first.Model, first.Rows, p.Model, report.Rows, strings.Join(fewer.FirstRejects, "\n"))
+		if err := checkComparable(c.Models[0], c.Models[len(c.Models)-1]); err != nil {
+			return c, err
 		}
 	}
 	return c, nil
+}
+
+func checkComparable(a, b ModelReport) error {
+	switch {
+	case a.Rows != b.Rows:
+		fewer := a
+		if b.Rows < a.Rows {
+			fewer = b
+		}
+		return fmt.Errorf("%s can use %d rows and %s can use %d, so their figures would not compare: mend or remove the others\nsuch as: %s",
+			a.Model, a.Rows, b.Model, b.Rows, strings.Join(fewer.FirstRejects, "\n"))
+	case a.Weighted != b.Weighted:
+		return fmt.Errorf("only one of %s and %s weighs the rows, so their figures would not compare: use data without the column of weights",
+			a.Model, b.Model)
+	}
+	return nil
 }
 
 // String lays the figures out for people, with no final newline: a line for each model, and then for each of its slices.

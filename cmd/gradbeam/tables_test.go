@@ -38,6 +38,13 @@ func TestEvaluateComparesModelsAndTreesAreReported(t *testing.T) {
 	d.fails(1, "predict --model run --data test.csv --output embedding --out e.csv", "--model mlp")
 }
 
+func TestWeightedAndPlainFiguresAreNotCompared(t *testing.T) {
+	d := newDesk(t)
+	d.write("rows.csv", "calls,months,plan,churned,w\n"+strings.Repeat("3,0,basic,yes,1\n0,4,pro,no,5\n", 20))
+	d.ok("train --data rows.csv --label churned --weight w --trees 2 --out run")
+	d.fails(1, "evaluate --model model.onnx --model run --data rows.csv", "only one of model.onnx and run weighs the rows")
+}
+
 func TestPredictExplains(t *testing.T) {
 	d := newDesk(t)
 	d.write("new.csv", "calls,months,plan\n2,16,pro\n")
