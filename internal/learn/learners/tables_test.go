@@ -101,6 +101,7 @@ func runOf(t *testing.T, p pipelines.TrainParams) runfolder.Run {
 }
 
 func TestTreesLearnSetsStepsAndGaps(t *testing.T) {
+	t.Parallel()
 	for _, settings := range [][]string{nil, {"model=forest", "model.trees=20", "model.depth=4"}, {"model=tree", "model.leaves=6"}} {
 		p := shopJob(t, 1500, "spent", settings...)
 		a := answer(t, p, shoppers, predictor.Options{Explain: 1})
@@ -114,6 +115,7 @@ func TestTreesLearnSetsStepsAndGaps(t *testing.T) {
 }
 
 func TestANetworksReasonsAddUpToItsAnswer(t *testing.T) {
+	t.Parallel()
 	a := answer(t, shopJob(t, 1000, "spent", "train.epochs=12"), shoppers, predictor.Options{Explain: 5})
 	rest := slices.Clone(a.Values)
 	for i, effect := range a.Effects {
@@ -125,31 +127,31 @@ func TestANetworksReasonsAddUpToItsAnswer(t *testing.T) {
 }
 
 func TestAnyWorkersGiveOneModel(t *testing.T) {
+	t.Parallel()
 	// One chunk of clustering has 256 rows, so some of 17 workers have none.
-	for _, job := range []func(...string) pipelines.TrainParams{
-		func(more ...string) pipelines.TrainParams {
-			return shopJob(t, 900, "band", append(more, "model.trees=4", "data.weight=w", "train.class_weights=balanced")...)
-		},
-		func(more ...string) pipelines.TrainParams {
-			return shopJob(t, 900, "spent", append(more, "model.trees=6")...)
-		},
-		func(more ...string) pipelines.TrainParams {
-			return shopJob(t, 900, "big", append(more, "model=forest", "model.trees=5")...)
-		},
-		func(more ...string) pipelines.TrainParams {
-			return jobOn(t, shop(900, 1), append(more, "model.clusters=7", "train.epochs=4", "data.weight=w")...)
-		},
+	for name, settings := range map[string]string{
+		"boosted classes": "data.label=band data.ignore=spent,big model.trees=4 data.weight=w train.class_weights=balanced",
+		"boosted numbers": "data.label=spent data.ignore=big,band model.trees=6",
+		"forest":          "data.label=big data.ignore=spent,band model=forest model.trees=5",
+		"k-means":         "model.clusters=7 train.epochs=4 data.weight=w",
 	} {
-		one := trained(t, job())
-		for _, more := range [][]string{{"train.workers=3", "train.rounds=2", "data.block_mb=0.02"}, {"train.workers=17"}} {
-			if p := job(more...); !bytes.Equal(one, trained(t, p)) {
-				t.Errorf("%v give another %s than one worker does", more, runOf(t, p).Job.Model.Preset)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			modelWith := func(more string) []byte {
+				return trained(t, jobOn(t, shop(900, 1), strings.Fields(settings+" "+more)...))
 			}
-		}
+			one := modelWith("")
+			for _, more := range []string{"train.workers=3 train.rounds=2 data.block_mb=0.02", "train.workers=17"} {
+				if !bytes.Equal(one, modelWith(more)) {
+					t.Errorf("%s gives another model than one worker does", more)
+				}
+			}
+		})
 	}
 }
 
 func TestMoreTreesContinueARun(t *testing.T) {
+	t.Parallel()
 	p := shopJob(t, 500, "big", "model.trees=10", "train.class_weights=balanced")
 	trained(t, p)
 	must(0, p.Job.Set("model.trees", "20"))
@@ -163,6 +165,7 @@ func TestMoreTreesContinueARun(t *testing.T) {
 }
 
 func TestTreesAreCarriedOnWithNewData(t *testing.T) {
+	t.Parallel()
 	first := shopJob(t, 500, "spent", "model.trees=10")
 	before := answer(t, first, shoppers, predictor.Options{}).Values
 	second := jobOn(t, shop(500, 2), "data.label=spent", "model="+first.Out, "model.trees=10")
@@ -173,6 +176,7 @@ func TestTreesAreCarriedOnWithNewData(t *testing.T) {
 }
 
 func TestWeightsOfRowsCountAndThoseOfClassesLeaveProbabilitiesTrue(t *testing.T) {
+	t.Parallel()
 	rows := "x,w,y\n" + strings.Repeat("0,1,yes\n0,1,no\n0,3,no\n1,1,yes\n", 100)
 	for _, preset := range []string{"boost", "tree"} {
 		p := jobOn(t, rows, "data.label=y", "data.weight=w", "train.class_weights={yes: 5}", "data.validation=none", "model="+preset)
@@ -183,6 +187,7 @@ func TestWeightsOfRowsCountAndThoseOfClassesLeaveProbabilitiesTrue(t *testing.T)
 }
 
 func TestTheDefaultFollowsTheKeys(t *testing.T) {
+	t.Parallel()
 	for settings, want := range map[string]string{
 		"train.seed=1": "boost", "train.learning_rate=0.3": "boost", "model.depth=2": "boost",
 		"train.batch_size=64": "mlp", "model.hidden=8": "mlp", "train.sync=average": "mlp",
@@ -208,6 +213,7 @@ func blobs() string {
 }
 
 func TestClustersAreFoundAndCounted(t *testing.T) {
+	t.Parallel()
 	for _, preset := range []string{"kmeans", "bisecting", "gmm"} {
 		p := jobOn(t, blobs(), "model="+preset)
 		a, found := answer(t, p, "x,y\n0,0\n10,0\n0,10\n", predictor.Options{}), runOf(t, p).Outcome.Found
@@ -223,7 +229,17 @@ func TestClustersAreFoundAndCounted(t *testing.T) {
 	}
 }
 
+func TestClustersOfCloseNumbersAreToldApart(t *testing.T) {
+	t.Parallel()
+	p := jobOn(t, "latitude\n"+strings.Repeat("40.712\n40.712\n40.712\n40.736\n", 10), "model.clusters=2")
+	trained(t, p)
+	if found := runOf(t, p).Outcome.Found; !strings.HasSuffix(found[2], "latitude is high, about 40.736 (all rows: 40.718)") {
+		t.Errorf("got %q", found)
+	}
+}
+
 func TestONNXRuntimeRunsTreesAndClusters(t *testing.T) {
+	t.Parallel()
 	python := os.Getenv("GRADBEAM_PYTHON")
 	if python == "" {
 		t.Skip("set GRADBEAM_PYTHON to an interpreter that has onnx, onnxruntime and pillow")

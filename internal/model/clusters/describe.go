@@ -80,7 +80,18 @@ func traitOf(c *features.Column, own, overall []float32) trait {
 	if x < usual {
 		side = "low"
 	}
-	return trait{fmt.Sprintf("%s is %s, about %s (all rows: %s)", c.Name, side, amount.Format(x, 3), amount.Format(usual, 3)), size}
+	digits := digitsToTell(x, usual)
+	return trait{fmt.Sprintf("%s is %s, about %s (all rows: %s)", c.Name, side, amount.Format(x, digits), amount.Format(usual, digits)), size}
+}
+
+// digitsToTell gives enough digits to show how two numbers differ, as years and latitudes need.
+func digitsToTell(a, b float64) int {
+	const least, most = 3, 9
+	if a == b {
+		return least
+	}
+	shared := math.Floor(math.Log10(max(math.Abs(a), math.Abs(b)))) - math.Floor(math.Log10(math.Abs(a-b)))
+	return int(min(max(shared+2, least), most))
 }
 
 // Tell implements [model.Teller].
