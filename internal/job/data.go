@@ -81,8 +81,13 @@ func (d Data) Source(path string) table.Source {
 	}
 	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
 	named := slices.Concat([]string{d.Label, d.Weight, d.Validation.Time, d.Validation.Group}, d.Ignore, slices.Sorted(maps.Keys(d.Columns)))
+	missing := d.Missing
+	if missing != nil && len(missing) == 0 {
+		missing = []string{""} // and not the usual words
+	}
 	return table.Source{
 		Path: path, Format: d.Format, Options: options, Where: d.Where, Snapshot: d.Snapshot,
+		Decimal: d.Decimal, Missing: missing,
 		Fields: slices.DeleteFunc(named, func(name string) bool { return name == "" }),
 		Images: table.Images{Column: d.Image.Column, Folder: d.Image.Folder},
 	}

@@ -21,7 +21,13 @@ import (
 
 func idsWhere(t *testing.T, path, condition string) string {
 	t.Helper()
-	c, err := TryRead(t, table.Source{Path: path, Where: condition, Columns: []string{"id"}}, 0)
+	return idsOf(t, table.Source{Path: path, Where: condition})
+}
+
+func idsOf(t *testing.T, src table.Source) string {
+	t.Helper()
+	src.Columns = []string{"id"}
+	c, err := TryRead(t, src, 0)
 	if err != nil {
 		return err.Error()
 	}
@@ -61,6 +67,38 @@ func TestWhereOnText(t *testing.T) {
 	Equal(t, idsWhere(t, File(t, "id;x\n1;1,5\n2;0,5\n"), "x > 1.25"), "1")
 	zoned := File(t, "id,at\n1,2026-03-01T10:00:00.000+0100\n2,2026-03-01 04:00:00 -0500\n3,2026-03-01 10:00:00 +01:00\n4,2026-03-01 10:00:00\n")
 	Equal(t, idsWhere(t, zoned, "at = '2026-03-01 09:00'"), "1 2 3")
+}
+
+func TestWhereReadsCellsAsFeaturesDo(t *testing.T) {
+	const thousands, gaps = "id;x\n1;1.234\n2;987\n", "id,x\n1,-999.0\n2,NA\n3,gone\n4,3\n"
+	for _, c := range []struct {
+		data, where, decimal string
+		missing              []string
+		want                 string
+	}{
+		{thousands, "x > 1000", ",", nil, "1"},
+		{thousands, "x < 2", ".", nil, "1"},
+		{thousands, "x > 900", "", nil, `2 ! column "x": "1.234" may be a fraction or a number in the thousands: set data.decimal to . or ,`},
+		{thousands + "3;0.5\n", "x < 2", "", nil, "1 3"},
+		{thousands + "3;1.000,5\n4;3,5\n", "x > 1000", "", nil, "1 3"},
+		{"id;x\n1;1,234\n2;5\n", "x > 1000", ".", nil, "1"},
+		{"id;x\n1;1,234\n2;5\n", "x < 2", "", nil, "1"},
+		{"id|x\n1|1,234\n2|1,234.5\n3|7\n", "x >= 1234", "", nil, "1 2"},
+		{"id,x\n1,2026/03/01\n2,2026/02/01\n", "x >= '2026-03-01'", "", nil, "1"},
+		{"id,x\n1,None\n2,#N/A\n", "x is null", "", nil, "2"},
+		{gaps, "x is null", "", []string{"-999", "gone"}, "1 3"},
+		{gaps, "x < 5", "", []string{"-999", "gone"}, "4"},
+	} {
+		got := idsOf(t, table.Source{Path: File(t, c.data), Where: c.where, Decimal: c.decimal, Missing: c.missing})
+		if got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+	// The bounds of a typed file count no such nulls.
+	typed := table.Source{Path: File(t, content(t, "lake/plain.orc")), Where: "id is null or id > 45", Missing: []string{"2", "46"}}
+	Equal(t, idsOf(t, typed), "2 46 47")
+	typed.Where = "id > 45"
+	Equal(t, idsOf(t, typed), "47")
 }
 
 // TestSkippingLosesNoRow holds each source, with its own bounds, to the same rows as CSV, which has none.

@@ -30,7 +30,7 @@ func plan(ctx context.Context, src table.Source, _ iter.Seq[table.Piece]) (p tab
 	if err != nil {
 		return p, err
 	}
-	filter, err := where.Parse(src.Where)
+	filter, err := where.Parse(src.Where, src.Decimal, src.Missing)
 	if err != nil {
 		return p, err
 	}
@@ -50,7 +50,7 @@ func plan(ctx context.Context, src table.Source, _ iter.Seq[table.Piece]) (p tab
 	if err != nil {
 		return p, err
 	}
-	p.Files, p.Listed = slices.Values(files), listed
+	p.Files, p.Listed, p.KeyTypes = slices.Values(files), listed, t.keyTypes()
 	if len(files) == 0 {
 		return p, fmt.Errorf("%s holds no rows: there are no files in %s", src.Path, partitions[0].stored.location)
 	}
@@ -97,7 +97,8 @@ func (a address) lookUp(ctx context.Context, m *metastore, t definition, filter 
 		return nil, fmt.Errorf("the filter matches no partition of %s.%s, which has %d, from %s to %s", a.database, a.table, len(all), slices.Min(all), slices.Max(all))
 	}
 	// If data.where leaves none, the table's columns must still come from some file.
-	if wanted := slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return rulesOut(filter, name) }); len(wanted) > 0 {
+	types := t.keyTypes()
+	if wanted := slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return rulesOut(filter, types, name) }); len(wanted) > 0 {
 		chosen = wanted
 	}
 	partitions, err = m.partitions(ctx, t, chosen)
@@ -105,11 +106,19 @@ func (a address) lookUp(ctx context.Context, m *metastore, t definition, filter 
 	return partitions, err
 }
 
-func rulesOut(filter *where.Filter, partitionName string) bool {
+func (t definition) keyTypes() map[string]arrow.DataType {
+	types := map[string]arrow.DataType{}
+	for _, key := range t.keys {
+		types[key.name] = dataType(key.kind)
+	}
+	return types
+}
+
+func rulesOut(filter *where.Filter, types map[string]arrow.DataType, partitionName string) bool {
 	return filter.Judge(func(column string) where.Bounds {
 		for folder := range strings.SplitSeq(partitionName, "/") {
-			if key, value, _ := folders.Parse(folder); strings.EqualFold(key, column) {
-				return where.Exactly(where.Untyped, value)
+			if key, value, _ := folders.Parse(folder); strings.EqualFold(key, column) && types[key] != nil {
+				return where.Key(where.KindOf(types[key], true), value)
 			}
 		}
 		return where.Bounds{}

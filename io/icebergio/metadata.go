@@ -136,6 +136,7 @@ func (m *metadata) scanOf(wanted, folder string) (*scan, error) {
 	}
 	home := storage.Join(lake.StoragePath(m.Location))
 	t := &lake.Table{ID: cmp.Or(m.UUID, home), Root: cmp.Or(folder, home), Home: home, FilesFirst: true, Version: strconv.FormatInt(chosen.ID, 10)}
+	t.Repartitioned = len(m.Specs) > 1
 	if chosen.SchemaID == nil || *chosen.SchemaID != schemaID { // the columns have changed since it was written
 		t.Version += "/" + strconv.Itoa(schemaID)
 	}

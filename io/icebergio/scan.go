@@ -125,7 +125,7 @@ func (s *scan) keysOf(e entry) (ids []int, _ error) {
 func (e entry) format() string { return strings.ToLower(e.Field("file_format").Text()) }
 
 func (s *scan) describe(e entry) lake.File {
-	file := lake.File{Path: e.path, Size: e.Field("file_size_in_bytes").Int(), Bounds: e.bounds}
+	file := lake.File{Path: e.path, Size: e.Field("file_size_in_bytes").Int(), Bounds: e.bounds, Outdated: e.specID != s.SpecID}
 	file.Reading = lake.Reading{Format: e.format(), Partition: e.partition(), Values: map[string]*string{}}
 	file.Deletes = s.deletesOf(e, file.Partition)
 	var folder string

@@ -24,7 +24,7 @@ func (l *listing) addPartitions() {
 			}
 			if _, held := FindColumn(l.stored, key); !held {
 				metadata := l.stored.Metadata()
-				l.stored = arrow.NewSchema(append(l.stored.Fields(), partitionField(key)), &metadata)
+				l.stored = arrow.NewSchema(append(l.stored.Fields(), keyField(key, l.plan.KeyTypes[key])), &metadata)
 				l.notes = append(l.notes, fmt.Sprintf("column %q comes from folder names", key))
 			}
 		}

@@ -64,7 +64,7 @@ type listing struct {
 
 func survey(ctx context.Context, src Source, done func(storage.File) bool) (l *listing, err error) {
 	l = &listing{source: src}
-	filter, err := where.Parse(src.Where)
+	filter, err := where.Parse(src.Where, src.Decimal, src.Missing)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func survey(ctx context.Context, src Source, done func(storage.File) bool) (l *l
 	}
 	l.stored, l.notes = l.plan.Schema, slices.Concat(l.plan.Notes, l.notes)
 	l.addPartitions()
-	if filter, err = where.Parse(l.source.Where); err != nil { // a catalogue may have added to it
+	if filter, err = where.Parse(l.source.Where, l.source.Decimal, l.source.Missing); err != nil { // a catalogue may have added to it
 		return nil, err
 	}
 	if err := l.applyFilter(filter); err != nil {

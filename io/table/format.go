@@ -77,6 +77,8 @@ type Plan struct {
 	Beside []storage.File
 	// Listed is for a catalogue: what its store says of each of Files.
 	Listed []storage.File
+	// KeyTypes is for a catalogue: the declared types of the keys in its files' Folders.
+	KeyTypes map[string]arrow.DataType
 	// Snapshot is for a table that has a log. Files may then be empty.
 	Snapshot *Snapshot
 	// FiltersRows says that [Source.Where] may leave out some rows of a snapshot's files.

@@ -23,7 +23,10 @@ type Snapshot struct {
 	// These know all the live files. A partition is known by a hash, which is not 0.
 	Partition func(stamp int64) uint64
 	FilesIn   func(partition uint64) int
-	HasFile   func(path string, stamp int64) bool
+	// Heir gives the partition that has the rows of a partition's rewritten files. That is itself,
+	// or 0 if the table may since have been partitioned in another way. FilesIn(0) counts all the files.
+	Heir    func(partition uint64) uint64
+	HasFile func(path string, stamp int64) bool
 }
 
 // findCatalogue returns the format that lists a source's files, if no folder does, and what its Plan is given.

@@ -21,6 +21,10 @@ type Source struct {
 	Flatten bool
 	// Where, if set, is a condition in SQL's syntax that rows must meet.
 	Where string
+	// Decimal and Missing say how Where reads cells. Decimal is the decimal mark, "." or ",", or "" to go by the
+	// cells. Missing lists the words and numbers that stand for null; if it is empty, the usual words do, such as NA.
+	Decimal string
+	Missing []string
 	// Snapshot picks a version of a table that has a log, by its number or by a time. "" is the latest.
 	Snapshot string
 	Images   Images

@@ -103,7 +103,7 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 	if err != nil {
 		return err
 	}
-	filter, err := where.Parse(split.Source.Where)
+	filter, err := where.Parse(split.Source.Where, split.Source.Decimal, split.Source.Missing)
 	if err != nil {
 		return err
 	}

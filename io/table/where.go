@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,23 +16,40 @@ import (
 	"github.com/gradbeam/gradbeam/io/storage"
 )
 
-// judgeFolders says what a filter makes of a file's rows, by those of its key=value folders that isKey accepts.
-func judgeFolders(filter *where.Filter, file Piece, isKey func(name string) bool) where.Outcome {
+// judgeFolders says what a filter makes of a file's rows, by its key=value folders. kindOf gives Other for no key.
+func judgeFolders(filter *where.Filter, file Piece, kindOf func(name string) where.Kind) where.Outcome {
 	return filter.Judge(func(column string) where.Bounds {
 		for _, folder := range slices.Concat(file.Above, file.Folders) {
-			if key, value, ok := folders.Parse(folder); ok && sameName(key, column) && isKey(column) {
-				return where.Exactly(where.Untyped, value)
+			if key, value, ok := folders.Parse(folder); ok && sameName(key, column) && kindOf(column) != where.Other {
+				return where.Key(kindOf(column), value)
 			}
 		}
 		return where.Bounds{}
 	})
 }
 
+// keyField describes a key's column. Its cells are text, which a filter reads as the declared type, if there is one.
+func keyField(name string, declared arrow.DataType) arrow.Field {
+	if declared == nil || where.KindOf(declared, true) == where.Other {
+		return partitionField(name)
+	}
+	return markedField(name, arrow.BinaryTypes.String, partitionKey, strconv.Itoa(int(where.KindOf(declared, true))))
+}
+
+func keyKind(f arrow.Field) (_ where.Kind, declared bool) {
+	mark, _ := f.Metadata.GetValue(partitionKey)
+	kind, err := strconv.ParseUint(mark, 10, 8)
+	if err != nil {
+		return where.Untyped, false
+	}
+	return where.Kind(kind), true
+}
+
 // spareOthers marks as done the files whose folders rule them out, so that no plan opens them.
 func spareOthers(filter *where.Filter, files iter.Seq[Piece]) iter.Seq[Piece] {
 	return func(yield func(Piece) bool) {
 		for file := range files {
-			file.Done = file.Done || judgeFolders(filter, file, func(string) bool { return true }).Never()
+			file.Done = file.Done || judgeFolders(filter, file, func(string) where.Kind { return where.Untyped }).Never()
 			if !yield(file) {
 				return
 			}
@@ -53,14 +71,18 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 		return err
 	}
 	stored := l.stored
-	isKey := func(name string) bool {
+	kindOf := func(name string) where.Kind {
 		at, ok := FindColumn(stored, name)
-		return ok && IsPartition(stored.Field(at))
+		if !ok || !IsPartition(stored.Field(at)) {
+			return where.Other
+		}
+		kind, _ := keyKind(stored.Field(at))
+		return kind
 	}
 	skipped := make([]bool, l.files.Len())
 	count := 0
 	for file := range l.plan.Files {
-		outcome := judgeFolders(filter, file, isKey)
+		outcome := judgeFolders(filter, file, kindOf)
 		if at, found := l.files.Find(file.Path); found && outcome.Never() {
 			skipped[at] = true
 			count++
@@ -75,7 +97,7 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 		at, _ := all.Find(f.Path)
 		return skipped[at]
 	})
-	l.plan.Files = seq.Filter(l.plan.Files, func(file Piece) bool { return !judgeFolders(filter, file, isKey).Never() })
+	l.plan.Files = seq.Filter(l.plan.Files, func(file Piece) bool { return !judgeFolders(filter, file, kindOf).Never() })
 	l.notes = append(l.notes, fmt.Sprintf("data.where rules out %d of %d files", count, all.Len()))
 	return nil
 }
@@ -84,8 +106,11 @@ func filterColumns(record arrow.RecordBatch) func(name string) where.Column {
 	separator, _ := record.Schema().Metadata().GetValue(bridge.SeparatorKey)
 	return func(name string) where.Column {
 		column, _ := findField(record.Schema().Fields(), name)
+		if kind, declared := keyKind(column.Field); declared {
+			return where.Column{Cells: column.in(record), Kind: kind, Key: true}
+		}
 		meaning, _ := MeaningOf(column.Field)
-		return where.Column{Cells: column.in(record), Kind: where.KindOf(column.Type, meaning != Undeclared), DecimalComma: separator == ";"}
+		return where.Column{Cells: column.in(record), Kind: where.KindOf(column.Type, meaning != Undeclared), Semicolons: separator == ";"}
 	}
 }
 

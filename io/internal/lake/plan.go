@@ -27,6 +27,8 @@ type Table struct {
 	Home string `json:",omitempty"`
 	// FilesFirst says that a file's own column wins over [Reading.Values].
 	FilesFirst bool `json:",omitempty"`
+	// Repartitioned says that the table has been partitioned in more than one way.
+	Repartitioned bool `json:"-"`
 }
 
 // A File is a live data file.
@@ -35,6 +37,8 @@ type File struct {
 	Size int64
 	// Folders are further places below the table's folder in which a path finds the file, such as day=2026-03-01.
 	Folders []string
+	// Outdated says that new files are partitioned in another way.
+	Outdated bool
 	Reading
 	// Bounds gives what the log knows of a column that is not in Values. It is called only for a filter.
 	Bounds func(Column, arrow.DataType) where.Bounds
@@ -61,6 +65,7 @@ type planner struct {
 	partitions map[int64]uint64 // likewise
 	live       []uint64         // a hash of each file's path and stamp
 	filesIn    map[uint64]int   // the live ones, by partition
+	current    map[uint64]bool  // the partitions that have files and are not outdated
 
 	matched, chosen int
 	filtersRows     bool
@@ -70,7 +75,8 @@ type planner struct {
 // pattern is a path or a glob below the table's folder. about says which version this is, for people.
 func (t *Table) Plan(src table.Source, pattern, about string, replay func(visit func(File) error) error) (plan table.Plan, err error) {
 	p := planner{Table: t, pattern: pattern, readings: map[int64]string{}, partitions: map[int64]uint64{}, filesIn: map[uint64]int{}}
-	if p.filter, err = where.Parse(src.Where); err != nil {
+	p.current = map[uint64]bool{}
+	if p.filter, err = where.Parse(src.Where, src.Decimal, src.Missing); err != nil {
 		return plan, err
 	}
 	files, err := listingOf(func(add func(storage.File)) error {
@@ -116,6 +122,8 @@ func (p *planner) visit(f File, add func(storage.File)) error {
 	stamp, partition := int64(mix.Bytes(reading)), mix.String(f.Partition)|1
 	p.live = append(p.live, hashFile(f.Path, stamp))
 	p.filesIn[partition]++
+	p.filesIn[0]++
+	p.current[partition] = !f.Outdated
 	if !p.matches(f) {
 		return nil
 	}
@@ -171,6 +179,12 @@ func (p *planner) snapshot(files storage.Listing) *table.Snapshot {
 		Table: p.ID, Root: p.Root, Version: p.Version, Files: files, Partial: p.chosen < len(p.live),
 		Partition: func(stamp int64) uint64 { return p.partitions[stamp] },
 		FilesIn:   func(partition uint64) int { return p.filesIn[partition] },
+		Heir: func(partition uint64) uint64 {
+			if p.Repartitioned && !p.current[partition] {
+				return 0
+			}
+			return partition
+		},
 		HasFile: func(path string, stamp int64) bool {
 			_, found := slices.BinarySearch(p.live, hashFile(path, stamp))
 			return found

@@ -47,7 +47,7 @@ func Read(ctx context.Context, split table.Split, emit func(table.Batch) error) 
 	if err != nil {
 		return err
 	}
-	if r.filter, err = where.Parse(split.Source.Where); err != nil {
+	if r.filter, err = where.Parse(split.Source.Where, split.Source.Decimal, split.Source.Missing); err != nil {
 		return err
 	}
 	for _, f := range schema.Fields() {

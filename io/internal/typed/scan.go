@@ -61,7 +61,7 @@ func Reader(scan Scanner) func(context.Context, table.Split, func(table.Batch) e
 			if r.Columns, err = gather.Stored(split); err != nil {
 				return r, err
 			}
-			if r.Filter, err = where.Parse(split.Source.Where); err != nil {
+			if r.Filter, err = where.Parse(split.Source.Where, split.Source.Decimal, split.Source.Missing); err != nil {
 				return r, err
 			}
 			r.Stored = func(column string) (arrow.Field, bool) {

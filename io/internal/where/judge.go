@@ -25,6 +25,7 @@ type test struct {
 	accepts orders
 	values  []value
 	pattern *regexp.Regexp
+	*spelling
 }
 
 func (t *test) ofNull() Outcome {
@@ -35,33 +36,51 @@ func (t *test) ofNull() Outcome {
 }
 
 // ofCell judges a cell that is not null, written as text.
-func (t *test) ofCell(k Kind, cell string) Outcome {
+func (t *test) ofCell(k Kind, cell string, m marks) Outcome {
 	switch {
 	case k == Untyped && cell == "", (k == Float32 || k == Float64) && cell == "NaN":
 		return t.ofNull()
 	case t.pattern != nil:
 		return outcomeOf(t.pattern.MatchString(cell))
-	case t.values == nil:
-		return outcomeOf(k == Untyped && isMissing(strings.TrimSpace(cell)))
+	}
+	trimmed := strings.TrimSpace(cell)
+	number, settled := trimmed, true
+	if (k == Untyped || k == Text) && t.readsNumbers(k) {
+		number, settled = m.plain(trimmed)
+	}
+	missing := t.isMissingWord(k, trimmed) || t.isSentinel(number)
+	if t.values == nil {
+		return outcomeOf(missing || k == Untyped && trimmed == "")
 	}
 	outcome := no
 	for i := range t.values {
 		v := &t.values[i]
-		as, text := v.as(k), cell
-		if as != Text {
-			text = strings.TrimSpace(cell)
+		as, text := v.as(k), trimmed
+		if as == Text {
+			text = cell
+		} else if as == Exact {
+			text = number
 		}
-		switch order, ok := v.compare(as, text); {
-		case ok && t.accepts&orderOf(order) != 0:
-			return yes
-		case ok:
-		case isMissing(text):
+		order, ok := v.compare(as, text)
+		switch {
+		case as != Text && missing, !ok && saysNothing(text):
 			outcome = unknown
-		default:
+		case !ok, as == Exact && !settled:
 			outcome = yes | no | unreadable
+		case t.accepts&orderOf(order) != 0:
+			return yes
 		}
 	}
 	return outcome
+}
+
+func (t *test) readsNumbers(k Kind) bool {
+	for i := range t.values {
+		if t.values[i].as(k) == Exact {
+			return true
+		}
+	}
+	return len(t.sentinels) > 0
 }
 
 // Bounds is what is known of a column in some rows. The zero value knows nothing.
@@ -77,12 +96,20 @@ type Bounds struct {
 // Exactly describes a column that has one value in all the rows, as a partition's key has.
 func Exactly(k Kind, cell string) Bounds { return Bounds{Kind: k, Min: cell, constant: true} }
 
+// Key describes a key=value folder, in which an empty value is null.
+func Key(k Kind, value string) Bounds {
+	if value == "" {
+		return Bounds{AllNull: true}
+	}
+	return Exactly(k, value)
+}
+
 func (t *test) judge(b Bounds) Outcome {
 	switch {
 	case b.AllNull:
 		return t.ofNull()
 	case b.constant:
-		return t.ofCell(b.Kind, b.Min)
+		return t.ofCell(b.Kind, b.Min, t.marks())
 	case b.Kind == Other, b.Kind == Untyped, t.pattern != nil:
 		return anything
 	}
@@ -101,7 +128,8 @@ func (t *test) judge(b Bounds) Outcome {
 		}
 		outcome = outcome.not().and(one.not()).not()
 	}
-	if !b.NoNulls || b.Kind == Float32 || b.Kind == Float64 { // no count of nulls includes NaN
+	// No count of nulls includes NaN, or the values that the user calls missing.
+	if !b.NoNulls || b.Kind == Float32 || b.Kind == Float64 || len(t.missing) > 0 {
 		outcome |= t.ofNull()
 	}
 	return outcome

@@ -25,12 +25,12 @@ var comparisons = map[string]orders{
 	"<": less, "<=": less | equal, ">": greater, ">=": greater | equal,
 }
 
-// Parse reads a condition. It gives nil for a blank one.
-func Parse(text string) (*Filter, error) {
+// Parse reads a condition, for cells that are spelled as in table.Source. It gives nil for a blank one.
+func Parse(text, decimal string, missing []string) (*Filter, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("`data.where` is longer than the limit of %d MiB", maxBytes>>20)
 	}
-	p := parser{rest: text}
+	p := parser{rest: text, spelling: newSpelling(decimal, missing)}
 	if p.advance(); p.token == "" && p.err == nil {
 		return nil, nil
 	}
@@ -48,6 +48,7 @@ func Parse(text string) (*Filter, error) {
 type parser struct {
 	token, rest string
 	tests       []*test
+	spelling    *spelling
 	err         error
 }
 
@@ -167,6 +168,7 @@ func (p *parser) compare(column string, accepts orders) node {
 }
 
 func (p *parser) add(t test) node {
+	t.spelling = p.spelling
 	p.tests = append(p.tests, &t)
 	return node{test: &t}
 }

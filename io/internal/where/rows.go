@@ -16,8 +16,10 @@ import (
 type Column struct {
 	Cells arrow.Array
 	Kind  Kind
-	// DecimalComma says that 1,5 is a number.
-	DecimalComma bool
+	// Semicolons part the cells of its file, which hints at decimal commas.
+	Semicolons bool
+	// Key says that the cells are the text of a partition key that has a declared type.
+	Key bool
 }
 
 // Check refuses a value that its column cannot be compared with. The columns need have no rows.
@@ -25,7 +27,11 @@ func (f *Filter) Check(column func(name string) Column) error {
 	for _, t := range f.tests {
 		c := column(t.column)
 		for _, v := range t.values {
-			if v.as(c.Kind) == Other {
+			switch {
+			case v.as(c.Kind) != Other:
+			case c.Key:
+				return fmt.Errorf("`data.where` compares the partition key %q with %q, which is not of its type", t.column, v.text)
+			default:
 				return fmt.Errorf("`data.where` compares column %q, of the type %s, with %q", t.column, c.Cells.DataType(), v.text)
 			}
 		}
@@ -45,8 +51,7 @@ func (f *Filter) Rows(n int, column func(name string) Column, reject func(row in
 				continue
 			}
 			if into[row] = of(row); into[row]&unreadable != 0 {
-				const reason = "column %q: data.where cannot compare %.40q with %q"
-				reasons[row] = fmt.Sprintf(reason, t.column, c.Cells.ValueStr(row), t.values[0].text)
+				reasons[row] = t.whyUnreadable(c.Cells.ValueStr(row))
 			}
 		}
 	})
@@ -60,9 +65,16 @@ func (f *Filter) Rows(n int, column func(name string) Column, reject func(row in
 	return kept
 }
 
+func (t *test) whyUnreadable(cell string) string {
+	if t.values[0].number != nil && isAmbiguous(strings.TrimSpace(cell)) {
+		return fmt.Sprintf("column %q: %q may be a fraction or a number in the thousands: set data.decimal to . or ,", t.column, cell)
+	}
+	return fmt.Sprintf("column %q: data.where cannot compare %.40q with %q", t.column, cell, t.values[0].text)
+}
+
 // ofRows judges cells that are not null. The commonest types are compared as they are, and the rest as text.
 func (t *test) ofRows(c Column) func(row int) Outcome {
-	if compare := t.comparer(c); compare != nil && t.values != nil {
+	if compare := t.comparer(c); compare != nil && t.values != nil && len(t.sentinels) == 0 {
 		floats, _ := c.Cells.(*array.Float64)
 		return func(row int) Outcome {
 			if floats != nil && math.IsNaN(floats.Value(row)) {
@@ -76,20 +88,23 @@ func (t *test) ofRows(c Column) func(row int) Outcome {
 			return no
 		}
 	}
+	m := t.marks()
 	if cells, ok := c.Cells.(*array.String); ok {
-		wantsNumber := c.DecimalComma && t.values != nil && t.values[0].as(c.Kind) == Exact
+		if t.readsNumbers(c.Kind) {
+			m = t.marksIn(cells, c.Semicolons)
+		}
 		return func(row int) Outcome {
-			if wantsNumber {
-				return t.ofCell(c.Kind, strings.Replace(cells.Value(row), ",", ".", 1))
+			if c.Key && cells.Value(row) == "" {
+				return t.ofNull()
 			}
-			return t.ofCell(c.Kind, cells.Value(row))
+			return t.ofCell(c.Kind, cells.Value(row), m)
 		}
 	}
 	text := celltext.Text(c.Cells)
 	var cell []byte
 	return func(row int) Outcome {
 		cell = text(cell[:0], row)
-		return t.ofCell(c.Kind, string(cell))
+		return t.ofCell(c.Kind, string(cell), m)
 	}
 }
 

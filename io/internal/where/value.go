@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -104,7 +103,7 @@ func (v *value) compare(k Kind, cell string) (order int, ok bool) {
 		truth := parseTruth(cell)
 		return strings.Compare(truth, v.truth), truth != ""
 	case Time:
-		t, ok := ParseTime(cell)
+		t, ok := ParseTime(strings.Replace(cell, "/", "-", 2))
 		return t.Compare(v.time), ok
 	case Exact:
 		// Rounding keeps order, so only a tie needs all the digits.
@@ -165,10 +164,4 @@ func ParseTime(text string) (_ time.Time, ok bool) {
 		}
 	}
 	return time.Time{}, false
-}
-
-var missingWords = []string{"", "na", "n/a", "null", "nan", "none", "?", `\n`}
-
-func isMissing(cell string) bool {
-	return len(cell) <= 4 && slices.Contains(missingWords, strings.ToLower(cell))
 }

@@ -30,7 +30,8 @@ func (c *Changes) dropDead(l *Ledger) error {
 		if !c.fates[i].untouched() || !ofTable || c.isLive(f) {
 			continue
 		}
-		isRead, live := read[f.Partition] > 0, snapshot.FilesIn(f.Partition)
+		heir := snapshot.Heir(f.Partition)
+		isRead, live := read[heir] > 0, snapshot.FilesIn(heir)
 		if isRead {
 			if err := c.checkFilter(f); err != nil {
 				return err
@@ -42,7 +43,7 @@ func (c *Changes) dropDead(l *Ledger) error {
 			c.fates[i].drop = true
 		case !isRead:
 			c.Gone.add(f.Path)
-		case read[f.Partition]+kept[f.Partition] < live:
+		case read[heir]+kept[heir] < live:
 			return &RewriteError{string(f.Path)}
 		default:
 			c.fates[i].drop = true
@@ -59,16 +60,20 @@ func (c *Changes) isLive(f scoredFile) bool {
 }
 
 // countLive counts, by partition, the live files that the run reads, and the others that have scores.
+// Partition 0 is the whole table.
 func (c *Changes) countLive(l *Ledger) (read, kept map[uint64]int) {
 	read, kept = map[uint64]int{}, map[uint64]int{}
 	for _, f := range c.request.Files.All() {
 		read[c.request.Snapshot.Partition(f.Stamp)]++
 	}
+	all := 0
 	for i, f := range l.files() {
 		if c.fates[i].untouched() && c.isLive(f) {
 			kept[f.Partition]++
+			all++
 		}
 	}
+	read[0], kept[0] = c.request.Files.Len(), all
 	return read, kept
 }
 
