@@ -31,8 +31,8 @@ type workload struct {
 // Resolve implements [learn.Learner].
 func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, error) {
 	inputs := spec.Inputs()
-	if shares := spec.Label.Shares; len(shares) > 0 && slices.Max(shares) > 0.98 && len(j.Model.Layers) == 0 {
-		inputs[0].Numbers = 0 // a preset that embedded the numbers would learn a rare class's few rows by heart
+	if hasThinClasses(spec) && len(j.Model.Layers) == 0 {
+		inputs[0].Numbers = 0 // a preset that embedded the numbers would learn those rows by heart
 	}
 	design, err := architecture.Design(j.Model).Resolve(inputs, spec.Rows)
 	if err != nil {
@@ -68,6 +68,15 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 	w.resolveOptimizer(&j.Train)
 	_, err = learn.ClassWeights(j.Train.ClassWeights, spec.Label)
 	return j, err
+}
+
+// hasThinClasses reports whether few rows lie outside the commonest class, by share or by count.
+func hasThinClasses(spec *features.Spec) bool {
+	if len(spec.Label.Shares) == 0 {
+		return false
+	}
+	rest := 1 - float64(slices.Max(spec.Label.Shares))
+	return rest < 0.02 || rest*float64(spec.Rows) < 500
 }
 
 func (w workload) resolveLength(t *job.Train) {
