@@ -47,10 +47,14 @@ go_test(
     srcs = [
         "hiveio_test.go",
         "properties_test.go",
+        "where_test.go",
     ],
     embed = [":hiveio"],
     deps = [
+        "//io/internal/gather",
         "//io/internal/tabletest",
+        "//io/internal/where",
+        "//io/storage",
         "//io/table",
         "@com_github_apache_arrow_go_v18//arrow",
         "@com_github_apache_arrow_go_v18//arrow/array",

@@ -9,6 +9,7 @@ go_library(
         "frame.go",
         "normalise.go",
         "parse.go",
+        "pattern.go",
         "precompiled.go",
         "split.go",
         "text.go",
@@ -30,7 +31,10 @@ go_library(
 
 go_test(
     name = "tokenizer_test",
-    srcs = ["tokenizer_test.go"],
+    srcs = [
+        "pattern_test.go",
+        "tokenizer_test.go",
+    ],
     data = glob(["testdata/**"]),
     embed = [":tokenizer"],
 )

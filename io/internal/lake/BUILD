@@ -30,6 +30,13 @@ go_library(
 
 go_test(
     name = "lake_test",
-    srcs = ["vector_test.go"],
+    srcs = [
+        "heir_test.go",
+        "vector_test.go",
+    ],
     embed = [":lake"],
+    deps = [
+        "//internal/base/mix",
+        "//io/table",
+    ],
 )

@@ -6,6 +6,7 @@ go_library(
         "judge.go",
         "parse.go",
         "rows.go",
+        "spelling.go",
         "value.go",
         "where.go",
     ],

@@ -4,6 +4,7 @@ go_library(
     name = "ops",
     srcs = [
         "attention.go",
+        "attention_window.go",
         "batchnorm.go",
         "batchnorm_shared.go",
         "binary.go",
@@ -66,6 +67,7 @@ go_test(
     name = "ops_test",
     srcs = [
         "attention_test.go",
+        "attention_window_test.go",
         "elementwise_test.go",
         "gradient_test.go",
         "harness_test.go",

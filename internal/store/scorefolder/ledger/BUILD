@@ -28,8 +28,15 @@ go_library(
 
 go_test(
     name = "ledger_test",
-    srcs = ["ledger_test.go"],
+    srcs = [
+        "ledger_test.go",
+        "log_test.go",
+    ],
     data = glob(["testdata/**"]),
     embed = [":ledger"],
-    deps = ["//io/storage"],
+    deps = [
+        "//internal/base/bridge",
+        "//io/storage",
+        "//io/table",
+    ],
 )
