@@ -18,6 +18,7 @@ Argument = str | int | Path
 @dataclass(frozen=True)
 class Finished:
     seconds: float
+    cpu: float  # seconds
     megabytes: float
     output: str
 
@@ -48,8 +49,8 @@ class Bench:
         )
         if done.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}")
-        seconds, megabytes = map(float, done.stderr.splitlines()[-1].split())
-        return Finished(seconds, megabytes, done.stdout)
+        seconds, cpu, megabytes = map(float, done.stderr.splitlines()[-1].split())
+        return Finished(seconds, cpu, megabytes, done.stdout)
 
     def gradbeam(self, *arguments: Argument) -> Finished:
         return self.run(self.cache / "gradbeam", *arguments)

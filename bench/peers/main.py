@@ -13,6 +13,7 @@ import scoring
 import sentences
 import tables
 import training
+import workers
 from harness import HEADER, Bench, Row
 
 WORKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -39,6 +40,12 @@ WORKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "kmeans": tables.k_means,
     "forest": tables.others,
     "quality": tables.quality,
+    "workers": workers.fashion,
+    "workers-table": workers.many,
+    "recommender": workers.recommender,
+    "sparse": workers.sparse,
+    "wide": workers.wide,
+    "fine-tune": workers.fine_tuning,
     "mllib": training.mllib,
     "dl4j": training.deeplearning4j,
 }

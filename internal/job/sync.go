@@ -28,8 +28,8 @@ const (
 
 const unbounded = "unbounded"
 
-// maxPeers bounds the workers that talk directly, since each connects to all.
-const maxPeers = 256
+// MaxPeers bounds the workers that talk directly, since each connects to all.
+const MaxPeers = 256
 
 // Direct reports whether workers exchange each step's gradients among themselves.
 func (t Train) Direct() bool { return t.Sync == SyncAllReduce || t.Sync == SyncServer }
@@ -92,8 +92,8 @@ func (t Train) checkSync() error {
 		return errors.New("train.compression does not go with sync: step, which is exact; sync: allreduce takes it")
 	case t.SyncBatchNorm && (!t.Direct() || t.StalenessBound() > 0):
 		return errors.New("train.sync_batchnorm needs workers that step together: sync: allreduce, or server with staleness 0")
-	case t.Direct() && t.Workers > maxPeers:
-		return fmt.Errorf("train.workers is %d; with sync: %s the limit is %d", t.Workers, sync, maxPeers)
+	case t.Direct() && t.Workers > MaxPeers:
+		return fmt.Errorf("train.workers is %d; with sync: %s the limit is %d", t.Workers, sync, MaxPeers)
 	}
 	return nil
 }

@@ -2,7 +2,7 @@
 //
 // The rounds order the work, carry updates from workers to shards, commit
 // checkpoints and recover. A [Learner] says what the state is, what a worker makes
-// of its examples, and how updates add up. Each learner is a folder here, and a
+// of its examples, and what their sum does to the state. Each learner is a folder here, and a
 // line in the table of package learners.
 //
 // A learner that goes through the examples in epochs, and keeps the state that does
@@ -40,6 +40,21 @@ type Completer interface {
 	Complete(job.Job) (job.Job, error)
 }
 
+// A Spreader is a learner that does not always gain from a worker in every slot.
+type Spreader interface {
+	// Spread chooses for a job that names no workers. alone is that job as it resolves for one.
+	Spread(asked, alone job.Job, start model.Scorer, slots int) Spread
+}
+
+// A Spread is how a job uses an engine's slots.
+type Spread struct {
+	Workers int
+	// Sync is empty for the job's own mode.
+	Sync string
+	// Reason is a clause that tells the user why.
+	Reason string
+}
+
 // A Trainer takes a run from checkpoint to checkpoint. All the workers and shards
 // of a process share one, so it is safe for concurrent use.
 type Trainer interface {
@@ -47,10 +62,10 @@ type Trainer interface {
 	Next(from runfolder.Checkpoint) Round
 	// Work does one worker's part, and gives an update for each of the round's shards.
 	Work(context.Context, Task) ([]Update, Report, error)
-	// Add is the combiner. It gets updates to one shard, or sums of them, in worker order.
-	Add([]Update) (Update, error)
-	// Apply stores a shard of the next checkpoint, given the sum over all workers.
-	Apply(ctx context.Context, from runfolder.Checkpoint, shard int, sum Update, timer *trace.Timer) (runfolder.ShardFile, error)
+	// Load gives a shard of a checkpoint, in memory of its own.
+	Load(ctx context.Context, from runfolder.Checkpoint, i int) (runfolder.Shard, error)
+	// Apply stores a shard of the next checkpoint, given the one that was loaded and the sum over all workers.
+	Apply(ctx context.Context, from runfolder.Checkpoint, i int, shard runfolder.Shard, sum Update, timer *trace.Timer) (runfolder.ShardFile, error)
 	// Advance gives what is to be committed, from the workers' reports and the shards that were stored.
 	Advance(from runfolder.Checkpoint, reports []Report, shards []runfolder.ShardFile) (Result, error)
 	// Model gives the model of a stored state.
@@ -81,15 +96,6 @@ type Task struct {
 	Peers    *mesh.Mesh
 	Reporter *runfolder.Reporter
 	Timer    *trace.Timer
-}
-
-// An Update is what a worker sends to a shard, or a sum of such.
-type Update struct {
-	// Data is empty if there was nothing to learn from. Only the learner knows its formats.
-	Data   []byte
-	Format string
-	// Stored takes the place of Data from a lone worker that has written the shard itself.
-	Stored runfolder.ShardFile
 }
 
 // A Report is what a worker measured.

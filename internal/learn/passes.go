@@ -100,22 +100,18 @@ func (p Passes) Advance(from runfolder.Checkpoint, reports []Report, shards []ru
 	return result, nil
 }
 
-// Add implements [Trainer]: it joins the workers' data, unless the first has stored the state itself.
-func (Passes) Add(updates []Update) (Update, error) {
-	sum := Update{Stored: updates[0].Stored}
-	for _, u := range updates {
-		sum.Data = append(sum.Data, u.Data...)
-	}
-	return sum, nil
+// Load implements [Trainer].
+func (p Passes) Load(ctx context.Context, from runfolder.Checkpoint, _ int) (runfolder.Shard, error) {
+	state, err := p.State(ctx, from.Round)
+	return runfolder.Shard{Data: state}, err
 }
 
-// Apply implements [Trainer]: it appends the workers' data to the state.
-func (p Passes) Apply(ctx context.Context, from runfolder.Checkpoint, _ int, sum Update, timer *trace.Timer) (runfolder.ShardFile, error) {
-	state, err := p.State(ctx, from.Round)
-	if err != nil {
-		return runfolder.ShardFile{}, err
+// Apply implements [Trainer]: it appends the workers' parts to the state.
+func (p Passes) Apply(ctx context.Context, from runfolder.Checkpoint, _ int, shard runfolder.Shard, sum Update, timer *trace.Timer) (runfolder.ShardFile, error) {
+	for _, part := range sum.Parts {
+		shard.Data = append(shard.Data, part.Data...)
 	}
-	updates, err := p.Store(ctx, from, append(state, sum.Data...), timer)
+	updates, err := p.Store(ctx, from, shard.Data, timer)
 	return updates[0].Stored, err
 }
 

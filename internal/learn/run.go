@@ -24,7 +24,11 @@ type Run struct {
 
 // Schedule gives the one that goes on from c.
 func (r *Run) Schedule(c runfolder.Checkpoint) Schedule {
-	return NewSchedule(r.Record, c, r.Start.FLOPs())
+	s := NewSchedule(r.Record, c, r.Start.FLOPs())
+	if s.Segment != c.Segment {
+		s.Lanes = s.Workers > 1 && len(r.Index.Training) > 1
+	}
+	return s
 }
 
 // Epoch opens the training examples in the order of that epoch.

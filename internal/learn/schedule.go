@@ -17,9 +17,9 @@ const (
 	leastValidationFLOPs = 2e8  // for one worker
 	fewRounds            = 11   // enough to pick a best one from; with validation, one job on any engine
 
-	// Workers drift apart unless they meet once an epoch for each of them, up to
-	// this often, and learn little from a round of fewer steps than this.
-	mostMeetings    = 4
+	// Workers drift apart unless they meet twice an epoch, and meetings times the square
+	// root of their number in all. They learn little from a round of fewer steps than leastRoundSteps.
+	meetings        = 12
 	leastRoundSteps = 5
 )
 
@@ -41,12 +41,15 @@ func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64) 
 	s := Schedule{c.Segment, t, run.Counts.Training, run.Counts.Validation}
 	if s.Epochs != t.Epochs || s.Workers != t.Workers && !c.Stopped {
 		s.Segment = runfolder.Segment{Start: c.Position, Epochs: t.Epochs, Workers: t.Workers}
-		s.Rounds = s.chooseRounds(3*float64(forwardFLOPs) + exampleFLOPs)
+		s.Rounds = s.chooseRounds(TrainingFLOPs(forwardFLOPs))
 		// A lone worker validates within a round. Several have one model only at its ends.
 		s.Growing = s.Workers > 1 && s.validation > 0 && int64(s.Rounds) < s.epochsTouched()
 	}
 	return s
 }
+
+// TrainingFLOPs is about the arithmetic in learning from an example whose forward pass takes so many.
+func TrainingFLOPs(forward int64) float64 { return 3*float64(forward) + exampleFLOPs }
 
 func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	steps, epochs := s.Steps(), s.epochsTouched()
@@ -58,7 +61,7 @@ func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	rounds := epochs * perEpoch
 	switch {
 	case s.Workers > 1 && !s.train.Direct():
-		rounds = max(rounds, min(max(epochs*min(int64(s.Workers), mostMeetings), fewRounds), steps/leastRoundSteps))
+		rounds = max(rounds, min(max(2*epochs, int64(meetings*math.Sqrt(float64(s.Workers)))), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
 		rounds = min(epochs, max(fewRounds, int64(epochFLOPs*float64(epochs)/leastRoundFLOPs)))
@@ -157,6 +160,8 @@ type Share struct {
 	Epoch int64
 	// From and To are positions in the epoch's order.
 	From, To int64
+	// Limit is the position up to which its worker goes on in that epoch.
+	Limit int64
 	// Step is the number of steps that the run has taken before this share.
 	Step int64
 }
@@ -164,28 +169,36 @@ type Share struct {
 // Size counts the examples.
 func (sh Share) Size() int64 { return sh.To - sh.From }
 
-// SliceFor gives one worker's part.
-func (sh Share) SliceFor(worker, workers int) Share {
-	first, last := slice(sh.Size(), worker, workers)
-	return Share{sh.Epoch, sh.From + first, sh.From + last, sh.Step}
+// Part gives one worker's part of some whole steps.
+//
+// In lanes, each worker has its own stretch of the epoch, so it fetches only the blocks that
+// lie there. Otherwise the parts lie side by side, and a step has the examples that one worker with a larger batch would take.
+func (s Schedule) Part(sh Share, worker int) Share {
+	first, last := slice(sh.Size(), worker, s.Workers)
+	own := Share{Epoch: sh.Epoch, From: sh.From + first, Limit: sh.From + last, Step: sh.Step}
+	if s.Lanes {
+		begun := max(s.Start.Examples-sh.Epoch*s.examples, 0) // by an earlier segment
+		from, to := slice(s.examples-begun, worker, s.Workers)
+		own.From, own.Limit = begun+from+(sh.From-begun)/int64(s.Workers), begun+to
+	}
+	own.To = own.From + last - first
+	return own
 }
 
 // Batch is all workers' examples in the step that follows so many of the run.
 func (s Schedule) Batch(step int64) Share {
 	from, to := s.examplesAfter(step-s.Start.Step), s.examplesAfter(step-s.Start.Step+1)
-	return Share{from / s.examples, from % s.examples, from%s.examples + to - from, step}
+	return Share{Epoch: from / s.examples, From: from % s.examples, To: from%s.examples + to - from, Step: step}
 }
 
-// Shares cuts a round into one run of examples for each worker and epoch, so
-// that a worker reads few blocks. In a round of one step, these are the slices
-// of the global batch.
+// Shares cuts a round into one run of examples for each worker and epoch, so that a worker reads few blocks.
 func (s Schedule) Shares(round, worker int) []Share {
 	var shares []Share
 	start, end := s.After(round-1), s.After(round)
 	for at, step := start.Examples, start.Step; at < end.Examples; {
 		from := at % s.examples
 		n := min(end.Examples-at, s.examples-from)
-		shares = append(shares, Share{at / s.examples, from, from + n, step}.SliceFor(worker, s.Workers))
+		shares = append(shares, s.Part(Share{Epoch: at / s.examples, From: from, To: from + n, Step: step}, worker))
 		at, step = at+n, step+ceilDiv(n, s.globalBatch())
 	}
 	return shares

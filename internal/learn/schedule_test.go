@@ -23,6 +23,7 @@ func TestRoundsCoverEveryExampleOnce(t *testing.T) {
 		rows := 1 + r.Int64N(300)
 		from := runfolder.Position{Round: r.IntN(5), Step: r.Int64N(99), Examples: r.Int64N(2) * r.Int64N(rows*int64(train.Epochs))}
 		s := scheduleOf(train, rows, from, 1<<r.IntN(36))
+		s.Lanes = r.IntN(2) == 0
 		seen := make([]int, rows*int64(train.Epochs))
 		for round := from.Round + 1; round <= from.Round+s.Rounds; round++ {
 			before, after := s.After(round-1), s.After(round)
@@ -57,12 +58,23 @@ func TestRoundsSuitTheWork(t *testing.T) {
 	}{
 		{"tiny data has few", 300, 1e4, 100, 1, fewRounds},
 		{"one worker has one an epoch", 54_000, 5e5, 20, 1, 20},
-		{"several workers meet four times an epoch", 54_000, 5e5, 10, 4, 40},
+		{"several workers meet twice an epoch", 54_000, 5e5, 20, 4, 40},
+		{"more workers meet more often", 4_000_000, 5e5, 4, 64, 96},
 		{"long epochs are cut up", 1_000_000, 1e7, 2, 1, 14},
 	} {
 		train := job.Train{Epochs: c.epochs, BatchSize: 128, Workers: c.workers, Sync: job.SyncRounds}
 		if got := scheduleOf(train, c.rows, runfolder.Position{}, c.flops).Rounds; got != c.want {
 			t.Errorf("%s: got %d rounds, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAWorkerInALaneKeepsToItsPartOfTheEpoch(t *testing.T) {
+	s := scheduleOf(job.Train{Epochs: 2, BatchSize: 7, Workers: 4, Sync: job.SyncAllReduce}, 1000, runfolder.Position{}, 1)
+	s.Lanes = true
+	for step := range s.Steps() {
+		if own := s.Part(s.Batch(step), 2); own.From < 500 || own.To > 750 || own.Limit != 750 {
+			t.Fatalf("step %d takes %+v", step, own)
 		}
 	}
 }

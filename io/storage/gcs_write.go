@@ -18,10 +18,13 @@ const (
 	writerKey = "gradbeam-writer"
 )
 
+var gcsWrites pacer
+
 // A gcsWriter uploads straight to its target, which GCS shows only when the upload is complete.
 type gcsWriter struct {
 	ctx    context.Context
 	cancel context.CancelFunc
+	path   string
 	target object
 	upload *gcs.Writer
 }
@@ -32,6 +35,11 @@ func (gcsStore) create(ctx context.Context, path string, mode createMode) (Write
 		return nil, err
 	} else if o.name == "" {
 		return nil, ErrFolder
+	}
+	if !mode.exclusive {
+		if err := gcsWrites.await(ctx, path); err != nil {
+			return nil, err
+		}
 	}
 	var failures atomic.Int32 // of the current chunk
 	handle := o.bucket.Object(o.name).Retryer(
@@ -49,7 +57,7 @@ func (gcsStore) create(ctx context.Context, path string, mode createMode) (Write
 	upload.ChunkSize = gcsChunk
 	upload.ChunkRetryDeadline = maxAttempts * longestPause
 	upload.ProgressFunc = func(int64) { failures.Store(0) }
-	return &gcsWriter{ctx, cancel, o, upload}, nil
+	return &gcsWriter{ctx, cancel, path, o, upload}, nil
 }
 
 func (w *gcsWriter) Write(p []byte) (int, error) {
@@ -61,6 +69,7 @@ func (w *gcsWriter) Commit() error {
 	defer w.cancel()
 	err := gcsError(w.upload.Close())
 	if !errors.Is(err, fs.ErrExist) {
+		gcsWrites.note(w.path)
 		return err
 	}
 	// The object in the way may be ours, from an attempt whose answer was lost.

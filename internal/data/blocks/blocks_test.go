@@ -28,7 +28,7 @@ func write(t *testing.T, dir string, n, splits, blocks int) (set Set) {
 	t.Helper()
 	pieces := make([][]Piece, blocks)
 	for split := range splits {
-		spiller := NewSpiller(dir, blocks)
+		spiller := Shuffle{Dir: dir, Blocks: blocks}.NewSpiller()
 		spiller.limit = 4000 // so that there are several spills
 		for i := split; i < n; i += splits {
 			e := Example{Key: mix.Hash(uint64(i)), Target: float32(i), Weight: 2, Features: binary.LittleEndian.AppendUint16(nil, uint16(i))}
@@ -45,11 +45,11 @@ func write(t *testing.T, dir string, n, splits, blocks int) (set Set) {
 		}
 	}
 	for _, bucket := range pieces {
-		block, err := Pack(t.Context(), dir, bucket, 2)
+		made, err := Shuffle{Dir: dir, Blocks: blocks, FeatureBytes: 2}.Pack(t.Context(), bucket)
 		if err != nil {
 			t.Fatal(err)
 		}
-		set = append(set, block)
+		set = append(set, made...)
 	}
 	return set
 }

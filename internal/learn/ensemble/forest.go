@@ -133,7 +133,7 @@ func (f *forestry) Work(ctx context.Context, task learn.Task) (_ []learn.Update,
 	}
 	err = group.Wait()
 	runtime.KeepAlive(tb)
-	return []learn.Update{{Data: trees.AppendTrees(nil, grown)}}, r, err
+	return []learn.Update{task.Part(trees.AppendTrees(nil, grown))}, r, err
 }
 
 func (f *forestry) load(ctx context.Context, task learn.Task) (*table, error) {

@@ -5,9 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/data/blocks"
 	"github.com/gradbeam/gradbeam/internal/data/features"
@@ -95,7 +92,7 @@ func (m meansTrainer) Work(ctx context.Context, task learn.Task) (updates []lear
 			return nil, report, err
 		}
 	}
-	sums := [classes][]int64{make([]int64, 1+m.columns), make([]int64, 1+m.columns)}
+	sums := [classes][]float32{make([]float32, 1+m.columns), make([]float32, 1+m.columns)}
 	for _, share := range m.Schedule(task.From).Shares(task.From.Round+1, task.Worker) {
 		reader := m.Epoch(share.Epoch)
 		err := reader.Read(ctx, &batch, share.From, share.To, share.To)
@@ -107,49 +104,37 @@ func (m meansTrainer) Work(ctx context.Context, task learn.Task) (updates []lear
 			sum := sums[int(batch.Targets[row])]
 			sum[0]++
 			for i := range m.columns {
-				sum[1+i] += int64(unit * math.Float32frombits(binary.LittleEndian.Uint32(record[4*i:])))
+				sum[1+i] += float32(int(unit * math.Float32frombits(binary.LittleEndian.Uint32(record[4*i:]))))
 			}
 		}
 		report.Examples += share.Size()
 	}
 	for _, sum := range sums {
-		updates = append(updates, learn.Update{Data: arrow.Int64Traits.CastToBytes(sum)})
+		updates = append(updates, learn.Update{Sums: []learn.Sum{learn.NewSum(nil, sum, learn.Float32)}})
 	}
 	return updates, report, nil
 }
 
-func (m meansTrainer) Add(updates []learn.Update) (learn.Update, error) {
-	sum := make([]int64, 1+m.columns)
-	for _, u := range updates {
-		for i, n := range integers(u) {
-			sum[i] += n
-		}
+func (m meansTrainer) Load(ctx context.Context, from runfolder.Checkpoint, class int) (runfolder.Shard, error) {
+	if from.Round == 0 {
+		return runfolder.Shard{Weights: make([]float32, 1+m.columns)}, nil
 	}
-	return learn.Update{Data: arrow.Int64Traits.CastToBytes(sum)}, nil
+	return m.Folder.ReadShard(ctx, from.Round, from.Shards[class])
 }
 
-func integers(u learn.Update) (values []int64) {
-	for value := range slices.Chunk(u.Data, 8) {
-		values = append(values, int64(binary.NativeEndian.Uint64(value)))
-	}
-	return values
-}
-
-func (m meansTrainer) Apply(ctx context.Context, from runfolder.Checkpoint, class int, sum learn.Update, _ *trace.Timer) (file runfolder.ShardFile, err error) {
-	shard := runfolder.Shard{Weights: make([]float32, 1+m.columns)}
-	if from.Round > 0 {
-		if shard, err = m.Folder.ReadShard(ctx, from.Round, from.Shards[class]); err != nil {
-			return file, err
-		}
-	}
-	for i, n := range integers(sum) {
-		shard.Weights[i] += float32(n)
+func (m meansTrainer) Apply(ctx context.Context, from runfolder.Checkpoint, class int, shard runfolder.Shard, sum learn.Update, _ *trace.Timer) (runfolder.ShardFile, error) {
+	for i, n := range sum.Sums[0].Values() {
+		shard.Weights[i] += n
 	}
 	return m.Folder.WriteShard(ctx, from.Round+1, class, shard)
 }
 
 func (m meansTrainer) Model(ctx context.Context, best runfolder.Best) (model.Scorer, error) {
-	sums, err := m.Folder.ReadBest(ctx, best)
+	sums := map[int][]float32{}
+	err := m.Folder.ReadBest(ctx, best, func(class int, weights []float32) error {
+		sums[class] = weights
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
+	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -62,10 +63,7 @@ func defaultMetric(label features.Label) string {
 
 // Settle resolves the run's job, and stores it with the untrained model.
 func Settle(ctx context.Context, folder runfolder.Folder, run runfolder.Run, spec *features.Spec) (err error) {
-	if run.Job, err = Resolve(ctx, run.Job, spec); err != nil {
-		return err
-	}
-	start, err := For(run.Job).Start(ctx, run.Job, spec)
+	start, err := begin(ctx, &run, spec)
 	if err != nil {
 		return err
 	}
@@ -81,6 +79,30 @@ func Settle(ctx context.Context, folder runfolder.Folder, run runfolder.Run, spe
 	}
 	run.State, run.KernelTier = runfolder.Training, nn.KernelTier()
 	return folder.WriteRun(ctx, run)
+}
+
+// begin resolves the run's job, and gives its untrained model. A job that names no
+// workers comes with one for each slot, of which the learner may use fewer.
+func begin(ctx context.Context, run *runfolder.Run, spec *features.Spec) (start model.Scorer, err error) {
+	asked, slots := run.Job, run.Job.Train.Workers
+	open := run.Requested.Train.Workers == 0 && slots > 1
+	if open {
+		asked.Train.Workers = 1
+	}
+	if run.Job, err = Resolve(ctx, asked, spec); err != nil {
+		return nil, err
+	}
+	if start, err = For(run.Job).Start(ctx, run.Job, spec); err != nil || !open {
+		return start, err
+	}
+	spread := learn.Spread{Workers: slots}
+	if spreader, ok := For(run.Job).(learn.Spreader); ok {
+		spread = spreader.Spread(asked, run.Job, start, slots)
+		run.WhyWorkers = fmt.Sprintf("training takes %d of the %d slots, since %s", spread.Workers, slots, spread.Reason)
+	}
+	asked.Train.Workers, asked.Train.Sync = spread.Workers, cmp.Or(spread.Sync, asked.Train.Sync)
+	run.Job, err = Resolve(ctx, asked, spec)
+	return start, err
 }
 
 // Derive settles the run that has begun in folder, unless it is settled, without

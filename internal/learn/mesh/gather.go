@@ -49,6 +49,9 @@ func (m *meeting) join(ctx context.Context) (*Mesh, error) {
 	if _, err := m.look(ctx); err != nil {
 		return nil, err
 	}
+	if m.shortage != nil {
+		return nil, Verdict{Fallback, fmt.Sprintf("%s cannot connect: %v", ownSeat(m.Worker), m.shortage)}
+	}
 	seats, door, err := m.gather(ctx, "seat", false)
 	if err == nil && slices.ContainsFunc(seats, func(s seat) bool { return s.Network != seats[0].Network }) {
 		_ = door.Close()
@@ -87,14 +90,23 @@ func (m *meeting) exchangeNotes(ctx context.Context, kind string, own seat) ([]s
 	} else if err != nil {
 		return nil, err
 	}
+	// Worker 0 reads all the notes and posts them as one, so that each of the others has only that to read.
+	roster := fmt.Sprintf("meeting%d-%s-roster", m.number, kind)
+	wanted := []string{roster}
+	if m.Worker == 0 {
+		wanted = names
+	}
 	var absent []string
 	allThere := func(posted []string) (bool, error) {
-		err := m.read(ctx, posted, names)
+		err := m.read(ctx, posted, wanted)
 		absent = absent[:0]
 		for worker, name := range names {
-			if m.notes[name] == nil {
+			if !slices.Contains(posted, name) || m.Worker == 0 && m.notes[name] == nil {
 				absent = append(absent, strconv.Itoa(worker))
 			}
+		}
+		if len(absent) == 0 && m.Worker > 0 && m.notes[roster] == nil {
+			absent = append(absent, "0")
 		}
 		return len(absent) == 0, err
 	}
@@ -107,11 +119,19 @@ func (m *meeting) exchangeNotes(ctx context.Context, kind string, own seat) ([]s
 		}
 		before, err = now, m.await(ctx, allThere)
 	}
-	seats := make([]seat, m.Workers)
-	for worker := 0; err == nil && worker < m.Workers; worker++ {
-		err = json.Unmarshal(m.notes[names[worker]], &seats[worker])
+	if err != nil {
+		return nil, err
 	}
-	return seats, err
+	seats := make([]seat, m.Workers)
+	if m.Worker > 0 {
+		return seats, json.Unmarshal(m.notes[roster], &seats)
+	}
+	for worker, name := range names {
+		if err := json.Unmarshal(m.notes[name], &seats[worker]); err != nil {
+			return nil, err
+		}
+	}
+	return seats, m.post(ctx, roster, seats)
 }
 
 // progress matters only after the first meeting, which may still be under way.

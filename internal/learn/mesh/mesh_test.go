@@ -146,20 +146,22 @@ func TestAnAbsentWorkerIsNamedAndLearnsOfItLater(t *testing.T) {
 	}
 }
 
+// A stuckBoard never returns from posting the roster, so its worker listens and does not answer.
+type stuckBoard struct{ mesh.Board }
+
+func (b stuckBoard) Post(ctx context.Context, name string, note []byte) error {
+	err := b.Board.Post(ctx, name, note)
+	if strings.HasSuffix(name, "roster") {
+		<-ctx.Done()
+	}
+	return err
+}
+
 func TestAWorkerOutOfReachIsNamedWithItsAddress(t *testing.T) {
 	configs := meshtest.Configs(t, 2)
-	ctx, kill := context.WithCancel(t.Context())
-	address, first := start(ctx, t, configs[0], "meeting0-seat0", greetAll)
-	kill()
-	if err := <-first; !errors.Is(err, context.Canceled) {
-		t.Fatal(err)
-	}
-	// The port stays this test's, and nothing answers on it.
-	holder, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
-	noError(t, err)
-	defer holder.Close()
-	configs[1].Timeout = 300 * time.Millisecond
-	err = mesh.Run(t.Context(), configs[1], greetAll)
+	configs[0].Board, configs[1].Timeout = stuckBoard{configs[0].Board}, 300*time.Millisecond
+	address, _ := start(t.Context(), t, configs[0], "meeting0-seat0", greetAll)
+	err := mesh.Run(t.Context(), configs[1], greetAll)
 	wantVerdict(t, err, mesh.Fallback, "cannot reach worker 0")
 	wantVerdict(t, err, mesh.Fallback, address)
 }

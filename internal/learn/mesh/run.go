@@ -82,7 +82,9 @@ func Run(ctx context.Context, c Config, work func(*Mesh) error) error {
 	if err != nil {
 		return err
 	}
-	m := meeting{Config: c, key: key, notes: map[string][]byte{}}
+	release, shortage := reserveDescriptors(c.Workers)
+	defer release()
+	m := meeting{Config: c, key: key, shortage: shortage, notes: map[string][]byte{}}
 	for ; m.number < mostMeetings; m.number++ {
 		err := m.hold(ctx, work)
 		if v, _ := errors.AsType[Verdict](err); v.Outcome != Again && !errors.Is(err, errSeatTaken) {
@@ -97,6 +99,8 @@ type meeting struct {
 	Config
 	key    key
 	number int
+	// shortage is set if the process lacks the file descriptors for this worker.
+	shortage error
 	// earlier is why the latest meeting before this one ended. If none did, this
 	// one is between second copies of the workers.
 	earlier string

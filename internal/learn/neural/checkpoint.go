@@ -68,8 +68,7 @@ func (t *training) checkpointBytes(spans ...span) (bytes int64) {
 	return bytes
 }
 
-// readShard gives shard i of c, in memory of its own.
-func (t *training) readShard(ctx context.Context, c runfolder.Checkpoint, i int) (runfolder.Shard, error) {
+func (t *training) Load(ctx context.Context, c runfolder.Checkpoint, i int) (runfolder.Shard, error) {
 	sp, initial := t.spansOf(c)[i], t.initial.Weights()
 	slots := t.optimizer.Slots()
 	if c.Round == 0 {
@@ -105,8 +104,8 @@ type loadedCheckpoint struct {
 	shards []runfolder.Shard
 }
 
-// load reads c once for all workers of the process, who must not change it.
-func (t *training) load(ctx context.Context, c runfolder.Checkpoint) ([]runfolder.Shard, error) {
+// shared reads c once for all workers of the process, who must not change it.
+func (t *training) shared(ctx context.Context, c runfolder.Checkpoint) ([]runfolder.Shard, error) {
 	t.loading.Lock()
 	defer t.loading.Unlock()
 	if t.loaded.shards != nil && slices.Equal(t.loaded.files, c.Shards) {
@@ -115,28 +114,13 @@ func (t *training) load(ctx context.Context, c runfolder.Checkpoint) ([]runfolde
 	t.loaded = loadedCheckpoint{}
 	shards := make([]runfolder.Shard, len(t.spansOf(c)))
 	err := eachShard(len(shards), func(i int) (err error) {
-		shards[i], err = t.readShard(ctx, c, i)
+		shards[i], err = t.Load(ctx, c, i)
 		return err
 	})
-	if err == nil && t.settings.Workers > 1 {
+	if err == nil {
 		t.loaded = loadedCheckpoint{c.Shards, shards}
 	}
 	return shards, err
-}
-
-// restore puts c into flat vectors. state may be nil.
-func (t *training) restore(ctx context.Context, c runfolder.Checkpoint, weights, state []float32) error {
-	shards, err := t.load(ctx, c)
-	if err != nil {
-		return err
-	}
-	for i, sp := range t.spansOf(c) {
-		copy(sp.of(weights), shards[i].Weights)
-		for slot := range len(state) / len(weights) {
-			copy(sp.of(state[slot*len(weights):]), shards[i].Optimizer[slot*sp.Size:])
-		}
-	}
-	return nil
 }
 
 // eachShard overlaps the waits for the store.

@@ -86,7 +86,7 @@ func (w workload) resolveLength(t *job.Train) {
 		t.BatchSize = 32
 	case w.rows < 20_000:
 		t.BatchSize = 64
-	case w.rows < 500_000 || w.images || w.text:
+	case w.rows < 500_000 || w.images || w.text || t.Workers >= manyWorkers:
 		t.BatchSize = 128
 	default:
 		t.BatchSize = 256
@@ -120,8 +120,9 @@ func (w workload) epochs(batchSize, workers int) int {
 	if w.rows > 1_000_000 {
 		least = 3
 	}
+	least += int(float64(least) * min(math.Log2(float64(workers))/12, 0.5))
 	epochs := steps * float64(batchSize) * math.Sqrt(float64(workers)) / float64(w.rows)
-	return min(max(int(math.Ceil(epochs)), least), most)
+	return max(min(int(math.Ceil(epochs)), most), least)
 }
 
 // headIsDone reports whether fitting the head leaves nothing to learn.
@@ -156,7 +157,7 @@ func (w workload) resolveOptimizer(t *job.Train) {
 	}
 	t.LearningRate = cmp.Or(t.LearningRate, rate)
 	t.WeightDecay = cmp.Or(t.WeightDecay, new(w.defaultDecay(t)))
-	t.Momentum = cmp.Or(t.Momentum, new(float32(0.9)))
+	resolveMomentum(t)
 	t.Schedule = cmp.Or(t.Schedule, "cosine")
 }
 

@@ -18,14 +18,10 @@ var codecs = map[string]compress.Codec{job.CompressBF16: compress.BF16{}, job.Co
 // slices that sync: step would give each. The updates get this worker's slice of the model.
 func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []learn.Update, r *learn.Report) error {
 	from := w.task.From
-	shards, err := w.training.load(ctx, from)
-	if err != nil {
-		return err
-	}
 	spans, end := w.training.spansOf(from), w.schedule.After(from.Round+1).Step
 	replica := stepsync.Start(m, w.stepConfig(end), w.local.weights, w.local.gradient, func(p stepsync.Piece) {
 		for i, sp := range spans {
-			copyCommon(p, pieceOf(sp, shards[i]))
+			copyCommon(p, pieceOf(sp, w.before[i]))
 		}
 	})
 	w.task.Timer.Lap(trace.Checkpoint)
@@ -63,12 +59,12 @@ func (w worker) stepConfig(end int64) stepsync.Config {
 
 func (w worker) stepDirectly(ctx context.Context, replica *stepsync.Replica, step int64, r *learn.Report) error {
 	batch := w.schedule.Batch(step)
-	own := batch.SliceFor(w.task.Worker, w.schedule.Workers)
+	own := w.schedule.Part(batch, w.task.Worker)
 	var examples nn.Examples
 	var err error
 	if own.Size() > 0 {
 		// The answers to the last step travel meanwhile.
-		if examples, err = w.read(ctx, own, w.training.Record.Counts.Training); err != nil {
+		if examples, err = w.read(ctx, own); err != nil {
 			return err
 		}
 	}
@@ -77,7 +73,7 @@ func (w worker) stepDirectly(ctx context.Context, replica *stepsync.Replica, ste
 	}
 	var together []int
 	for worker := 0; w.training.settings.SyncBatchNorm && worker < w.schedule.Workers; worker++ {
-		if batch.SliceFor(worker, w.schedule.Workers).Size() > 0 {
+		if w.schedule.Part(batch, worker).Size() > 0 {
 			together = append(together, worker)
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // Its state is the flat parameter vector with the optimiser's, cut into shards
 // (checkpoint.go). A worker takes its steps from the last checkpoint (worker.go)
-// and sends each shard its change or its gradient, which the shard applies
+// and sends each shard its change (changes.go) or its gradient (gradients.go), which the shard applies
 // (exchange.go). A lone worker has nothing to be added to, so it writes the shards itself.
 //
 // Under sync: allreduce and server, the workers share each step among themselves
@@ -85,18 +85,16 @@ func (t *training) Advance(from runfolder.Checkpoint, reports []learn.Report, sh
 }
 
 func (t *training) Model(ctx context.Context, best runfolder.Best) (model.Scorer, error) {
-	shards, err := t.Folder.ReadBest(ctx, best)
-	if err != nil {
-		return nil, err
-	}
+	t.release()
 	weights := slices.Clone(t.initial.Weights())
-	for offset, shard := range shards {
+	err := t.Folder.ReadBest(ctx, best, func(offset int, shard []float32) error {
 		if offset < 0 || offset+len(shard) > len(weights) {
-			return nil, t.misfit(best.Round)
+			return t.misfit(best.Round)
 		}
 		copy(weights[offset:], shard)
-	}
-	return t.scorerWith(weights), nil
+		return nil
+	})
+	return t.scorerWith(weights), err
 }
 
 func (t *training) scorerWith(weights []float32) model.Scorer {

@@ -15,16 +15,34 @@ import (
 
 func TestOuterMomentumSparesStatistics(t *testing.T) {
 	params := []nn.Param{{Shape: []int{1}}, {Shape: []int{1}, Offset: 1, Kind: nn.Statistic}}
-	outer, sp := changes{params, 1, 0.5}, span{0, 2}
+	outer, sp := changes{params: params, rate: 1, momentum: 0.5}, span{0, 2}
 	shard := runfolder.Shard{Weights: []float32{10, 10}, Optimizer: []float32{0, 0}}
 	for range 2 {
 		// One worker with a quarter of the examples moves both values by 4; the others stand still.
-		l := &workspace{before: shard.Weights, weights: []float32{shard.Weights[0] + 4, shard.Weights[1] + 4}, state: []float32{8, 0}}
-		outer.apply(&shard, sp, outer.contribute(l, sp, 0.25), 0)
+		w := worker{local: &workspace{weights: []float32{shard.Weights[0] + 4, shard.Weights[1] + 4}, state: []float32{8, 0}}}
+		outer.apply(&shard, sp, outer.contribute(w, sp, shard, 0.25), 0)
 	}
 	// Nesterov steps by 1 + 0.5×1, then by 1 + 0.5×1.5.
-	if !slices.Equal(shard.Weights, []float32{13.25, 12}) || !slices.Equal(shard.Optimizer, []float32{2, 0}) {
+	if !slices.Equal(shard.Weights, []float32{13.25, 12}) || !slices.Equal(shard.Optimizer, []float32{0, 0}) {
 		t.Errorf("got %+v", shard)
+	}
+}
+
+func TestOnlyTouchedRowsTravelAndEachIsTheMeanOfItsWorkers(t *testing.T) {
+	params := []nn.Param{{Shape: []int{3, 1}, Kind: nn.Rows}}
+	outer, sp := changes{params: params, optimizer: nn.Optimizer{Kind: nn.AdamW}, workers: 4, gain: 1, rate: 1}, span{0, 3}
+	shard := runfolder.Shard{Weights: []float32{1, 2, 3}, Optimizer: []float32{5, 5, 5, 1, 1, 1}}
+	var sum learn.Update
+	for _, ws := range []workspace{
+		{weights: []float32{2, 2, 5}, state: []float32{1, 5, 2, 4, 1, 4}},
+		{weights: []float32{1, 2, 7}, state: []float32{5, 5, 4, 1, 1, 16}},
+	} {
+		sum.Add(outer.contribute(worker{local: &ws}, sp, shard, 0.25))
+	}
+	outer.apply(&shard, sp, sum, 0)
+	if !slices.Equal(sum.Sums[0].Rows, []int32{0, 2}) ||
+		!slices.Equal(shard.Weights, []float32{2, 2, 6}) || !slices.Equal(shard.Optimizer, []float32{1, 5, 3, 4, 1, 9}) {
+		t.Errorf("rows %v give %+v", sum.Sums[0].Rows, shard)
 	}
 }
 

@@ -13,7 +13,23 @@ const (
 	// The inner rate grows with the square root of the workers, up to this.
 	mostRateGain = 4
 	fadingRounds = 10
+	// From manyWorkers on, each takes few steps. They then get smaller batches and more outer momentum.
+	manyWorkers = 8
 )
+
+// resolveMomentum gives workers that meet in rounds little of their own, since the shards have it for them.
+func resolveMomentum(t *job.Train) {
+	inner := float32(0.9)
+	if t.Workers > 1 && cmp.Or(t.Sync, job.SyncRounds) == job.SyncRounds {
+		if t.Optimizer == "adamw" {
+			inner = 0.5
+		}
+		if t.Workers >= manyWorkers {
+			t.Outer.Momentum = cmp.Or(t.Outer.Momentum, new(float32(0.8)))
+		}
+	}
+	t.Momentum = cmp.Or(t.Momentum, &inner)
+}
 
 // optimizerOf is the optimiser of each step, for resolved settings.
 func optimizerOf(t job.Train) nn.Optimizer {
@@ -45,10 +61,16 @@ func (s schedule) throughEngine() schedule {
 func (s schedule) rateAt(step int64) float32 {
 	curve := nn.Schedule{Rate: s.train.LearningRate, Steps: int(s.Steps()), Cosine: s.train.Schedule == "cosine"}
 	curve.Warmup = *cmp.Or(s.train.Warmup, new(min(curve.Steps/20, 100)))
-	if s.train.Sync == job.SyncRounds && !s.pretrained {
-		curve.Rate *= float32(min(math.Sqrt(float64(s.Workers)), mostRateGain))
-	}
+	curve.Rate *= s.rateGain()
 	return curve.At(int(step - s.Start.Step))
+}
+
+// rateGain makes up for the noise that the mean of several workers lacks.
+func (s schedule) rateGain() float32 {
+	if s.train.Sync != job.SyncRounds || s.pretrained {
+		return 1
+	}
+	return float32(min(math.Sqrt(float64(s.Workers)), mostRateGain))
 }
 
 // momentumShare fades the outer momentum out over a segment's last rounds, whose

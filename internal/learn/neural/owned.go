@@ -1,7 +1,6 @@
 package neural
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,7 +70,7 @@ func (w worker) handOver(ctx context.Context, i int, shard span, owned []stepsyn
 		}
 	}
 	if values == nil {
-		return learn.Update{}, nil
+		return learn.Update{Whole: true}, nil
 	}
 	part.Note = partName(i, values)
 	data, err := json.Marshal(part)
@@ -79,21 +78,23 @@ func (w worker) handOver(ctx context.Context, i int, shard span, owned []stepsyn
 		return learn.Update{}, err
 	}
 	w.task.Timer.Count(trace.BytesSent, int64(len(values)))
-	return learn.Update{Format: ownedFormat, Data: data}, w.training.Folder.Board(w.task.From.Round+1).Replace(ctx, part.Note, values)
+	update := w.task.Part(data)
+	update.Whole = true
+	return update, w.training.Folder.Board(w.task.From.Round+1).Replace(ctx, part.Note, values)
 }
 
 // assemble lays the owners' parts of a shard side by side.
-func (t *training) assemble(ctx context.Context, round, i int, sp span, owned []byte) (runfolder.Shard, error) {
+func (t *training) assemble(ctx context.Context, round, i int, sp span, sum learn.Update) (runfolder.Shard, error) {
 	shard := runfolder.Shard{Weights: make([]float32, sp.Size), Optimizer: make([]float32, t.optimizer.Slots()*sp.Size)}
-	var parts []ownedPart
-	covered := 0
-	for decoder := json.NewDecoder(bytes.NewReader(owned)); decoder.More(); {
-		var part ownedPart
-		if err := decoder.Decode(&part); err != nil {
+	if len(sum.Sums) > 0 { // from workers that fell back
+		return shard, errOutOfStep
+	}
+	parts, covered := make([]ownedPart, len(sum.Parts)), 0
+	for k, part := range sum.Parts {
+		if err := json.Unmarshal(part.Data, &parts[k]); err != nil {
 			return shard, err
 		}
-		parts = append(parts, part)
-		for _, at := range part.Places {
+		for _, at := range parts[k].Places {
 			covered += at.Size
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // watchEpoch validates the weights at the end of a share that is not the round's
-// last, and keeps a copy of the best in w.local.before.
+// last, and keeps a copy of the best in w.local.peak.
 func (w worker) watchEpoch(ctx context.Context, sh learn.Share, loss float64, r *learn.Report) error {
 	if !w.schedule.ValidatesEpoch(sh.Epoch + 1) {
 		return nil
@@ -32,7 +32,7 @@ func (w worker) watchEpoch(ctx context.Context, sh learn.Share, loss float64, r 
 	if w.training.Improves(figures, rival) {
 		at := w.schedule.End(w.task.From.Round+1, sh)
 		r.Peak = &learn.Peak{Best: runfolder.Best{Position: at, Figures: figures}, Tally: tally}
-		w.local.before = append(w.local.before[:0], w.local.weights...)
+		w.local.peak = append(w.local.peak[:0], w.local.weights...)
 	}
 	return nil
 }
@@ -42,7 +42,7 @@ func (w worker) storePeak(ctx context.Context, p *learn.Peak) error {
 	spans := w.training.spansOf(w.task.From)
 	p.Shards = make([]runfolder.ShardFile, len(spans))
 	return eachShard(len(spans), func(i int) (err error) {
-		p.Shards[i], err = w.training.writeShard(ctx, w.task.From, spans[i], runfolder.Shard{Weights: slices.Clip(spans[i].of(w.local.before))})
+		p.Shards[i], err = w.training.writeShard(ctx, w.task.From, spans[i], runfolder.Shard{Weights: slices.Clip(spans[i].of(w.local.peak))})
 		return err
 	})
 }

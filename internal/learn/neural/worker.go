@@ -22,6 +22,8 @@ type worker struct {
 	local    *workspace
 	task     learn.Task
 	schedule schedule
+	// before is the checkpoint that the round began from, for a worker that sends its change.
+	before []runfolder.Shard
 }
 
 func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.Update, report learn.Report, err error) {
@@ -30,7 +32,7 @@ func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.U
 		return nil, report, err
 	}
 	defer t.returnWorkspace(local)
-	w := worker{t, local, task, t.schedule(task.From)}
+	w := worker{training: t, local: local, task: task, schedule: t.schedule(task.From)}
 	if task.Peers == nil {
 		w.schedule = w.schedule.throughEngine()
 	}
@@ -55,7 +57,7 @@ func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.U
 }
 
 // restore makes the workspace hold the checkpoint that the task starts from.
-func (w worker) restore(ctx context.Context) error {
+func (w *worker) restore(ctx context.Context) (err error) {
 	defer w.task.Timer.Lap(trace.Checkpoint)
 	t, from := w.training, w.task.From
 	switch {
@@ -67,11 +69,30 @@ func (w worker) restore(ctx context.Context) error {
 	}
 	held := w.local.holds
 	w.local.holds = nil
-	if held != nil && slices.Equal(held, from.Shards) {
+	if w.alone() && held != nil && slices.Equal(held, from.Shards) {
 		return nil
 	}
-	w.task.Timer.Count(trace.BytesRead, t.checkpointBytes(t.spansOf(from)...))
-	return t.restore(ctx, from, w.local.weights, w.local.state)
+	spans := t.spansOf(from)
+	w.task.Timer.Count(trace.BytesRead, t.checkpointBytes(spans...))
+	if !w.alone() {
+		w.before, err = t.shared(ctx, from)
+		for i := 0; err == nil && i < len(spans); i++ {
+			w.local.put(spans[i], w.before[i])
+		}
+		return err
+	}
+	return eachShard(len(spans), func(i int) error {
+		shard, err := t.Load(ctx, from, i)
+		if err == nil {
+			w.local.put(spans[i], shard)
+		}
+		return err
+	})
+}
+
+// alone reports whether there is nothing to add the worker's weights to.
+func (w worker) alone() bool {
+	return w.schedule.Workers == 1 && w.training.settings.Sync != job.SyncStep
 }
 
 func (w worker) validate(ctx context.Context) (*metrics.Tally, error) {
@@ -80,11 +101,7 @@ func (w worker) validate(ctx context.Context) (*metrics.Tally, error) {
 
 // trainRound takes the round's steps and fills in the updates.
 func (w worker) trainRound(ctx context.Context, updates []learn.Update, r *learn.Report) error {
-	from := w.task.From
-	alone := w.schedule.Workers == 1 && w.training.settings.Sync != job.SyncStep
-	if !alone {
-		w.local.before = append(w.local.before[:0], w.local.weights...)
-	}
+	from, alone := w.task.From, w.alone()
 	shares := w.schedule.Shares(from.Round+1, w.task.Worker)
 	for i, share := range shares {
 		lossSoFar := r.LossSum
@@ -102,8 +119,7 @@ func (w worker) trainRound(ctx context.Context, updates []learn.Update, r *learn
 	case r.Examples > 0:
 		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 		for i, sp := range w.training.spansOf(from) {
-			values := w.training.exchange(from).contribute(w.local, sp, portion)
-			updates[i] = encode(values, w.schedule.train.Compression)
+			updates[i] = w.training.exchange(from).contribute(w, sp, w.before[i], portion)
 		}
 		w.task.Timer.Lap(trace.Exchange)
 	}
@@ -123,8 +139,8 @@ func (w worker) store(ctx context.Context, updates []learn.Update, best *learn.P
 	}
 	spans, files := w.training.spansOf(w.task.From), make([]runfolder.ShardFile, len(updates))
 	err := eachShard(len(spans), func(i int) (err error) {
-		sp, values := spans[i], w.local.snapshot(spans[i])
-		files[i], err = w.training.writeShard(ctx, w.task.From, sp, runfolder.Shard{Weights: values[:sp.Size], Optimizer: values[sp.Size:]})
+		vectors := w.local.vectors(spans[i])
+		files[i], err = w.training.writeShard(ctx, w.task.From, spans[i], runfolder.Shard{Weights: vectors[0], Optimizer: slices.Concat(vectors[1:]...)})
 		updates[i].Stored = files[i]
 		return err
 	})
@@ -140,7 +156,7 @@ func (w worker) store(ctx context.Context, updates []learn.Update, best *learn.P
 func (w worker) takeSteps(ctx context.Context, sh learn.Share, r *learn.Report) error {
 	t, size := w.training, int64(w.training.settings.BatchSize)
 	for at, step := sh.From, sh.Step; at < sh.To; at, step = at+size, step+1 {
-		examples, err := w.read(ctx, learn.Share{Epoch: sh.Epoch, From: at, To: min(at+size, sh.To)}, sh.To)
+		examples, err := w.read(ctx, learn.Share{Epoch: sh.Epoch, From: at, To: min(at+size, sh.To), Limit: sh.Limit})
 		if err != nil {
 			return err
 		}
@@ -160,14 +176,14 @@ func (w worker) takeSteps(ctx context.Context, sh learn.Share, r *learn.Report) 
 	return nil
 }
 
-// read gives a batch. The worker will go on up to limit in that epoch.
-func (w worker) read(ctx context.Context, batch learn.Share, limit int64) (nn.Examples, error) {
+// read gives a batch.
+func (w worker) read(ctx context.Context, batch learn.Share) (nn.Examples, error) {
 	ws := w.local
 	if ws.reader == nil || ws.epoch != batch.Epoch {
 		ws.closeReader()
 		ws.reader, ws.epoch = w.training.Epoch(batch.Epoch), batch.Epoch
 	}
-	if err := ws.reader.Read(ctx, &ws.batch, batch.From, batch.To, limit); err != nil {
+	if err := ws.reader.Read(ctx, &ws.batch, batch.From, batch.To, batch.Limit); err != nil {
 		return nn.Examples{}, err
 	}
 	w.task.Timer.Lap(trace.Read)

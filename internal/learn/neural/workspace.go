@@ -20,8 +20,8 @@ type workspace struct {
 	// reader, if not nil, is open on this epoch.
 	reader *blocks.Reader
 	epoch  int64
-	// before is weights as they were when the round began or, for a lone worker, at their peak.
-	weights, before []float32
+	// peak is a lone worker's weights as they were at their best.
+	weights, peak []float32
 	// state is the inner optimiser's, for a worker that steps by itself. Others only give a gradient.
 	state, gradient []float32
 	// holds is set while weights and state are exactly these files, which then need no reading.
@@ -89,12 +89,30 @@ func (ws *workspace) examples() nn.Examples {
 	return nn.Examples{Inputs: ws.feeder.Feed(b.Features, b.Seeds), Targets: b.Targets, Weights: b.Weights, Seeds: b.Seeds}
 }
 
-// snapshot copies a shard's weights, followed by its optimiser state.
-func (ws *workspace) snapshot(sp span) []float32 {
-	n := len(ws.weights)
-	values := append(make([]float32, 0, sp.Size*(1+len(ws.state)/n)), sp.of(ws.weights)...)
-	for slot := range len(ws.state) / n {
-		values = append(values, sp.of(ws.state[slot*n:])...)
+// vectors gives a shard's weights, and then each vector of its optimiser state.
+func (ws *workspace) vectors(sp span) [][]float32 {
+	vectors := [][]float32{sp.of(ws.weights)}
+	for state := range slices.Chunk(ws.state, len(ws.weights)) {
+		vectors = append(vectors, sp.of(state))
 	}
-	return values
+	return vectors
+}
+
+// put copies a shard into its place.
+func (ws *workspace) put(sp span, shard runfolder.Shard) {
+	vectors := ws.vectors(sp)
+	copy(vectors[0], shard.Weights)
+	for slot, state := range vectors[1:] {
+		copy(state, shard.Optimizer[slot*sp.Size:])
+	}
+}
+
+// release frees all that only workers need.
+func (t *training) release() {
+	t.mu.Lock()
+	t.idle = nil
+	t.mu.Unlock()
+	t.loading.Lock()
+	t.loaded = loadedCheckpoint{}
+	t.loading.Unlock()
 }

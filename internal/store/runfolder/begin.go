@@ -19,7 +19,7 @@ type Request struct {
 	// Fingerprint identifies the data, and BaseFingerprint the model to fine-tune.
 	Fingerprint, BaseFingerprint string
 	Snapshots                    map[string]string // as in [Run]
-	// Slots is the number of workers if the job names none.
+	// Slots is the most workers if the job names none.
 	Slots     int
 	Overwrite bool
 	// Remedy tells the user how to ask for Overwrite.
@@ -149,7 +149,9 @@ func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
 	if r.extends(run.Job) {
 		train.Epochs, run.Job.Model.Trees, train.Patience = asked.Epochs, r.Job.Model.Trees, cmp.Or(asked.Patience, new(0))
 	}
-	train.Workers = cmp.Or(asked.Workers, train.Workers)
+	if asked.Workers != 0 {
+		train.Workers, run.WhyWorkers = asked.Workers, ""
+	}
 	for i, path := range run.Job.Paths() {
 		*path = *r.Job.Paths()[i]
 	}

@@ -7,11 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradbeam/gradbeam/internal/base/mix"
 	"github.com/gradbeam/gradbeam/internal/store/jsonfile"
-	"github.com/gradbeam/gradbeam/io/storage"
-	"github.com/gradbeam/gradbeam/nn"
-	"github.com/gradbeam/gradbeam/nn/safetensors"
 )
 
 // keptRounds is how many of the latest checkpoints stay, beside the best.
@@ -33,6 +29,8 @@ type Checkpoint struct {
 	// Baseline has the held-out figures of a guess, once any weights have been validated.
 	Baseline map[string]float64 `json:"baseline,omitempty"`
 	Shards   []ShardFile        `json:"shards"`
+	// Trimmed is set once only the best weights are left of it, so that no run can go on from here.
+	Trimmed bool `json:"trimmed,omitempty"`
 }
 
 // Position counts what has been done since the run began.
@@ -51,6 +49,8 @@ type Segment struct {
 	Rounds  int `json:"rounds"`
 	// Growing is set if rounds of several epochs are short at first, not all alike.
 	Growing bool `json:"growing,omitempty"`
+	// Lanes is set if each worker keeps to its own part of an epoch, and so of the blocks.
+	Lanes bool `json:"lanes,omitempty"`
 }
 
 // Best is the round whose weights scored best, or the latest without validation.
@@ -61,77 +61,12 @@ type Best struct {
 	Shards []ShardFile `json:"shards,omitempty"`
 }
 
-// ShardFile locates a stored part of the flat parameter vector.
-type ShardFile struct {
-	Name   string `json:"file"`
-	Offset int    `json:"offset"`
-	Size   int    `json:"size"`
-}
-
-// Shard is the contents of a ShardFile.
-type Shard struct {
-	Weights []float32
-	// Optimizer is the inner optimiser's state, one vector like Weights after another.
-	Optimizer []float32
-	// Momentum is the outer optimiser's state, empty while it has not been used.
-	Momentum []float32
-	// Data takes the place of all three for a learner with a format of its own.
-	Data []byte
-}
-
 func roundDir(round int) string { return fmt.Sprintf("round-%06d", round) }
 
-// shardName holds a checksum, so a stale job cannot replace a shard with other bytes.
-func shardName(offset int, data []byte) string {
-	return fmt.Sprintf("shard-%010d-%016x.safetensors", offset, mix.Bytes(data))
-}
-
-// WriteShard stores the shard that begins at offset.
-func (f Folder) WriteShard(ctx context.Context, round, offset int, s Shard) (ShardFile, error) {
-	tensors := map[string]nn.Tensor{}
-	for name, values := range map[string][]float32{"weights": s.Weights, "optimizer": s.Optimizer, "momentum": s.Momentum} {
-		if len(values) > 0 {
-			tensors[name] = nn.Tensor{Shape: []int{len(values)}, Floats: values}
-		}
-	}
-	data, err := safetensors.Marshal(tensors, nil)
-	if err != nil {
-		return ShardFile{}, err
-	}
-	file := ShardFile{Name: shardName(offset, data), Offset: offset, Size: len(s.Weights)}
-	return file, storage.WriteFile(ctx, f.path("checkpoints", roundDir(round), file.Name), data)
-}
-
-func dataName(data []byte) string { return fmt.Sprintf("state-%016x.bin", mix.Bytes(data)) }
-
-// WriteData stores a shard that is only Data.
-func (f Folder) WriteData(ctx context.Context, round int, data []byte) (ShardFile, error) {
-	file := ShardFile{Name: dataName(data), Size: len(data)}
-	return file, storage.WriteFile(ctx, f.path("checkpoints", roundDir(round), file.Name), data)
-}
-
-// ReadShard reads a shard and verifies its checksum.
-func (f Folder) ReadShard(ctx context.Context, round int, file ShardFile) (Shard, error) {
-	path := f.path("checkpoints", roundDir(round), storage.Base(file.Name))
-	data, err := storage.ReadFile(ctx, path)
-	if err != nil {
-		return Shard{}, err
-	}
-	if strings.HasSuffix(file.Name, ".bin") && dataName(data) == file.Name {
-		return Shard{Data: data}, nil
-	}
-	if shardName(file.Offset, data) != file.Name {
-		return Shard{}, fmt.Errorf("%s %w: its checksum is wrong", path, jsonfile.ErrDamaged)
-	}
-	tensors, _, err := safetensors.Unmarshal(data)
-	if err != nil || len(tensors["weights"].Floats) != file.Size {
-		return Shard{}, fmt.Errorf("%s %w: it does not match its manifest", path, jsonfile.ErrDamaged)
-	}
-	return Shard{Weights: tensors["weights"].Floats, Optimizer: tensors["optimizer"].Floats, Momentum: tensors["momentum"].Floats}, nil
-}
+const manifestName = "manifest.json"
 
 func (f Folder) manifestPath(round int) string {
-	return f.path("checkpoints", roundDir(round), "manifest.json")
+	return f.path("checkpoints", roundDir(round), manifestName)
 }
 
 // ReadCheckpoint reads the manifest of a round.
@@ -173,7 +108,7 @@ func (f Folder) committedRounds(ctx context.Context) ([]int, error) {
 	names, err := f.Names(ctx, "checkpoints")
 	var rounds []int
 	for _, name := range names {
-		if round := roundOf(name); round > 0 && strings.HasSuffix(name, "/manifest.json") {
+		if round := roundOf(name); round > 0 && strings.HasSuffix(name, "/"+manifestName) {
 			rounds = append(rounds, round)
 		}
 	}
@@ -189,9 +124,11 @@ func (f Folder) Latest(ctx context.Context) (c Checkpoint, damaged []error, err 
 		return c, nil, err
 	}
 	for _, round := range slices.Backward(rounds) {
-		c, err = f.verify(ctx, round)
+		if c, err = f.verify(ctx, round); c.Trimmed {
+			continue
+		}
 		if best := c.Best; err == nil && best.Round != 0 && best.Position != c.Position {
-			_, err = f.ReadBest(ctx, best)
+			err = f.ReadBest(ctx, best, func(int, []float32) error { return nil })
 		}
 		if !missing(err) && !errors.Is(err, jsonfile.ErrDamaged) {
 			return c, damaged, err
@@ -201,19 +138,19 @@ func (f Folder) Latest(ctx context.Context) (c Checkpoint, damaged []error, err 
 	return Checkpoint{}, damaged, nil
 }
 
-// ReadBest reads the weights that scored best, by the offset of each shard.
-func (f Folder) ReadBest(ctx context.Context, best Best) (map[int][]float32, error) {
+// ReadBest reads the weights that scored best, one shard after another.
+func (f Folder) ReadBest(ctx context.Context, best Best, visit func(offset int, weights []float32) error) error {
 	c, err := f.ReadCheckpoint(ctx, best.Round)
 	if best.Shards != nil {
 		c.Shards = best.Shards
 	}
-	shards := map[int][]float32{}
 	for i := 0; err == nil && i < len(c.Shards); i++ {
 		var shard Shard
-		shard, err = f.ReadShard(ctx, best.Round, c.Shards[i])
-		shards[c.Shards[i].Offset] = shard.Weights
+		if shard, err = f.ReadShard(ctx, best.Round, c.Shards[i]); err == nil {
+			err = visit(c.Shards[i].Offset, shard.Weights)
+		}
 	}
-	return shards, err
+	return err
 }
 
 func (f Folder) verify(ctx context.Context, round int) (Checkpoint, error) {

@@ -39,6 +39,8 @@ type Run struct {
 	Counts          Counts       `json:"rows,omitzero"`
 	Outcome         Outcome      `json:"outcome,omitzero"`
 
+	// WhyWorkers tells how their number was chosen from the slots, if the user did not give it.
+	WhyWorkers string `json:"why_workers,omitempty"`
 	// Snapshots has the version of each table that has a log, by its path.
 	Snapshots map[string]string `json:"snapshots,omitempty"`
 }

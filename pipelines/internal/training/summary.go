@@ -97,6 +97,12 @@ func describeTraining(run runfolder.Run, next learn.Round, method string) []stri
 	length, unit := run.Job.Length()
 	lines := []string{fmt.Sprintf("%s in %s, %s, %s, seed %d", console.Count(length, unit),
 		console.Count(next.Last, "round"), workers, method, t.Seed)}
+	switch {
+	case run.WhyWorkers != "":
+		lines = append(lines, run.WhyWorkers+" (train.workers changes that)")
+	case next.Workers < t.Workers && run.Requested.Train.Workers == 0:
+		lines = append(lines, fmt.Sprintf("training takes %d of the %d slots, since more would each have too few rows (train.workers changes that)", next.Workers, t.Workers))
+	}
 	kept := "weights"
 	switch {
 	case t.LearningRate == 0: // nothing is stepped, so there is no best state on the way

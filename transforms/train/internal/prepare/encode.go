@@ -25,7 +25,7 @@ func init() {
 	register.Emitter2[int64, part]()
 }
 
-// The two sets of examples. A block's key is 2 × its bucket + its set.
+// The two sets of examples. A bucket's key is 2 × its number + its set.
 const (
 	trainingSet = iota
 	validationSet
@@ -39,7 +39,7 @@ type encoded struct {
 	counts counts
 }
 
-// encodeFn turns an input into spill files, and emits their pieces by block.
+// encodeFn turns an input into spill files, and emits their pieces by bucket.
 type encodeFn struct {
 	Folder runfolder.Folder
 	Dry    bool
@@ -80,10 +80,9 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input, dry boo
 		lost:   countRejects(folder, run, encodePass, in), dry: dry,
 	}
 	defer e.log.abort()
-	// Sized by the profile alone, so that the blocks are the same whenever they are made.
-	trainingBlocks := blocks.Count(blocks.Bytes(e.spec.Rows, e.spec.RecordSize()), run.Job.Data.BlockMB)
-	e.sets[trainingSet] = blocks.NewSpiller(folder.BlocksDir(), trainingBlocks)
-	e.sets[validationSet] = blocks.NewSpiller(folder.BlocksDir(), 1+trainingBlocks/4)
+	for set := range e.sets {
+		e.sets[set] = shuffleOf(folder, run, start.Spec, set).NewSpiller()
+	}
 
 	err = read(ctx, folder, trace.Encode, in, func(b table.Batch) error {
 		if in.Validation {
@@ -108,6 +107,16 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input, dry boo
 	}
 	out.counts = e.counts
 	return out, e.log.commit()
+}
+
+// shuffleOf goes by the profile alone, so that the blocks are the same whenever they are made.
+func shuffleOf(folder runfolder.Folder, run runfolder.Run, spec *features.Spec, set int) blocks.Shuffle {
+	s := blocks.Shuffle{Dir: folder.BlocksDir(), FeatureBytes: spec.RecordSize(), Bytes: blocks.Bytes(spec.Rows, spec.RecordSize())}
+	s.Blocks = blocks.Count(s.Bytes, run.Job.Data.BlockMB)
+	if set == validationSet {
+		s.Blocks, s.Bytes = 1+s.Blocks/4, s.Bytes/4
+	}
+	return s
 }
 
 // countRejects begins an input's share of a pass's rejects.

@@ -27,14 +27,14 @@ func init() {
 	register.Emitter2[int64, packed]()
 }
 
-// packed is a block or, under countsKey, the counts of all inputs.
+// packed is a bucket's blocks or, under countsKey, the counts of all inputs.
 type packed struct {
 	Key    int64
-	Block  blocks.Block
+	Blocks blocks.Set
 	Counts counts
 }
 
-// packFn makes a block from its pieces.
+// packFn makes a bucket's blocks from its pieces.
 type packFn struct {
 	Folder runfolder.Folder
 	bundle bundle.Bundle[packed]
@@ -58,15 +58,19 @@ func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*part
 		if err != nil {
 			return packed{}, err
 		}
-		liveness.Step()
+		run, err := fn.Folder.ReadRun(ctx)
+		if err != nil {
+			return packed{}, err
+		}
+		defer liveness.Begin()()
 		tracer := fn.Folder.Tracer()
 		timer := tracer.StartTask(trace.Pack)
-		block, err := blocks.Pack(ctx, fn.Folder.BlocksDir(), pieces, start.Spec.RecordSize())
+		made, err := shuffleOf(fn.Folder, run, start.Spec, int(key%2)).Pack(ctx, pieces)
 		timer.Lap(trace.Write)
-		timer.Count(trace.Rows, block.Rows)
-		timer.Count(trace.BytesWritten, blocks.Bytes(block.Rows, start.Spec.RecordSize()))
+		timer.Count(trace.Rows, made.Rows())
+		timer.Count(trace.BytesWritten, blocks.Bytes(made.Rows(), start.Spec.RecordSize()))
 		tracer.Save(timer.Stop())
-		return packed{Key: key, Block: block}, err
+		return packed{Key: key, Blocks: made}, err
 	})
 }
 
@@ -107,7 +111,7 @@ func (fn *indexFn) ProcessElement(ctx context.Context, _ int64, made func(*packe
 
 	var sets [2]blocks.Set
 	for _, p := range all {
-		sets[p.Key%2] = append(sets[p.Key%2], p.Block)
+		sets[p.Key%2] = append(sets[p.Key%2], p.Blocks...)
 	}
 	index := runfolder.Index{Training: sets[trainingSet], Validation: sets[validationSet]}
 	run.Counts = runfolder.Counts{

@@ -2,14 +2,12 @@ package rounds
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gradbeam/gradbeam/internal/learn"
-	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 )
 
 func init() {
@@ -17,74 +15,99 @@ func init() {
 	register.Function2x2(keyByShard)
 }
 
-// groupSize bounds how many workers' updates to one shard lie in memory together.
-const groupSize = 16
+// A group is some of a round's workers, whose updates the combiner adds up.
+// There are two or more, so that no one machine has to take in all of a shard's updates.
+type group struct{ Number, Of, Size int }
 
-func groupOf(worker int) int { return worker / groupSize }
+func groupOf(worker, workers int) group {
+	const mostMembers = 32
+	groups := min(workers, max(2, (workers+mostMembers-1)/mostMembers))
+	firstOf := func(number int) int { return (number*workers + groups - 1) / groups }
+	number := worker * groups / workers
+	return group{number, groups, firstOf(number+1) - firstOf(number)}
+}
 
-// update is what a worker sends to one shard, or the sum over a group of workers.
+// update is what a worker sends to one shard, or the sum over some workers.
 type update struct {
 	Shard int
-	// Worker is the first worker that the update covers, and Groups how many groups there are.
-	Worker, Groups int
-	// Plan is set if the update covers worker 0.
+	Group group
+	// Workers counts those that it covers.
+	Workers int
+	// Plan is set if it covers the first worker of a group.
 	Plan    *plan
 	Content learn.Update
 	// Reports go with shard 0, in worker order.
 	Reports []report
 }
 
-func (u *update) Buffers() []*[]byte { return []*[]byte{&u.Content.Data} }
+func (u *update) Buffers() []*[]byte { return u.Content.Buffers() }
 
 // key is the same for the updates of one group to one shard.
-func (u update) key() int64 { return int64(u.Shard*u.Groups + groupOf(u.Worker)) }
+func (u *update) key() int64 { return int64(u.Shard*u.Group.Of + u.Group.Number) }
 
-// sumFn adds a group's updates. Float addition is not associative, so it holds
-// them until the end and then adds in worker order: merging is concatenation,
-// and a group's updates to one shard must fit in memory.
-type sumFn struct{ Folder runfolder.Folder }
-
-type heldUpdates struct{ Updates []update }
-
-func (h *heldUpdates) Buffers() (buffers []*[]byte) {
-	h.Updates = slices.Clone(h.Updates)
-	for i := range h.Updates {
-		buffers = append(buffers, h.Updates[i].Buffers()...)
-	}
-	return buffers
+// add takes v into u, which began empty.
+func (u *update) add(v update) {
+	u.Shard, u.Group, u.Workers, u.Plan = v.Shard, v.Group, u.Workers+v.Workers, cmp.Or(u.Plan, v.Plan)
+	u.Content.Add(v.Content)
+	u.Reports = append(u.Reports, v.Reports...)
+	slices.SortFunc(u.Reports, func(a, b report) int { return cmp.Compare(a.Worker, b.Worker) })
 }
 
-func (*sumFn) CreateAccumulator() heldUpdates { return heldUpdates{} }
+// complete reports whether u covers its whole group.
+func (u *update) complete() bool { return u.Workers == u.Group.Size }
 
-func (*sumFn) AddInput(held heldUpdates, u update) heldUpdates {
-	return heldUpdates{append(held.Updates, u)}
+// sumFn adds a group's updates as they arrive. The sums are of whole numbers, so
+// any order gives the same bits, and only the accumulator has to fit in memory.
+type sumFn struct{}
+
+func (*sumFn) CreateAccumulator() update { return update{} }
+
+func (*sumFn) AddInput(sum, u update) update {
+	sum.add(u)
+	return sum
 }
 
-func (*sumFn) MergeAccumulators(a, b heldUpdates) heldUpdates {
-	return heldUpdates{append(a.Updates, b.Updates...)}
+func (*sumFn) MergeAccumulators(a, b update) update {
+	if b.Workers > 0 {
+		a.add(b)
+	}
+	return a
 }
 
-func (fn *sumFn) ExtractOutput(ctx context.Context, held heldUpdates) (update, error) {
-	return sumInOrder(ctx, fn.Folder, held.Updates)
+func (*sumFn) ExtractOutput(sum update) update {
+	for i := range sum.Content.Sums {
+		sum.Content.Sums[i].Round()
+	}
+	return sum
 }
 
-func sumInOrder(ctx context.Context, folder runfolder.Folder, updates []update) (update, error) {
-	slices.SortFunc(updates, func(a, b update) int { return cmp.Compare(a.Worker, b.Worker) })
-	total := updates[0]
-	if len(updates) == 1 {
-		return total, nil
+// A lifted combiner adds up the updates of one bundle's workers before they leave the
+// process. Flink and Spark do not do that for a combiner written in Go.
+type lifted struct {
+	sumFn
+	sums map[int64]update
+}
+
+// add emits a group's sum as soon as it is complete.
+func (l *lifted) add(updates []update, emit func(int64, update)) {
+	if l.sums == nil {
+		l.sums = map[int64]update{}
 	}
-	s, err := loadSetup(ctx, folder)
-	if err != nil {
-		return total, err
+	for _, u := range updates {
+		sum := l.AddInput(l.sums[u.key()], u)
+		if l.sums[u.key()] = sum; sum.complete() {
+			delete(l.sums, u.key())
+			emit(u.key(), l.ExtractOutput(sum))
+		}
 	}
-	total.Reports = nil // a DoFn must leave its input as it came
-	contents := make([]learn.Update, len(updates))
-	for i, u := range updates {
-		contents[i], total.Reports = u.Content, append(total.Reports, u.Reports...)
+}
+
+// flush emits the sums whose other terms are in other bundles.
+func (l *lifted) flush(emit func(int64, update)) {
+	for key, sum := range l.sums {
+		emit(key, sum)
 	}
-	total.Content, err = s.trainer.Add(contents)
-	return total, err
+	l.sums = nil
 }
 
 func keyByShard(_ int64, sum update) (int64, update) { return int64(sum.Shard), sum }

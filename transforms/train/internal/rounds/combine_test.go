@@ -1,42 +1,59 @@
 package rounds
 
 import (
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/internal/learn"
-	"github.com/gradbeam/gradbeam/internal/learn/compress"
-	"github.com/gradbeam/gradbeam/internal/store/runfolder"
+	"github.com/gradbeam/gradbeam/transforms/internal/coder"
 )
 
-// adder is a trainer that only adds numbers, in the order given.
-type adder struct{ learn.Trainer }
-
-func (adder) Add(updates []learn.Update) (learn.Update, error) {
-	var sum float32
-	for _, u := range updates {
-		for _, value := range compress.Floats(u.Data) {
-			sum += value
+func TestGroupsShareOutTheWorkers(t *testing.T) {
+	for workers := 1; workers < 300; workers++ {
+		members := map[group]int{}
+		for worker := range workers {
+			members[groupOf(worker, workers)]++
+		}
+		for g, n := range members {
+			if n != g.Size || n > 32 || g.Of != len(members) || g.Of < min(workers, 2) {
+				t.Fatalf("of %d workers, %d are in %+v", workers, n, g)
+			}
 		}
 	}
-	return learn.Update{Data: compress.Bytes([]float32{sum})}, nil
 }
 
-func TestUpdatesAreAddedInWorkerOrder(t *testing.T) {
-	fn := sumFn{Folder: runfolder.Folder{Dir: t.TempDir()}}
-	s := &setup{folder: fn.Folder, trainer: adder{}}
-	setups.recent = append(setups.recent, s)
-	defer s.forget()
-	// In float32, (1e8 + 1) - 1e8 is 0, and in another order 1.
-	values := [][]float32{{1e8}, nil, {1}, {-1e8}}
-	for _, arrival := range [][]int{{0, 1, 2, 3}, {3, 0, 1, 2}, {1, 0, 3, 2}} {
-		var held [2]heldUpdates
-		for i, worker := range arrival {
-			held[i%2] = fn.AddInput(held[i%2], update{Worker: worker, Content: learn.Update{Data: compress.Bytes(values[worker])}})
+// Workers fall into bundles at random, and each bundle's sums travel to the combiner.
+func TestAnyBundlesGiveTheSameSum(t *testing.T) {
+	// In float32, (1e5 + 0.001) - 1e5 is 0.
+	values := []float32{1e5, 0.001, -1e5, 0.25}
+	want := []float32{0.251}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 50 {
+		var fn sumFn
+		var total update
+		emit := func(_ int64, u update) {
+			message, _ := coder.Marshal(u)
+			arrived, err := coder.Unmarshal[update](message)
+			if err != nil {
+				t.Fatal(err)
+			}
+			total = fn.MergeAccumulators(fn.AddInput(fn.CreateAccumulator(), arrived), total)
 		}
-		total, err := fn.ExtractOutput(t.Context(), fn.MergeAccumulators(held[1], held[0]))
-		if sum := compress.Floats(total.Content.Data); err != nil || !slices.Equal(sum, []float32{0}) {
-			t.Errorf("arrival %v gives %v, %v", arrival, sum, err)
+		bundles := make([]lifted, 1+r.IntN(4))
+		for _, worker := range r.Perm(len(values)) {
+			content := learn.Task{Worker: worker}.Part([]byte{byte(worker)})
+			content.Sums = []learn.Sum{learn.NewSum(nil, values[worker:][:1], learn.Float32)}
+			bundles[r.IntN(len(bundles))].add([]update{{Group: groupOf(worker, 8), Workers: 1, Content: content}}, emit)
+		}
+		for i := range bundles {
+			bundles[i].flush(emit)
+		}
+		total = fn.ExtractOutput(total)
+		inOrder := []learn.Part{{Data: []byte{0}}, {Worker: 1, Data: []byte{1}}, {Worker: 2, Data: []byte{2}}, {Worker: 3, Data: []byte{3}}}
+		if got := total.Content.Sums[0].Values(); !slices.Equal(got, want) || !reflect.DeepEqual(total.Content.Parts, inOrder) {
+			t.Fatalf("got %v and %v", got, total.Content.Parts)
 		}
 	}
 }

@@ -20,25 +20,32 @@ func Work(ctx context.Context, folder runfolder.Folder, peers job.Peers, worker 
 	if err != nil {
 		return nil, err
 	}
-	return coder.Marshal(heldUpdates{updates})
+	return coder.Marshal(updates)
 }
 
 // Combine writes the shards that follow from what the workers gave.
 func Combine(ctx context.Context, folder runfolder.Folder, outputs [][]byte) (files []runfolder.ShardFile, err error) {
 	byShard := map[int][]update{}
 	for _, output := range outputs {
-		held, err := coder.Unmarshal[heldUpdates](output)
+		held, err := coder.Unmarshal[[]update](output)
 		if err != nil {
 			return nil, err
 		}
-		for _, u := range held.Updates {
+		for _, u := range held {
 			byShard[u.Shard] = append(byShard[u.Shard], u)
 		}
 	}
 	files = make([]runfolder.ShardFile, len(byShard))
 	for i := 0; err == nil && i < len(files); i++ {
 		var r result
-		r, err = newShardFn(folder).apply(ctx, byShard[i])
+		var total update
+		var held parameters
+		for _, u := range byShard[i] {
+			total.add(u)
+		}
+		if held, err = newShardFn(folder).load(ctx, total); err == nil {
+			r, err = newShardFn(folder).apply(ctx, held, total)
+		}
 		files[i] = r.File
 	}
 	return files, err

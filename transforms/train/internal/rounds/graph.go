@@ -5,10 +5,10 @@
 // The first step commits the round before and plans its own. Workers start from
 // the plan's checkpoint, and emit an update for each shard. A combiner adds the
 // updates, and each shard applies the sum and writes its part of the next
-// checkpoint. The plan rides with worker 0's updates and the workers' reports with
+// checkpoint. The plan rides with each group's updates and the workers' reports with
 // shard 0's, so a slot with nothing left to do only passes one message on.
 //
-// What the state is, what a worker computes and how updates add up is the
+// What the state is, what a worker computes and what a sum does to a shard is the
 // business of a [learn.Trainer].
 //
 // The graph is one chain on purpose: Flink and Spark walk every path through
@@ -18,7 +18,7 @@
 // connects the workers of a round in which they talk directly.
 //
 // Checkpoints are the truth and all else is a function of them, so any DoFn may
-// run twice. Sums are taken in worker order, which makes the result the same
+// run twice. Sums are of whole numbers, which makes the result the same
 // bits on every runner.
 package rounds
 
@@ -50,13 +50,13 @@ func Train(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, slots 
 func round(s beam.Scope, folder runfolder.Folder, peers job.Peers, results beam.PCollection) beam.PCollection {
 	tasks := beam.ParDo(s, &planFn{Folder: folder}, beam.GroupByKey(s, results))
 	updates := beam.ParDo(s, &workerFn{Folder: folder, Peers: peers}, beam.Reshuffle(s, tasks))
-	sums := beam.ParDo(s, keyByShard, beam.CombinePerKey(s, &sumFn{Folder: folder}, updates))
+	sums := beam.ParDo(s, keyByShard, beam.CombinePerKey(s, &sumFn{}, updates))
 	return beam.ParDo(s, newShardFn(folder), sums)
 }
 
 func init() {
 	coder.Register[task]()
 	coder.Register[update]()
-	coder.Register[heldUpdates]()
+	coder.Register[parameters]()
 	coder.Register[result]()
 }

@@ -34,7 +34,7 @@ func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []up
 	board := w.setup.folder.Board(w.plan.From.Round + 1)
 	switch verdict, _ := errors.AsType[mesh.Verdict](err); {
 	case err == nil:
-		kept, err := coder.Marshal(heldUpdates{updates})
+		kept, err := coder.Marshal(updates)
 		if err != nil {
 			return nil, err
 		}
@@ -44,8 +44,7 @@ func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []up
 		if err != nil {
 			return nil, err
 		}
-		held, err := coder.Unmarshal[heldUpdates](kept)
-		return held.Updates, err
+		return coder.Unmarshal[[]update](kept)
 	case verdict.Outcome == mesh.Fallback && peers.Fallback == job.FallbackFail:
 		return nil, fmt.Errorf("%s: %w.\nCheck the slots, the firewall and platform.peers, or allow platform.peers.fallback: rounds", w.cannotMeet(), err)
 	case verdict.Outcome == mesh.Fallback:

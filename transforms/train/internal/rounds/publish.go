@@ -58,6 +58,9 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 	if err := storage.WriteFile(ctx, s.folder.ModelPath(), file); err != nil {
 		return err
 	}
+	if err := s.folder.Trim(ctx, last); err != nil {
+		return err
+	}
 	run := s.run.Record
 	run.State = runfolder.Finished
 	run.Outcome = runfolder.Outcome{

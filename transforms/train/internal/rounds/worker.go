@@ -30,6 +30,7 @@ type task struct {
 
 // report is what a worker tells the next plan.
 type report struct {
+	Worker   int
 	Measured learn.Report
 	// Fallback is set if it was to step with the others, and could not.
 	Fallback bool
@@ -42,16 +43,21 @@ type workerFn struct {
 	Folder runfolder.Folder
 	Peers  job.Peers
 	bundle bundle.Bundle[[]update]
+	sums   lifted
 }
 
-func (fn *workerFn) ProcessElement(ctx context.Context, t task, _ func(int64, update)) {
+// StartBundle forgets what a bundle that failed had added up.
+func (fn *workerFn) StartBundle(func(int64, update)) { fn.sums = lifted{} }
+
+func (fn *workerFn) ProcessElement(ctx context.Context, t task, emit func(int64, update)) {
 	fn.bundle.Together = t.Plan.together()
 	fn.bundle.Go(ctx, func(ctx context.Context) ([]update, error) { return fn.work(ctx, t) })
+	fn.bundle.Drain(func(updates []update) { fn.sums.add(updates, emit) })
 }
 
 func (fn *workerFn) work(ctx context.Context, t task) (updates []update, err error) {
 	if t.Plan.idle() {
-		return []update{{Groups: 1, Plan: &t.Plan}}, nil
+		return []update{{Group: groupOf(0, 1), Workers: 1, Plan: &t.Plan}}, nil
 	}
 	defer liveness.Begin()()
 	timer := fn.Folder.Tracer().Start(trace.Train, t.Plan.From.Round+1, t.Worker)
@@ -73,11 +79,11 @@ func (fn *workerFn) work(ctx context.Context, t task) (updates []update, err err
 }
 
 func (fn *workerFn) FinishBundle(emit func(int64, update)) error {
-	return fn.bundle.Finish(func(updates []update) {
-		for _, u := range updates {
-			emit(u.key(), u)
-		}
-	})
+	err := fn.bundle.Finish(func(updates []update) { fn.sums.add(updates, emit) })
+	if err == nil {
+		fn.sums.flush(emit)
+	}
+	return err
 }
 
 type worker struct {
@@ -100,17 +106,18 @@ func (w worker) run(ctx context.Context, peers *mesh.Mesh) ([]update, error) {
 		return nil, err
 	}
 	updates := make([]update, w.plan.shardsUsed())
+	own := groupOf(w.number, w.plan.Round.Workers)
 	for i := range updates {
-		updates[i] = update{Shard: i, Worker: w.number, Groups: groupOf(w.plan.Round.Workers-1) + 1}
-		if w.number == 0 {
+		updates[i] = update{Shard: i, Group: own, Workers: 1}
+		if w.number == 0 || groupOf(w.number-1, w.plan.Round.Workers) != own {
 			updates[i].Plan = &w.plan
 		}
 	}
 	for i, u := range learned {
 		updates[i].Content = u
-		w.timer.Count(trace.BytesSent, int64(len(u.Data)))
+		w.timer.Count(trace.BytesSent, u.Bytes())
 	}
-	updates[0].Reports = []report{{Measured: measured, Fallback: w.plan.together() && peers == nil}}
+	updates[0].Reports = []report{{Worker: w.number, Measured: measured, Fallback: w.plan.together() && peers == nil}}
 	w.timer.Count(trace.Rows, measured.Examples)
 	w.timer.Count(trace.BytesRead, blocks.Bytes(measured.Examples, w.setup.run.Start.Spec().RecordSize()))
 	return updates, nil

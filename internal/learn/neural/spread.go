@@ -1,0 +1,48 @@
+package neural
+
+import (
+	"fmt"
+
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn"
+	"github.com/gradbeam/gradbeam/internal/model"
+	"github.com/gradbeam/gradbeam/internal/model/network"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+const (
+	// leastWorkerFLOPs is about half a minute of one core. Less would be lost in the cost of the rounds.
+	leastWorkerFLOPs = 2e12
+	// leastWorkerSteps is what each worker has to take for their model to be as good as a lone worker's.
+	leastWorkerSteps = 1000
+	// mostSharedRows is the most numbers in embeddings that each worker holds a copy of.
+	mostSharedRows = 1 << 25
+)
+
+// Spread implements [learn.Spreader].
+func (Learner) Spread(asked, alone job.Job, start model.Scorer, slots int) (s learn.Spread) {
+	examples := float64(alone.Train.Epochs) * float64(start.Spec().Rows)
+	byWork := int(examples * learn.TrainingFLOPs(start.FLOPs()) / leastWorkerFLOPs)
+	bySteps := int(examples / float64(alone.Train.BatchSize) / leastWorkerSteps)
+	s.Workers = max(min(slots, byWork, bySteps, job.MaxPeers), 1)
+	switch {
+	case s.Workers == slots:
+		s.Reason = "there is work enough for all"
+	case s.Workers == 1 && asked.Train.Sync != "":
+		s.Workers, s.Reason = 2, fmt.Sprintf("the job is small, and sync: %s is for two or more", asked.Train.Sync)
+	case byWork <= bySteps:
+		s.Reason = "more would spend longer waiting for each other than they save"
+	default:
+		s.Reason = "more would each take too few steps to learn as well"
+	}
+	rows := 0
+	for _, p := range start.(*network.Scorer).Network().Params() {
+		if p.Kind == nn.Rows {
+			rows += p.Size()
+		}
+	}
+	if s.Workers > 1 && rows > mostSharedRows && alone.Model.From == "" && asked.Train.Sync == "" && asked.Train.Outer == (job.Outer{}) {
+		s.Sync, s.Reason = job.SyncServer, s.Reason+"; the embeddings are large, so each holds a slice of them"
+	}
+	return s
+}
