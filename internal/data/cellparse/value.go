@@ -147,6 +147,7 @@ func narrowed(text string) (plain string, changed bool) {
 type Reader struct {
 	words     []string
 	sentinels []float64
+	cuts      []Cuts // of a vector's elements
 }
 
 // NewReader returns a reader for which missing lists the missing words. One

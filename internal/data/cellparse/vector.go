@@ -84,15 +84,15 @@ func (r *Reader) Vector(buffer []float32, column arrow.Array, row int) (vector [
 	return vector, true, err
 }
 
-func (r *Reader) element(v Value) (x float32, ok bool) {
+func (r *Reader) element(v Value, place int) (x float32, ok bool) {
 	switch v = r.Read(v); {
 	case v.IsNumber():
-		return Narrow(v.Number), true
+		return r.cutsAt(place).Narrow(v.Number), true
 	case v.Kind == Missing || v.Text == "null" || v.Text == "None":
 		return float32(math.NaN()), true
 	}
 	truth, ok := Boolean(v.Text)
-	return float32(truth), ok
+	return r.cutsAt(place).Narrow(truth), ok
 }
 
 func (r *Reader) appendList(dst []float32, list array.ListLike, row int) ([]float32, error) {
@@ -101,11 +101,11 @@ func (r *Reader) appendList(dst []float32, list array.ListLike, row int) ([]floa
 		return dst, ErrLongVector
 	}
 	values := list.ListValues()
-	if floats, ok := values.(*array.Float32); ok && floats.NullN() == 0 && len(r.sentinels) == 0 {
+	if floats, ok := values.(*array.Float32); ok && floats.NullN() == 0 && len(r.sentinels) == 0 && r.cuts == nil {
 		return append(dst, floats.Float32Values()[start:end]...), nil
 	}
 	for i := start; i < end; i++ {
-		x, _ := r.element(At(values, int(i)))
+		x, _ := r.element(At(values, int(i)), len(dst))
 		dst = append(dst, x)
 	}
 	return dst, nil
@@ -135,7 +135,7 @@ func (r *Reader) appendSpark(dst []float32, vectors *array.Struct, row int) ([]f
 		if index.Kind != Integer || index.Number < 0 || index.Number >= float64(len(dst)) {
 			return dst, ErrNotVector
 		}
-		dst[int(index.Number)], _ = r.element(At(values.ListValues(), int(first+i)))
+		dst[int(index.Number)], _ = r.element(At(values.ListValues(), int(first+i)), int(index.Number))
 	}
 	if open {
 		return dst, ErrOpenVector
@@ -158,7 +158,7 @@ func (r *Reader) appendText(dst []float32, text string) ([]float32, error) {
 		if i := strings.IndexAny(text, separators); i >= 0 {
 			item, rest = text[:i], text[i+1:]
 		}
-		x, ok := r.element(textValue(item))
+		x, ok := r.element(textValue(item), len(dst))
 		if !ok {
 			return dst, ErrNotVector
 		}

@@ -91,18 +91,14 @@ func (c *Column) number(v cellparse.Value, likelyDecimal bool) (x float32, ok bo
 	if c.Duration {
 		v, _ = cellparse.AsDuration(v)
 	}
-	if v.IsNumber() && c.Cuts != nil {
-		below, _ := slices.BinarySearch(c.Cuts, c.Spelling.number(v, likelyDecimal))
-		return float32(below), true
-	}
 	if v.IsNumber() {
-		return cellparse.Narrow(c.Spelling.number(v, likelyDecimal)), true
+		return c.Cuts.Narrow(c.Spelling.number(v, likelyDecimal)), true
 	}
 	if c.Type != TypeBoolean && !c.Truths {
 		return 0, false
 	}
 	truth, ok := cellparse.Boolean(v.Text)
-	return float32(truth), ok
+	return c.Cuts.Narrow(truth), ok
 }
 
 func (e *encoder) encodeNumbers(s slot, column arrow.Array) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/pixels"
 )
 
@@ -92,8 +93,9 @@ type Column struct {
 	Placeholders []float32 `json:"placeholders,omitempty"`
 	Duration     bool      `json:"duration,omitempty"` // a number counts seconds
 
-	// Cuts are rising thresholds that a float32 is too coarse for. A number becomes the count of those below it.
-	Cuts []float64 `json:"cuts,omitempty"`
+	// Cuts narrow a number, and ElementCuts each of a vector's, for another program's trees.
+	Cuts        cellparse.Cuts   `json:"cuts,omitempty"`
+	ElementCuts []cellparse.Cuts `json:"element_cuts,omitempty"`
 
 	Vocabulary []string `json:"vocabulary,omitempty"`
 	Names      []string `json:"names,omitempty"`    // as in Label

@@ -148,10 +148,11 @@ func (d *decider) decideVector(c *columnProfile) (Column, error) {
 func (e *encoder) encodeVectors(s slot, column arrow.Array) {
 	var vector []float32
 	var unparsed int64
+	reader := e.reader.WithCuts(s.ElementCuts)
 	for row := range e.rows {
 		var present bool
 		var err error
-		vector, present, err = e.reader.Vector(vector, column, row)
+		vector, present, err = reader.Vector(vector, column, row)
 		if s.Open && errors.Is(err, cellparse.ErrOpenVector) {
 			// Elements past the end were all 0 in training.
 			vector, err = append(vector, make([]float32, max(len(s.Numbers)-len(vector), 0))...)[:len(s.Numbers)], nil

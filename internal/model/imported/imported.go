@@ -33,8 +33,9 @@ type format struct {
 
 // boosterFormat gives nil for a file that is neither XGBoost's nor LightGBM's.
 func boosterFormat(data []byte) *format {
-	switch start := bytes.TrimLeft(data[:min(len(data), 64)], " \t\r\n"); {
-	case bytes.HasPrefix(start, []byte("tree\n")), bytes.HasPrefix(start, []byte("tree\r\n")):
+	start := bytes.TrimLeft(data[:min(len(data), 64)], " \t\r\n")
+	switch line, _, _ := bytes.Cut(start, []byte("\n")); {
+	case string(bytes.TrimSpace(line)) == "tree":
 		return &format{"LightGBM's text", readLightGBM}
 	case bytes.HasPrefix(start, []byte("{")):
 		return &format{"XGBoost's JSON or UBJSON", readXGBoost}

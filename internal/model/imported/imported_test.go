@@ -114,6 +114,29 @@ func TestCellsMeanWhatTheyDidInTraining(t *testing.T) {
 	}
 }
 
+func TestAModelWithNoNamesComparesFineNumbersExactly(t *testing.T) {
+	// The second tree adds nothing, but shows how near the thresholds lie.
+	const near = "\nTree=1\nnum_leaves=2\nsplit_feature=0\nleft_child=-1\nright_child=-2\nleaf_value=0 0\ndecision_type=2\nthreshold=-40.7128"
+	for threshold, cells := range map[string][]string{
+		"20240104.5":          {"20240104", "20240105", "0", "1e9"},
+		"-40.71277515" + near: {"-40.7127752", "-40.7127751", "-41", "0"},
+	} {
+		model := strings.Replace(stump("decision_type=2\nthreshold="+threshold, "[]"), "0\nfeature_names=x", "1\nfeature_names=Column_0 Column_1", 1)
+		for _, csv := range []string{"a,b\n" + strings.Join(cells, ",7\n") + ",7", "v\n[" + strings.Join(cells, " 7]\n[") + " 7]"} {
+			if got := answerOf(t, model, csv).Values; !slices.Equal(got, []float64{1, 2, 1, 2}) {
+				t.Errorf("%q: got %v", csv, got)
+			}
+		}
+	}
+}
+
+func TestSpacesAtTheEndsOfLightGBMsLinesMeanNothing(t *testing.T) {
+	model := strings.ReplaceAll(stump("decision_type=2\nthreshold=0.5", "[]"), "\n", " \t\r\n")
+	if got := answerOf(t, model, "x\n0\n1").Values; !slices.Equal(got, []float64{1, 2}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestASoftmaxOverTwoClassesAndAnInfiniteConditionAreRead(t *testing.T) {
 	tree := func(condition, leaves string) string {
 		return `{"left_children":[1,-1,-1],"right_children":[2,-1,-1],"split_indices":[0,0,0],"sum_hessian":[2,1,1],` +

@@ -36,9 +36,7 @@ func readLightGBM(data []byte) (*Model, error) {
 	if err = cmp.Or(err, file.readColumns(&b)); err != nil {
 		return nil, err
 	}
-	if !b.unnamed { // or the columns may come as one vector of float32s
-		file.cutLargeNumbers(b.columns)
-	}
+	file.cutFineNumbers(b.columns)
 	outputs := len(b.ensemble.Base)
 	if _, forest := file.header["average_output"]; forest {
 		scale *= float64(outputs) / float64(len(file.trees))
@@ -62,7 +60,7 @@ func cutLightGBM(text string) (f lightGBMFile, err error) {
 	f.header = section{}
 	current := f.header
 	for line := range strings.Lines(body) {
-		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		if key == "Tree" {
 			current = section{}
 			f.trees = append(f.trees, current)
@@ -71,7 +69,7 @@ func cutLightGBM(text string) (f lightGBMFile, err error) {
 	}
 	for line := range strings.Lines(rest) {
 		if value, ok := strings.CutPrefix(line, "[categorical_feature:"); ok {
-			f.categorical = strings.Trim(value, " ]\r\n")
+			f.categorical = strings.Trim(value, " \t]\r\n")
 		} else if value, ok := strings.CutPrefix(line, "pandas_categorical:"); ok {
 			f.pandas = value
 		}
@@ -167,10 +165,9 @@ const (
 	missingNaN  = 8
 )
 
-// cutLargeNumbers gives Cuts to the columns, such as dates like 20240131, whose whole numbers
+// cutFineNumbers gives Cuts to the columns, such as latitudes or dates like 20240131, whose numbers
 // LightGBM tells apart and a float32 does not. It leaves a damaged tree to be refused later.
-func (f *lightGBMFile) cutLargeNumbers(columns []features.Column) {
-	const large, endless = 1 << 23, 1e300
+func (f *lightGBMFile) cutFineNumbers(columns []features.Column) {
 	cuts := make([][]float64, len(columns))
 	for _, s := range f.trees {
 		inputs, thresholds, kinds := strings.Fields(s["split_feature"]), strings.Fields(s["threshold"]), strings.Fields(s["decision_type"])
@@ -185,11 +182,22 @@ func (f *lightGBMFile) cutLargeNumbers(columns []features.Column) {
 		}
 	}
 	for i, own := range cuts {
-		if slices.ContainsFunc(own, func(t float64) bool { return math.Abs(t) >= large && math.Abs(t) < endless }) {
-			slices.Sort(own)
-			columns[i].Cuts = slices.Compact(own)
+		slices.Sort(own)
+		if own = slices.Compact(own); areFine(own) {
+			columns[i].Cuts = own
 		}
 	}
+}
+
+// areFine reports whether rising thresholds are so large, or so near each other, that many cells would round across one.
+func areFine(thresholds []float64) bool {
+	const large, endless, near = 1 << 23, 1e300, 1e-3
+	for i, t := range thresholds {
+		if size := math.Abs(t); size < endless && (size >= large || i > 0 && t-thresholds[i-1] < near*size) {
+			return true
+		}
+	}
+	return false
 }
 
 // tree reads one. A split is numbered from 0, and leaf i is ^i.
@@ -241,8 +249,7 @@ func (s section) tree(output int, b *booster) (trees.Tree, error) {
 		}
 		n.test.Threshold, n.test.MissingLeft = narrowThreshold(thresholds[id]), kind&defaultLeft != 0
 		if input := int64(n.test.Input); !outside(input, b.columns) && b.columns[input].Cuts != nil {
-			rank, _ := slices.BinarySearch(b.columns[input].Cuts, thresholds[id])
-			n.test.Threshold = float32(rank)
+			n.test.Threshold = b.columns[input].Cuts.Narrow(thresholds[id])
 		}
 		switch kind & missingKind {
 		case missingZero:

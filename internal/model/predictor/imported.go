@@ -96,6 +96,10 @@ func (p *Predictor) specFor(schema *arrow.Schema, o Options) (*features.Spec, er
 		columns = []features.Column{{Name: names[0], Type: features.TypeVector, Open: true}}
 		for _, c := range own {
 			columns[0].Numbers = append(columns[0].Numbers, c.Numbers...)
+			columns[0].ElementCuts = append(columns[0].ElementCuts, c.Cuts)
+		}
+		if !slices.ContainsFunc(own, func(c features.Column) bool { return c.Cuts != nil }) {
+			columns[0].ElementCuts = nil // lists of float32 are then copied as they are
 		}
 	case len(names) != len(own):
 		return nil, fmt.Errorf("the model takes %d columns by position, and is given %d (%.200s): name them in order with `Inputs`",
