@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gradbeam/gradbeam/pipelines/internal/predicting"
 	"github.com/gradbeam/gradbeam/transforms/eval"
 )
 
@@ -19,34 +20,53 @@ type ModelReport struct {
 	eval.Report
 }
 
-// Compare is [Evaluate] for each of several models, in place of p.Model. It
-// fails if they do not use or weigh the rows alike, since their figures would not compare.
+// Compare is [Evaluate] for each of several models, in place of p.Model. It fails if they
+// do not use, label or weigh the rows alike, since their figures would not compare.
 func Compare(ctx context.Context, p EvaluateParams, models []string) (c Comparison, err error) {
-	for _, p.Model = range models {
-		report, err := Evaluate(ctx, p)
-		if err != nil {
+	var first contestant
+	for i, model := range models {
+		p.Model = model
+		next := contestant{model: model}
+		if next.Measured, err = p.measure(ctx); err != nil {
 			return c, err
 		}
-		c.Models = append(c.Models, ModelReport{p.Model, report})
-		if err := checkComparable(c.Models[0], c.Models[len(c.Models)-1]); err != nil {
+		if i == 0 {
+			first = next
+		}
+		c.Models = append(c.Models, ModelReport{model, next.Report})
+		if err := checkComparable(first, next); err != nil {
 			return c, err
 		}
 	}
 	return c, nil
 }
 
-func checkComparable(a, b ModelReport) error {
+type contestant struct {
+	model string
+	predicting.Measured
+}
+
+func checkComparable(a, b contestant) error {
+	differ := func(x, y string) bool {
+		return x != "" && y != "" && !strings.EqualFold(strings.TrimSpace(x), strings.TrimSpace(y))
+	}
 	switch {
+	case differ(a.Label, b.Label):
+		return fmt.Errorf("%s has its labels in %q and %s in %q, so their figures would not compare: name one column for both with `data.label`",
+			a.model, a.Label, b.model, b.Label)
+	case differ(a.Weight, b.Weight):
+		return fmt.Errorf("%s weighs the rows by %q and %s by %q, so their figures would not compare: use data without those columns",
+			a.model, a.Weight, b.model, b.Weight)
 	case a.Rows != b.Rows:
 		fewer := a
 		if b.Rows < a.Rows {
 			fewer = b
 		}
 		return fmt.Errorf("%s can use %d rows and %s can use %d, so their figures would not compare: mend or remove the others\nsuch as: %s",
-			a.Model, a.Rows, b.Model, b.Rows, strings.Join(fewer.FirstRejects, "\n"))
+			a.model, a.Rows, b.model, b.Rows, strings.Join(fewer.FirstRejects, "\n"))
 	case a.Weighted != b.Weighted:
 		return fmt.Errorf("only one of %s and %s weighs the rows, so their figures would not compare: use data without the column of weights",
-			a.Model, b.Model)
+			a.model, b.model)
 	}
 	return nil
 }

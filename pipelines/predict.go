@@ -124,6 +124,11 @@ type EvaluateParams struct {
 
 // Evaluate measures a model on labelled data. It leaves printing the report to the caller.
 func Evaluate(ctx context.Context, p EvaluateParams) (eval.Report, error) {
+	measured, err := p.measure(ctx)
+	return measured.Report, err
+}
+
+func (p EvaluateParams) measure(ctx context.Context) (predicting.Measured, error) {
 	asked := predicting.Evaluation{Inputs: p.Inputs, Date: p.Date, By: p.By, Threshold: p.Threshold}
 	return predicting.Evaluate(ctx, p.Job.settings, p.Model, asked, console.Console(p.Console))
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/io/table"
+
 	"github.com/gradbeam/gradbeam/transforms/eval"
 )
 
@@ -38,11 +40,26 @@ func TestEvaluateComparesModelsAndTreesAreReported(t *testing.T) {
 	d.fails(1, "predict --model run --data test.csv --output embedding --out e.csv", "--model mlp")
 }
 
-func TestWeightedAndPlainFiguresAreNotCompared(t *testing.T) {
+func TestFiguresOfOtherLabelsOrWeightsAreNotCompared(t *testing.T) {
 	d := newDesk(t)
-	d.write("rows.csv", "calls,months,plan,churned,w\n"+strings.Repeat("3,0,basic,yes,1\n0,4,pro,no,5\n", 20))
-	d.ok("train --data rows.csv --label churned --weight w --trees 2 --out run")
+	d.write("rows.csv", "calls,months,plan,churned,w,left,v\n"+strings.Repeat("3,0,basic,yes,1,no,2\n0,4,pro,no,5,yes,1\n", 20))
+	d.ok("train --data rows.csv --label churned --weight w --ignore left,v --trees 2 --out run")
 	d.fails(1, "evaluate --model model.onnx --model run --data rows.csv", "only one of model.onnx and run weighs the rows")
+	d.ok("train --data rows.csv --label left --weight v --ignore churned,w --trees 2 --out other")
+	const both = "evaluate --model run --model other --data rows.csv"
+	d.fails(1, both, `run has its labels in "churned" and other in "left"`, "--label")
+	d.fails(1, both+" --label left", `run weighs the rows by "w" and other by "v"`)
+}
+
+func TestWhereReadsCellsAsTheModelDoes(t *testing.T) {
+	d := newDesk(t)
+	d.write("rows.csv", "id,x,y\n"+strings.Repeat("1,1.234,a\n2,-999,b\n3,7,b\n", 10))
+	d.ok("train --data rows.csv --label y --ignore id --set data.decimal=, --set data.missing=-999 --trees 2 --out run")
+	d.write("new.csv", "id,x\n1,1.234\n2,-999\n3,7\n")
+	for flags, want := range map[string]string{"x>1000": "[1]", "x<10": "[3]", "x<10 --set data.decimal=.": "[1 3]"} {
+		d.ok("predict --model run --data new.csv --out scores.csv --where " + flags)
+		d.equal(d.cells(table.Source{Path: "scores.csv"}, "id"), want)
+	}
 }
 
 func TestPredictExplains(t *testing.T) {

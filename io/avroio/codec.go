@@ -36,7 +36,13 @@ func newCodec(name string) codec {
 	case "snappy":
 		return decodeSnappy
 	case "deflate":
-		return func(stored []byte) ([]byte, error) { return drain(flate.NewReader(bytes.NewReader(stored))) }
+		r := flate.NewReader(nil) // one for all blocks, since some writers make a block of each row
+		return func(stored []byte) ([]byte, error) {
+			if err := r.(flate.Resetter).Reset(bytes.NewReader(stored), nil); err != nil {
+				return nil, err
+			}
+			return drain(r)
+		}
 	case "bzip2":
 		return func(stored []byte) ([]byte, error) { return drain(bzip2.NewReader(bytes.NewReader(stored))) }
 	case "zstandard":

@@ -81,6 +81,8 @@ func TestWhereReadsCellsAsFeaturesDo(t *testing.T) {
 		{thousands, "x > 900", "", nil, `2 ! column "x": "1.234" may be a fraction or a number in the thousands: set data.decimal to . or ,`},
 		{thousands + "3;0.5\n", "x < 2", "", nil, "1 3"},
 		{thousands + "3;1.000,5\n4;3,5\n", "x > 1000", "", nil, "1 3"},
+		{"id|x\n1|1.234\n" + strings.Repeat("2|7\n", 30_000) + "3|3,5\n", "x > 1000", "", nil, "1"},
+		{"id|x\n1|3,5\n" + strings.Repeat("2|7\n", 30_000) + "3|1.234\n", "x > 1000", "", nil, "3"},
 		{"id;x\n1;1,234\n2;5\n", "x > 1000", ".", nil, "1"},
 		{"id;x\n1;1,234\n2;5\n", "x < 2", "", nil, "1"},
 		{"id|x\n1|1,234\n2|1,234.5\n3|7\n", "x >= 1234", "", nil, "1 2"},
@@ -91,7 +93,7 @@ func TestWhereReadsCellsAsFeaturesDo(t *testing.T) {
 	} {
 		got := idsOf(t, table.Source{Path: File(t, c.data), Where: c.where, Decimal: c.decimal, Missing: c.missing})
 		if got != c.want {
-			t.Errorf("%+v: got %s", c, got)
+			t.Errorf("%.60q where %s: got %.60s, want %s", c.data, c.where, got, c.want)
 		}
 	}
 	// The bounds of a typed file count no such nulls.

@@ -26,8 +26,10 @@ type scan struct {
 	snapshot snapshot
 	table    *lake.Table
 
-	// Deletes are by the data file that they name, or else by their partition, which is "" for all.
+	// Deletes of positions are by the data file that they name, or else by their partition.
 	byFile, byPartition map[string][]deleteFile
+	// equalities are by their partition, which is "" for all.
+	equalities map[string][]lake.Dated
 }
 
 type deleteFile struct {
@@ -43,9 +45,13 @@ func (s *scan) replay(ctx context.Context, visit func(lake.File) error) error {
 		return err
 	}
 	s.byFile, s.byPartition = map[string][]deleteFile{}, map[string][]deleteFile{}
+	s.equalities = map[string][]lake.Dated{}
 	deletes := slices.DeleteFunc(slices.Clone(manifests), func(m manifest) bool { return !m.hasDeletes })
 	if err := s.eachEntry(ctx, deletes, s.addDelete); err != nil {
 		return err
+	}
+	for partition, deletes := range s.equalities {
+		s.table.SetEqualities(partition, deletes)
 	}
 	slices.SortFunc(s.table.Keys, func(a, b lake.Column) int { return a.ID - b.ID })
 	data := slices.DeleteFunc(manifests, func(m manifest) bool { return m.hasDeletes })
@@ -81,7 +87,8 @@ func (s *scan) addDelete(e entry) error {
 		if !slices.ContainsFunc(e.spec, func(f partitionField) bool { return f.Transform != "void" }) {
 			partition = ""
 		}
-		target = ""
+		s.equalities[partition] = append(s.equalities[partition], lake.Dated{Delete: d.Delete, Sequence: d.sequence})
+		return nil
 	case content != positionContent:
 		return fmt.Errorf("%s has the content type %d, which gradbeam does not know", e.path, content)
 	case d.Format == "puffin":
@@ -127,7 +134,7 @@ func (e entry) format() string { return strings.ToLower(e.Field("file_format").T
 func (s *scan) describe(e entry) lake.File {
 	file := lake.File{Path: e.path, Size: e.Field("file_size_in_bytes").Int(), Bounds: e.bounds, Outdated: e.specID != s.SpecID}
 	file.Reading = lake.Reading{Format: e.format(), Partition: e.partition(), Values: map[string]*string{}}
-	file.Deletes = s.deletesOf(e, file.Partition)
+	file.Deletes, file.Equalities = s.positionsOf(e, file.Partition), s.table.EqualitiesAfter(e.sequence, file.Partition, "")
 	var folder string
 	for i, f := range e.spec {
 		at := slices.IndexFunc(s.table.Columns, func(c lake.Column) bool { return c.ID == f.SourceID })
@@ -147,19 +154,19 @@ func (s *scan) describe(e entry) lake.File {
 	return file
 }
 
-// deletesOf follows the sequence numbers: positions apply to files that are no newer, and keys to older ones.
-func (s *scan) deletesOf(e entry, partition string) (deletes []lake.Delete) {
+// positionsOf gives the deletes of positions that are no older than a file, and may name it.
+func (s *scan) positionsOf(e entry, partition string) (deletes []lake.Delete) {
 	stated := e.Field("file_path").Text()
-	for _, d := range slices.Concat(s.byFile[stated], s.byPartition[partition], s.byPartition[""]) {
+	for _, d := range slices.Concat(s.byFile[stated], s.byPartition[partition]) {
 		switch {
-		case d.sequence < e.sequence, d.sequence == e.sequence && d.KeyIDs != nil:
+		case d.sequence < e.sequence:
 		case stated < d.first, d.last != "" && stated > d.last && !strings.HasPrefix(stated, d.last):
 		default:
 			deletes = append(deletes, d.Delete)
 		}
 	}
 	if slices.ContainsFunc(deletes, func(d lake.Delete) bool { return d.Format == "" }) { // a vector has all the positions
-		deletes = slices.DeleteFunc(deletes, func(d lake.Delete) bool { return d.Format != "" && d.KeyIDs == nil })
+		deletes = slices.DeleteFunc(deletes, func(d lake.Delete) bool { return d.Format != "" })
 	}
 	slices.SortFunc(deletes, func(a, b lake.Delete) int { return strings.Compare(a.Path, b.Path) })
 	return deletes

@@ -91,6 +91,9 @@ func survey(ctx context.Context, src Source, done func(storage.File) bool) (l *l
 	if err := l.applyFilter(filter); err != nil {
 		return nil, err
 	}
+	if err := l.settleDecimals(ctx, filter); err != nil {
+		return nil, err
+	}
 	if err := l.findImages(ctx); err != nil {
 		return nil, err
 	}
@@ -163,4 +166,12 @@ func (s Source) needs(column string) bool {
 func (l *listing) split(columns *arrow.Schema) (Split, error) {
 	schema, err := encodeSchema(columns)
 	return Split{Source: l.source, Schema: schema, Detail: l.plan.Detail}, err
+}
+
+// detailed gives a split, once it has its pieces, the detail that they need.
+func (l *listing) detailed(s Split) Split {
+	if l.plan.DetailOf != nil {
+		s.Detail = l.plan.DetailOf(s.Pieces)
+	}
+	return s
 }

@@ -67,7 +67,7 @@ func (l *listing) firstRows(ctx context.Context, wanted func(arrow.Field) bool) 
 	}
 	split.Source = Source{Path: l.source.Path, Format: l.source.Format, Options: l.source.Options} // the columns as they are stored
 	split.Pieces = seq.Take(l.plan.Files, splitFiles)
-	_ = ReadSplit(ctx, split, func(b Batch) error {
+	_ = ReadSplit(ctx, l.detailed(split), func(b Batch) error {
 		rows = b.Record
 		return errors.New("enough")
 	})

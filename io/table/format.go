@@ -71,6 +71,8 @@ type Plan struct {
 	Files  iter.Seq[Piece] // those that hold rows: at least one, and the same each time
 	Notes  []string        // what was detected, for people
 	Detail []byte          // passed on as [Split.Detail]
+	// DetailOf, if set, gives the detail for a split of these files, in place of Detail.
+	DetailOf func([]Piece) []byte
 	// Lacking gives, for each column that some file lacks, the first such file that is not done.
 	Lacking map[string]string
 	// Beside lists the files, such as one of labels, that are read along with Files.

@@ -25,6 +25,8 @@ type Source struct {
 	// cells. Missing lists the words and numbers that stand for null; if it is empty, the usual words do, such as NA.
 	Decimal string
 	Missing []string
+	// Decimals has the decimal marks of single columns, which go before Decimal.
+	Decimals map[string]string
 	// Snapshot picks a version of a table that has a log, by its number or by a time. "" is the latest.
 	Snapshot string
 	Images   Images

@@ -34,7 +34,7 @@ func (d Description) groups(bytes int64, files int, skip func(Piece) bool) iter.
 				continue
 			}
 			if n := len(group.Pieces); n == files || n > 0 && held+file.Size > bytes {
-				if !yield(group) {
+				if !yield(d.listing.detailed(group)) {
 					return
 				}
 				group.Pieces, held = nil, 0
@@ -42,7 +42,7 @@ func (d Description) groups(bytes int64, files int, skip func(Piece) bool) iter.
 			group.Pieces, held = append(group.Pieces, file), held+file.Size
 		}
 		if len(group.Pieces) > 0 {
-			yield(group)
+			yield(d.listing.detailed(group))
 		}
 	}
 }
@@ -132,7 +132,7 @@ func ReadSplit(ctx context.Context, split Split, emit func(Batch) error) error {
 			return err
 		}
 		b.paths = pathsOf(b.Origins, files)
-		b = passing(b, filter)
+		b = split.Source.passing(b, filter)
 		b.Record = columns.of(b.Record)
 		if images := split.Source.Images; images.Column != "" {
 			return images.load(ctx, b, number)

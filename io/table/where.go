@@ -67,7 +67,7 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 			return fmt.Errorf("`data.where`: %s has no column %q%s", l.source.Path, name, suggest.Hint(name, namesOf(l.stored)))
 		}
 	}
-	if err := filter.Check(filterColumns(emptyRecord(l.stored))); err != nil || l.plan.Snapshot != nil {
+	if err := filter.Check(l.source.filterColumns(emptyRecord(l.stored))); err != nil || l.plan.Snapshot != nil {
 		return err
 	}
 	stored := l.stored
@@ -102,7 +102,7 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 	return nil
 }
 
-func filterColumns(record arrow.RecordBatch) func(name string) where.Column {
+func (s Source) filterColumns(record arrow.RecordBatch) func(name string) where.Column {
 	separator, _ := record.Schema().Metadata().GetValue(bridge.SeparatorKey)
 	return func(name string) where.Column {
 		column, _ := findField(record.Schema().Fields(), name)
@@ -110,16 +110,20 @@ func filterColumns(record arrow.RecordBatch) func(name string) where.Column {
 			return where.Column{Cells: column.in(record), Kind: kind, Key: true}
 		}
 		meaning, _ := MeaningOf(column.Field)
-		return where.Column{Cells: column.in(record), Kind: where.KindOf(column.Type, meaning != Undeclared), Semicolons: separator == ";"}
+		c := where.Column{Cells: column.in(record), Kind: where.KindOf(column.Type, meaning != Undeclared)}
+		if !IsPartition(column.Field) { // a folder's name must read the same here as when its files are ruled out
+			c.Decimal, c.Semicolons = s.decimalOf(name), separator == ";"
+		}
+		return c
 	}
 }
 
 // passing returns the rows of b that pass a filter, and rejects those that it cannot judge.
-func passing(b Batch, filter *where.Filter) Batch {
+func (s Source) passing(b Batch, filter *where.Filter) Batch {
 	if filter == nil || b.Len() == 0 {
 		return b
 	}
 	var rejects []Reject
-	kept := filter.Rows(b.Len(), filterColumns(b.Record), func(row int, reason string) { rejects = append(rejects, b.Reject(row, reason)) })
+	kept := filter.Rows(b.Len(), s.filterColumns(b.Record), func(row int, reason string) { rejects = append(rejects, b.Reject(row, reason)) })
 	return b.Keep(kept).WithRejects(rejects...)
 }

@@ -29,6 +29,9 @@ type Table struct {
 	FilesFirst bool `json:",omitempty"`
 	// Repartitioned says that the table has been partitioned in more than one way.
 	Repartitioned bool `json:"-"`
+	// Equalities has, by partition, the equality deletes of one split. Only planning has the histories of all.
+	Equalities map[string][]Dated `json:",omitempty"`
+	histories  map[string]history
 }
 
 // A File is a live data file.
@@ -51,6 +54,8 @@ type Reading struct {
 	// Values has the columns that are the same in all the rows, by [Column.Key].
 	Values  map[string]*string `json:",omitempty"`
 	Deletes []Delete           `json:",omitempty"`
+	// Equalities are further deletes, which many files share.
+	Equalities []Newest `json:",omitempty"`
 }
 
 var listingOf = bridge.ListingOf.(func(fill func(add func(storage.File)) error) (storage.Listing, error))
@@ -109,6 +114,9 @@ func (t *Table) Plan(src table.Source, pattern, about string, replay func(visit 
 				return
 			}
 		}
+	}
+	if t.histories != nil {
+		plan.DetailOf = t.detailOf
 	}
 	plan.Detail, err = json.Marshal(t)
 	return plan, err

@@ -67,7 +67,11 @@ func (r *reader) readLive(ctx context.Context, piece table.Piece, emit func(tabl
 	if err := json.Unmarshal([]byte(piece.Detail), &reading); err != nil {
 		return err
 	}
-	dead, err := r.loadDeletes(ctx, piece.Path, reading.Deletes)
+	all, err := r.deletesOf(piece.Path, reading)
+	if err != nil {
+		return err
+	}
+	dead, err := r.loadDeletes(ctx, piece.Path, all)
 	if err != nil {
 		return err
 	}

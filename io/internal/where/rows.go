@@ -16,6 +16,8 @@ import (
 type Column struct {
 	Cells arrow.Array
 	Kind  Kind
+	// Decimal is the column's own decimal mark, or "".
+	Decimal string
 	// Semicolons part the cells of its file, which hints at decimal commas.
 	Semicolons bool
 	// Key says that the cells are the text of a partition key that has a declared type.
@@ -88,11 +90,8 @@ func (t *test) ofRows(c Column) func(row int) Outcome {
 			return no
 		}
 	}
-	m := t.marks()
+	m := t.marksIn(c)
 	if cells, ok := c.Cells.(*array.String); ok {
-		if t.readsNumbers(c.Kind) {
-			m = t.marksIn(cells, c.Semicolons)
-		}
 		return func(row int) Outcome {
 			if c.Key && cells.Value(row) == "" {
 				return t.ofNull()

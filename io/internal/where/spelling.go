@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
@@ -63,18 +64,44 @@ type marks struct {
 
 func (s *spelling) marks() marks { return marks{decimal: s.decimal, likely: '.'} }
 
-// marksIn goes by the setting, else the column's own numbers, else the separator.
-func (s *spelling) marksIn(cells *array.String, semicolons bool) marks {
+// marksIn goes by the column's own mark, else the setting, else the separator.
+func (s *spelling) marksIn(c Column) marks {
 	m := s.marks()
-	if semicolons {
+	if c.Semicolons {
 		m.likely = ','
 	}
-	for row := 0; m.decimal == 0 && row < cells.Len(); row++ {
-		if cell := strings.TrimSpace(cells.Value(row)); strings.Trim(cell, "+-.,0123456789") == "" {
-			m.decimal = decimalMark(cell)
-		}
+	if c.Decimal == "." || c.Decimal == "," {
+		m.decimal = c.Decimal[0]
 	}
 	return m
+}
+
+// Unsettled names the columns whose text the filter reads as numbers, with no decimal mark to go by.
+func (f *Filter) Unsettled(column func(name string) Column) (names []string) {
+	for _, t := range f.tests {
+		c := column(t.column)
+		isText := c.Kind == Untyped || c.Kind == Text
+		if isText && t.readsNumbers(c.Kind) && t.marksIn(c).decimal == 0 && !slices.Contains(names, t.column) {
+			names = append(names, t.column)
+		}
+	}
+	return names
+}
+
+// ShownDecimal gives the decimal mark of the first cell that shows one. If none does, it reports whether any needs one.
+func ShownDecimal(cells arrow.Array) (mark string, needed bool) {
+	texts, ok := cells.(*array.String)
+	for row := 0; ok && row < texts.Len(); row++ {
+		cell := strings.TrimSpace(texts.Value(row))
+		if strings.Trim(cell, "+-.,0123456789") != "" {
+			continue
+		}
+		if decimal := decimalMark(cell); decimal != 0 {
+			return string(rune(decimal)), false
+		}
+		needed = needed || isAmbiguous(cell)
+	}
+	return "", needed
 }
 
 // decimalMark gives the one that a number's own spelling shows, or 0.

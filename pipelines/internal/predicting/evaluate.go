@@ -29,8 +29,14 @@ type Evaluation struct {
 	Threshold *float64
 }
 
+// Measured is a report, and the columns that its rows' labels and weights came from, if any.
+type Measured struct {
+	eval.Report
+	Label, Weight string
+}
+
 // Evaluate is pipelines.Evaluate.
-func Evaluate(ctx context.Context, j job.Job, model string, e Evaluation, c console.Console) (report eval.Report, err error) {
+func Evaluate(ctx context.Context, j job.Job, model string, e Evaluation, c console.Console) (report Measured, err error) {
 	inputs := e.Inputs
 	j.Predict.Output, j.Predict.Text.Chunk = nil, 0 // a job file may serve predict too
 	s, err := newScoring(ctx, j, model, e.Date, c)
@@ -69,10 +75,14 @@ func Evaluate(ctx context.Context, j job.Job, model string, e Evaluation, c cons
 	if e.Threshold != nil {
 		asked = append(asked, eval.Threshold(*e.Threshold))
 	}
-	report, err = s.evaluate(ctx, asked)
+	report.Report, err = s.evaluate(ctx, asked)
+	report.Label = s.model.LabelColumn(label)
+	if report.Weighted {
+		report.Weight = s.model.Spec.Weight.Name
+	}
 	if s.data.Snapshot == nil { // a snapshot's files never change
 		if changed := storage.CheckUnchanged(ctx, filesOf(s.data.Files)); errors.Is(changed, storage.ErrChanged) {
-			return eval.Report{}, changed
+			return Measured{}, changed
 		}
 	}
 	if err == nil && report.Rows == 0 {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/tables"
@@ -84,10 +83,7 @@ func ModelRef(ctx context.Context, settings job.Job, path, near string, c consol
 // those columns and the model's. More nested fields may be named in fields. Files that done, if set, accepts need not be opened.
 func (s *scoring) describe(ctx context.Context, others, fields []string, done func(storage.File) bool) (err error) {
 	s.source = s.settings.Data.Source(s.settings.Data.Path)
-	s.source.Missing = s.settings.Data.Missing
-	if len(s.source.Missing) > 0 { // in scoring, they add to the others
-		s.source.Missing = slices.Concat(features.UsualMissing, s.source.Missing)
-	}
+	s.source.Missing, s.source.Decimals = s.missingWords(), s.decimals()
 	s.source.Fields = slices.Concat(s.source.Fields, s.model.Columns(), others, fields, strings.Split(s.settings.Predict.Text.Column, ","))
 	if needed := s.model.Columns(); needed != nil && others != nil {
 		s.source.Columns = slices.Concat(needed, others)
