@@ -95,10 +95,11 @@ def k_means(bench: Bench) -> Iterator[Row]:
 
 
 def others(bench: Bench) -> Iterator[Row]:
-    """Each peer's script judges our answers and its own alike."""
+    """Times whole commands, with their reading. A second script then judges our answers and the peer's alike."""
     data, test = generated(bench, ROWS // 20), generated(bench, ROWS // 20, 1)
     ours = train(bench, data, "--label", "y", "--model", "forest", "--set", "data.validation=none").seconds
-    seconds, want = bench.script("clusters.py", "forest", data, test).figures()
+    seconds = bench.script("fits.py", "forest", data).seconds
+    (want,) = bench.script("clusters.py", "forest", test).figures()
     note = f"accuracy {evaluate(bench, test)['accuracy']:.4f} and {want:.4f}"
     yield Row(f"a forest, {ROWS // 20:,} rows", ours, "scikit-learn", seconds, note=note)
 
@@ -111,8 +112,9 @@ def others(bench: Bench) -> Iterator[Row]:
     pq.write_table(pa.table({f"x{i}": column / column.std() for i, column in enumerate(x.T)}), clouds)
     for model, figure in [("bisecting", "inertia"), ("gmm", "negative log density")]:
         ours = train(bench, clouds, "--model", model, "--clusters", 20).seconds
+        seconds = bench.script("fits.py", model, clouds).seconds
         bench.gradbeam("predict", "--model", "run", "--data", clouds, "--out", bench.fresh("clusters.parquet"))
-        seconds, got, want = bench.script("clusters.py", model, "clusters.parquet").figures()
+        got, want = bench.script("clusters.py", model, "clusters.parquet").figures()
         note = f"{figure} {got:.5g} and {want:.5g}"
         yield Row(f"{model}, 20 clusters, {len(x):,} rows", ours, "scikit-learn", seconds, note=note)
 

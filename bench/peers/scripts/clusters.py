@@ -1,21 +1,23 @@
-"""Fits scikit-learn's and faiss's models, and prints the seconds and their quality.
+"""Judges scikit-learn's and faiss's models beside gradbeam's.
 
 clusters.py kmeans|faiss FASHION PREDICTIONS   a pass, and the inertia of gradbeam's 100 clusters and of its own
-clusters.py forest TRAIN TEST                  the fit, and the accuracy
-clusters.py bisecting|gmm PREDICTIONS          the fit, and the fault in gradbeam's 20 clusters and in its own
+clusters.py forest TEST                        the accuracy of the model that fits.py left
+clusters.py bisecting|gmm PREDICTIONS          the fault in gradbeam's 20 clusters, and in those that fits.py left
 """
 
-import os
+import pickle
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import faiss
 import fashion
 import numpy as np
 import pandas as pd
 from scipy import special, stats
-from sklearn import cluster, ensemble, mixture
+from sklearn import cluster
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -38,10 +40,13 @@ def k_means(peer: str, folder: str, predictions: str) -> tuple[float, ...]:
     return seconds, *faults(inertia, x, ours, model.labels_)
 
 
-def forest(train: str, test: str) -> tuple[float, float]:
-    model = ensemble.RandomForestClassifier(n_jobs=int(os.environ["PEER_THREADS"]), random_state=0)
-    rows, held = pd.read_parquet(train), pd.read_parquet(test)
-    return timed(lambda: model.fit(rows.drop(columns="y"), rows["y"])), model.score(held.drop(columns="y"), held["y"])
+def fitted() -> Any:
+    return pickle.loads(Path("peer.pickle").read_bytes())
+
+
+def forest(_: str, test: str) -> list[float]:
+    held = pd.read_parquet(test)
+    return [fitted().score(held.drop(columns="y").to_numpy(), held["y"])]
 
 
 def inertia(parts: list[np.ndarray], _: np.ndarray) -> float:
@@ -54,13 +59,10 @@ def negative_log_density(parts: list[np.ndarray], x: np.ndarray) -> float:
     return -special.logsumexp(logs, 0).mean()
 
 
-def clusters(kind: str, predictions: str) -> tuple[float, ...]:
+def clusters(kind: str, predictions: str) -> list[float]:
     rows = pd.read_parquet(predictions)
-    x, model, fault = rows.filter(regex="^x").to_numpy(), cluster.BisectingKMeans(20, random_state=0), inertia
-    if kind == "gmm":
-        model, fault = mixture.GaussianMixture(20, random_state=0), negative_log_density
-    seconds = timed(lambda: model.fit(x))
-    return seconds, *faults(fault, x, rows["prediction"].to_numpy(), model.predict(x))
+    x, fault = rows.filter(regex="^x").to_numpy(), negative_log_density if kind == "gmm" else inertia
+    return faults(fault, x, rows["prediction"].to_numpy(), fitted().predict(x))
 
 
 def faults(fault: Callable[..., float], x: np.ndarray, *clusterings: np.ndarray) -> list[float]:
@@ -69,5 +71,5 @@ def faults(fault: Callable[..., float], x: np.ndarray, *clusterings: np.ndarray)
 
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    work = {"kmeans": k_means, "faiss": k_means, "forest": lambda _, *files: forest(*files)}.get(kind, clusters)
+    work = {"kmeans": k_means, "faiss": k_means, "forest": forest}.get(kind, clusters)
     print(*work(kind, *paths))
