@@ -92,7 +92,7 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 	case d.Preset == "linear" && len(d.dropout()) > 0:
 		return d, errors.New("preset linear has no dropout; remove it, or use mlp")
 	case d.Preset == "mlp":
-		d = d.sizedFor(side > 0, rows)
+		d = d.sizedFor(side > 0, numberSteps(inputs, rows) > 0, rows)
 	case d.Preset == "bag" && d.Dropout == nil:
 		d.Dropout = new(bagDropout(rows))
 	case p.sequence && d.Dropout == nil:
@@ -122,13 +122,14 @@ func numberSteps(inputs []Input, rows int64) int {
 }
 
 // sizedFor gives an mlp what it lacks. More data bears more weights and needs
-// less dropout.
-func (d Design) sizedFor(images bool, rows int64) Design {
+// less dropout, and embedded numbers are many inputs.
+func (d Design) sizedFor(images, embedded bool, rows int64) Design {
 	hidden, rate := []int{256, 128}, float32(0.1)
 	switch {
 	case rows >= 200_000:
 		rate = 0
 	case images:
+	case rows >= 5_000 && embedded:
 	case rows >= 5_000:
 		hidden = []int{128, 64}
 	default:
