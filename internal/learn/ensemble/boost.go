@@ -87,7 +87,11 @@ func (b *boosting) Describe() learn.Summary {
 	if j.Model.From != "" {
 		what = fmt.Sprintf("%s and more %s", j.Model.From, what)
 	}
-	return b.describe(what, fmt.Sprintf("learning rate %v", j.Train.LearningRate), j.Model.Trees*b.outputs, 1)
+	method := fmt.Sprintf("learning rate %v", j.Train.LearningRate)
+	if b.refitRun() != nil {
+		method += ", then a second fit with the held-out rows"
+	}
+	return b.describe(what, method, j.Model.Trees*b.outputs, 1)
 }
 
 func (b *boosting) Model(ctx context.Context, best runfolder.Best) (model.Scorer, error) {
@@ -96,6 +100,13 @@ func (b *boosting) Model(ctx context.Context, best runfolder.Best) (model.Scorer
 		return nil, err
 	}
 	kept := grown[:min(len(grown), int(best.Step)*b.outputs)]
+	if all := b.refitRun(); all != nil {
+		second, err := b.refit(ctx, all, best.Step)
+		if err != nil {
+			return nil, err
+		}
+		kept = average(kept, second)
+	}
 	return trees.New(b.ensemble(slices.Concat(b.start.Trees, kept)), trees.Plain, b.start.Spec())
 }
 
@@ -158,7 +169,7 @@ func (b *boosting) shareOf(ctx context.Context, task learn.Task, team *learn.Tea
 
 func (b *boosting) load(ctx context.Context, task learn.Task, from, to int64, grown []trees.Tree) (*share, error) {
 	const orderBytes = 2
-	tb, err := b.newTable(ctx, from, to, orderBytes+4*b.outputs+4*bit(b.outputs > 1))
+	tb, err := b.newTable(ctx, from, to, orderBytes+len(b.fields)+4*b.outputs+4*bit(b.outputs > 1))
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +183,7 @@ func (b *boosting) load(ctx context.Context, task learn.Task, from, to int64, gr
 	sofar.Base = logits(b.classWeights)
 	kernels.Add(sofar.Base, sofar.Base, b.start.Base)
 	err = b.fill(ctx, task, tb, func(slab, row int, records [][]byte) {
+		s.copyColumns(slab, row, len(records))
 		copy(s.scores[slab][row*b.outputs:], sofar.Score(len(records), trees.Records(b.fields, records)))
 	})
 	for _, slab := range tb.slabs {

@@ -44,7 +44,7 @@ func TestExpIsNear(t *testing.T) {
 // The largest gradients, in one bin of more rows than a packed word can add up.
 func TestHistogramsDoNotOverflow(t *testing.T) {
 	const slabs = 5
-	arena, err := learn.NewArena(2*slabs*slabRows, slabs)
+	arena, err := learn.NewArena(3*slabs*slabRows, 2*slabs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,5 +57,29 @@ func TestHistogramsDoNotOverflow(t *testing.T) {
 	g.team, g.gradientUnit, g.hessianUnit = &learn.Team{Workers: 1}, 1, 1
 	if _, err := g.grow(0); err != nil || g.nodes[0].sum != (sum{-math.MaxInt16 * slabs * slabRows, math.MaxUint16 * slabs * slabRows}) {
 		t.Errorf("got %v, %v", g.nodes[0].sum, err)
+	}
+}
+
+func TestPartitionKeepsTheOrderOfBothSides(t *testing.T) {
+	random, rights, goLeft := rand.New(rand.NewPCG(1, 2)), new([slabRows]uint16), new(sides)
+	cells := make([]byte, slabRows)
+	for i := range cells {
+		cells[i] = byte(random.IntN(255))
+	}
+	for _, count := range []int{0, 1, 4, 7, 255, 256, 259, 1000, slabRows} {
+		for _, last := range []int{-1, 100, 255} {
+			var rows, left, right []uint16
+			for _, row := range random.Perm(slabRows)[:count] {
+				if rows = append(rows, uint16(row)); int(cells[row]) <= last {
+					left = append(left, uint16(row))
+				} else {
+					right = append(right, uint16(row))
+				}
+			}
+			goLeft.set(new(upTo(last)))
+			if got := partition(rows, rights, cells, goLeft); int(got) != len(left) || !slices.Equal(rows, append(left, right...)) {
+				t.Errorf("%d rows, up to bin %d: %d go left, want %d", count, last, got, len(left))
+			}
+		}
 	}
 }

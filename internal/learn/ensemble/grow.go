@@ -23,6 +23,8 @@ type grower struct {
 	// order has each slab's rows, with those of a node together, and spans where they are, by node.
 	order [][]uint16
 	spans [][]span
+	// columns has each slab's bins again, field after field. Sorting rows by one field then stays in the cache.
+	columns [][]byte
 
 	spareCounters, spareHistograms sync.Pool
 
@@ -50,6 +52,7 @@ func newGrower(tb *table, s settings) *grower {
 	g := &grower{table: tb, settings: s, spans: make([][]span, len(tb.slabs))}
 	for _, slab := range tb.slabs {
 		g.order = append(g.order, learn.Take[uint16](tb.arena, len(slab.targets)))
+		g.columns = append(g.columns, learn.Take[byte](tb.arena, len(slab.targets)*len(tb.bins)))
 	}
 	size, groups := 1, (tb.stride-gradientBytes)/fieldGroup
 	for i := range tb.bins {
@@ -60,10 +63,23 @@ func newGrower(tb *table, s settings) *grower {
 	return g
 }
 
+// copyColumns fills the columns of some rows of a slab, once the table has them.
+func (g *grower) copyColumns(slab, first, rows int) {
+	cells, length := g.slabs[slab].cells[first*g.stride+gradientBytes:], len(g.order[slab])
+	for field := range g.bins {
+		column := g.columns[slab][field*length+first:][:rows]
+		for row := range column {
+			column[row] = cells[row*g.stride+field]
+		}
+	}
+}
+
 // A workspace is one thread's.
 type workspace struct {
 	counter
-	rights [slabRows]uint16
+	rights  [slabRows]uint16
+	sides   sides
+	batches []batch
 }
 
 // grow gives a tree for the gradients that the table holds. Its leaves' rows stay in order and spans.
@@ -185,53 +201,58 @@ func (g *grower) count(forks []fork, rows int) error {
 }
 
 func (g *grower) do(c chore, w *workspace) {
-	flush := func() {
-		c.lighter.adding.Lock()
-		defer c.lighter.adding.Unlock()
-		w.flush(c.lighter.histogram, g.bins)
+	if c.parent != nil {
+		w.sides.set(&c.parent.best.bins)
 	}
-	for i := c.from; i < c.to; i++ {
-		cells, order, spans := g.slabs[i].cells, g.order[i], g.spans[i]
-		if c.parent == nil {
-			for row := range order {
-				order[row] = uint16(row)
-			}
-		} else {
-			all, best := spans[c.parent.id], &c.parent.best
-			middle := all.from + partition(order[all.from:all.to], &w.rights, cells[gradientBytes+best.field:], g.stride, &best.bins)
-			spans[c.left.id], spans[c.left.id+1] = span{all.from, middle}, span{middle, all.to}
-		}
-		if c.lighter == nil {
-			continue
-		}
-		rows := order[spans[c.lighter.id].from:spans[c.lighter.id].to]
-		if w.held+len(rows) > mostHeld {
-			flush()
-		}
-		w.add(cells, g.stride, rows)
+	for slab := c.from; slab < c.to; slab++ {
+		g.sortRows(c, slab, w)
 	}
-	if w.held > 0 {
-		flush()
+	if c.lighter == nil {
+		return
+	}
+	w.batches = w.batches[:0]
+	for slab := c.from; slab < c.to; slab++ {
+		for rows := range slices.Chunk(g.rowsOf(c.lighter, slab), countedRows) {
+			w.batches = append(w.batches, batch{g.slabs[slab].cells, rows})
+		}
+	}
+	w.batches = append(w.batches, batch{})
+	for i, next := range w.batches[1:] {
+		w.add(w.batches[i], next, g.stride)
+		if next.rows == nil || w.held+countedRows > mostHeld {
+			c.lighter.adding.Lock()
+			w.flush(c.lighter.histogram, g.bins)
+			c.lighter.adding.Unlock()
+		}
 	}
 }
 
-// partition puts first the rows whose cell is among left, and counts them. Both sides keep their order.
-func partition(rows []uint16, rights *[slabRows]uint16, cells []byte, stride int, left *binSet) int32 {
-	// Fetching the cells in a loop of their own lets many of those loads wait for memory at once.
-	var sides [256]byte
-	l, r := 0, 0
-	for some := range slices.Chunk(rows, len(sides)) {
-		for i, row := range some {
-			sides[byte(i)] = cells[int(row)*stride]
+func (g *grower) rowsOf(n *node, slab int) []uint16 {
+	at := g.spans[slab][n.id]
+	return g.order[slab][at.from:at.to]
+}
+
+func (g *grower) column(slab, field int) []byte { return g.columns[slab][field*len(g.order[slab]):] }
+
+// sortRows gives a fork's children their rows of a slab, or the root all of them.
+func (g *grower) sortRows(c chore, slab int, w *workspace) {
+	// The processor fetches a column by itself for a node that has more rows than this in it.
+	const sparseRows = 512
+	if c.parent == nil {
+		for row := range g.order[slab] {
+			g.order[slab][row] = uint16(row)
 		}
-		for i, row := range some {
-			side := left.has(sides[byte(i)])
-			rows[l], rights[r&(slabRows-1)] = row, row
-			l, r = l+side, r+1-side
+		return
+	}
+	best, spans := &c.parent.best, g.spans[slab]
+	if slab+1 < c.to {
+		if rows := g.rowsOf(c.parent, slab+1); len(rows) <= sparseRows {
+			prefetch(g.column(slab+1, best.field), 1, rows)
 		}
 	}
-	copy(rows[l:], rights[:r])
-	return int32(l)
+	all := spans[c.parent.id]
+	middle := all.from + partition(g.rowsOf(c.parent, slab), &w.rights, g.column(slab, best.field), &w.sides)
+	spans[c.left.id], spans[c.left.id+1] = span{all.from, middle}, span{middle, all.to}
 }
 
 func (g *grower) findSplit(n *node) {

@@ -3,7 +3,6 @@ package ensemble
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -50,32 +49,62 @@ const (
 	countedRows = 256
 )
 
-// add counts rows of a slab. Those that were left out of the tree, or are learnt already, cost little.
-func (c *counter) add(cells []byte, stride int, rows []uint16) {
-	for some := range slices.Chunk(rows, countedRows) {
-		n := 0
-		for _, row := range some {
-			start := int(row) * stride
-			both := binary.LittleEndian.Uint32(cells[start : start+gradientBytes])
-			c.starts[n%countedRows], c.gradients[n%countedRows] = uint32(start), int64(int16(both>>16))<<32|int64(uint16(both))
-			n += bit(both != 0)
-		}
-		for group := range c.packed {
-			countGroup(&c.packed[group], cells[gradientBytes+group*fieldGroup:], c.starts[:n], c.gradients[:n])
-		}
-		c.held += n
+// A batch is up to countedRows rows of a slab.
+type batch struct {
+	cells []byte
+	rows  []uint16
+}
+
+// add counts a batch, and meanwhile has the next one fetched from memory.
+// Rows that were left out of the tree, or are learnt already, cost little.
+func (c *counter) add(b, next batch, stride int) {
+	// No address in this loop depends on a row's content, so many rows are on their way at once.
+	idle := 0
+	for i, row := range b.rows {
+		start := int(row) * stride
+		both := binary.LittleEndian.Uint32(b.cells[start : start+gradientBytes])
+		c.starts[byte(i)], c.gradients[byte(i)] = uint32(start), int64(int16(both>>16))<<32|int64(uint16(both))
+		idle += bit(both == 0)
 	}
+	n := len(b.rows)
+	if idle > 0 {
+		n = c.dropIdle(n)
+	}
+	ahead, each := next.rows, len(next.rows)/len(c.packed)+1
+	for group := range c.packed {
+		some := min(each, len(ahead))
+		prefetch(next.cells, stride, ahead[:some])
+		ahead = ahead[some:]
+		countGroup(&c.packed[group], b.cells[gradientBytes+group*fieldGroup:], c.starts[:n], c.gradients[:n])
+	}
+	c.held += n
+}
+
+// dropIdle leaves those of the rows at hand that have a gradient, and counts them.
+func (c *counter) dropIdle(rows int) (kept int) {
+	for i, gradient := range c.gradients[:rows] {
+		c.starts[byte(kept)], c.gradients[byte(kept)] = c.starts[i], gradient
+		kept += bit(gradient != 0)
+	}
+	return kept
 }
 
 // countGroup is where training spends its time. Each start has a whole row of cells after it.
 func countGroup(packed *[fieldGroup][256]int64, cells []byte, starts []uint32, gradients []int64) {
 	base := unsafe.Pointer(unsafe.SliceData(cells))
-	for i, gradient := range gradients[:len(starts)] {
-		bins := (*[fieldGroup]byte)(unsafe.Add(base, starts[i]))
-		packed[0][bins[0]] += gradient
-		packed[1][bins[1]] += gradient
-		packed[2][bins[2]] += gradient
-		packed[3][bins[3]] += gradient
+	// Where loads may not pass stores of unknown address, as in many virtual machines, the bins must be at hand early.
+	var words [countedRows]uint32
+	for i, start := range starts {
+		words[byte(i)] = binary.LittleEndian.Uint32((*[fieldGroup]byte)(unsafe.Add(base, start))[:])
+	}
+	bins, next := words[0], words[1]
+	for i, gradient := range gradients {
+		afterNext := words[byte(i+2)]
+		packed[0][byte(bins)] += gradient
+		packed[1][byte(bins>>8)] += gradient
+		packed[2][byte(bins>>16)] += gradient
+		packed[3][bins>>24] += gradient
+		bins, next = next, afterNext
 	}
 }
 

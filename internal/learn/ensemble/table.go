@@ -49,7 +49,7 @@ func (s *slab) weight(row int) float32 {
 
 // newTable makes room for some examples, and for so many more bytes of each.
 func (t *training) newTable(ctx context.Context, from, to int64, moreBytes int) (*table, error) {
-	const piecesOfSlab = 8
+	const piecesOfSlab = 9
 	bins, err := t.bins(ctx)
 	if err != nil {
 		return nil, err
@@ -96,6 +96,9 @@ func (t *training) fill(ctx context.Context, task learn.Task, tb *table, also fu
 				return nil
 			})
 		})
+		if task.Reporter == nil { // a refit is no worker's task
+			continue
+		}
 		if err := task.Progress(ctx, learn.Report{}); err != nil {
 			return cmp.Or(group.Wait(), err)
 		}
