@@ -73,11 +73,19 @@ func (b *Builder) Input(name string, dtype DType, shape ...int) Value {
 // Model returns a model whose one output, called name, is y. Its first weights
 // are a function of seed. The builder is of no use afterwards.
 func (b *Builder) Model(name string, y Value, seed uint64) (*Model, error) {
-	if !b.require(y.value != nil && y.value.Node != nil, "the output must be the result of a layer") {
-		return nil, b.err
+	return b.ModelOf(seed, Output{name, y})
+}
+
+// ModelOf is [Builder.Model] for several outputs.
+func (b *Builder) ModelOf(seed uint64, outputs ...Output) (*Model, error) {
+	for _, out := range outputs {
+		y := out.Value
+		if !b.require(y.value != nil && y.value.Node != nil, "the output must be the result of a layer") {
+			return nil, b.err
+		}
+		y.value.Name, y.value.Dims = out.Name, batchOf(y.shape)
+		b.graph.Outputs = append(b.graph.Outputs, y.value)
 	}
-	y.value.Name, y.value.Dims = name, batchOf(y.shape)
-	b.graph.Outputs = []*graph.Value{y.value}
 	b.graph.Prune()
 	b.err = errors.New("the builder has made its model already")
 

@@ -20,16 +20,18 @@ const (
 	Squared
 )
 
-// Loss is what training minimises. It applies to a model's first output.
+// Loss is what training minimises. It applies to a model's first output, unless it has Terms.
 type Loss struct {
 	Kind         LossKind
 	ClassWeights []float32 // multiply each example's loss by its class's; nil means 1
+	// Terms take the place of both, for a model with several targets or outputs.
+	Terms []Term
 }
 
 // Examples is a training batch.
 type Examples struct {
 	Inputs  []Tensor
-	Targets []float32
+	Targets []float32 // one for each example or, for a loss with terms, a row for each
 	Weights []float32 // multiply each example's loss; nil means 1
 	Seeds   []uint64  // an example's dropout depends on its seed alone
 }
@@ -37,6 +39,9 @@ type Examples struct {
 // apply returns the sum of the weighted losses, and sets grad to the gradient
 // of their mean.
 func (l Loss) apply(output tensor.Tensor, ex Examples, grad []float32) (float64, error) {
+	if l.Terms != nil {
+		return l.applyTerms(output.Floats, ex, l.count(ex), grad)
+	}
 	if err := l.check(output.Shape, ex); err != nil {
 		return 0, err
 	}
@@ -74,6 +79,14 @@ func (l Loss) apply(output tensor.Tensor, ex Examples, grad []float32) (float64,
 		}
 	}
 	return sum, nil
+}
+
+// count returns the number of examples.
+func (l Loss) count(ex Examples) int {
+	if l.Terms != nil && len(ex.Inputs) > 0 && len(ex.Inputs[0].Shape) > 0 {
+		return ex.Inputs[0].Shape[0]
+	}
+	return len(ex.Targets)
 }
 
 func (l Loss) weightOf(ex Examples, i int) float32 {

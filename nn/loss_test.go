@@ -17,11 +17,11 @@ func TestLosses(t *testing.T) {
 		grad                     []float32
 	}{
 		"cross-entropy": {
-			Loss{CrossEntropy, []float32{1, 3}}, []float32{0, ln3, 1000, 0}, []float32{0, 1}, []float32{2, 1},
+			Loss{Kind: CrossEntropy, ClassWeights: []float32{1, 3}}, []float32{0, ln3, 1000, 0}, []float32{0, 1}, []float32{2, 1},
 			2*math.Log(4) + 3*1000, []float32{-0.75, 0.75, 1.5, -1.5},
 		},
 		"binary": {
-			Loss{BinaryCrossEntropy, []float32{1, 3}}, []float32{ln3, -1000}, []float32{0, 1}, []float32{2, 1},
+			Loss{Kind: BinaryCrossEntropy, ClassWeights: []float32{1, 3}}, []float32{ln3, -1000}, []float32{0, 1}, []float32{2, 1},
 			2*math.Log(4) + 3*1000, []float32{0.75, -1.5},
 		},
 		"squared": {Loss{Kind: Squared}, []float32{1, 5}, []float32{3, 2}, nil, 4 + 9, []float32{-2, 3}},

@@ -19,9 +19,14 @@ func (m *Model) MarshalONNX(metadata map[string]string) ([]byte, error) {
 type ONNXOption func(*onnxOptions)
 
 type onnxOptions struct {
-	read   func(name string) ([]byte, error)
-	engine Engine
+	read     func(name string) ([]byte, error)
+	engine   Engine
+	training bool
 }
+
+// ForTraining reads a network that is to learn as it would in the program that wrote it. The file may
+// be in training mode, what it calls a buffer is [Frozen], and its scalars and small embeddings are [Dense].
+func ForTraining() ONNXOption { return func(o *onnxOptions) { o.training = true } }
 
 // ExternalFiles lets a model keep its weights in other files. UnmarshalONNX
 // calls read once for each, with a slash-separated path relative to the model's
@@ -48,7 +53,11 @@ func UnmarshalONNX(data []byte, opts ...ONNXOption) (*Model, map[string]string, 
 			return nil, nil, err
 		}
 	}
-	file, importErr := onnx.Import(data, o.read)
+	read := onnx.Import
+	if o.training {
+		read = onnx.ImportForTraining
+	}
+	file, importErr := read(data, o.read)
 	if unsupported, ok := errors.AsType[*onnx.UnsupportedError](importErr); ok {
 		importErr = (*UnsupportedError)(unsupported)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
+	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
@@ -35,7 +36,7 @@ type Trainer struct {
 	starts      []int
 }
 
-// NewTrainer returns a trainer that minimises loss on m's first output.
+// NewTrainer returns a trainer that minimises loss.
 func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 	switch {
 	case m.unreadable != nil:
@@ -46,6 +47,14 @@ func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 		return nil, fmt.Errorf("unknown kind of loss %d", loss.Kind)
 	case loss.Kind == Squared && loss.ClassWeights != nil:
 		return nil, errors.New("a squared loss has no classes to weigh")
+	case loss.Terms != nil && loss.ClassWeights != nil:
+		return nil, errors.New("a loss with terms takes no class weights")
+	}
+	if loss.Terms != nil && len(m.graph.Outputs) > 1 {
+		var err error
+		if m, err = m.derive(surgery.Joined(m.graph)); err != nil {
+			return nil, err
+		}
 	}
 	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph, m.settings)...)}
 	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows, Fetch: t.fetch, Ready: t.ready, Sum: t.sum}
@@ -97,7 +106,7 @@ func (t *Trainer) Gradient(ex Examples, grad []float32) (lossSum float64, err er
 
 // run sets the gradients of dense parameters in grad, and adds those of embeddings.
 func (t *Trainer) run(ex Examples, grad []float32) error {
-	n := len(ex.Targets)
+	n := t.loss.count(ex)
 	if n == 0 || (ex.Weights != nil && len(ex.Weights) != n) || (ex.Seeds != nil && len(ex.Seeds) != n) {
 		return fmt.Errorf("a batch needs one target, weight and seed an example, but has %d, %d and %d", n, len(ex.Weights), len(ex.Seeds))
 	}

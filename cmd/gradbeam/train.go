@@ -57,11 +57,11 @@ Flags override the job file. The same command again resumes an interrupted run.`
 
 // addTraining adds the flags that say what is learned, and where it goes.
 func (f *jobFlags) addTraining(out *string, outHelp string) {
-	f.text("label", "data.label", "the `COLUMN` to predict")
+	f.text("label", "data.label", "the `COLUMN` to predict, or several with commas between")
 	f.command.Flags().StringVar(out, "out", "", outHelp)
-	f.text("model", "model", "the `MODEL`: a run's folder, an ONNX file or hf://ORG/NAME to fine-tune, or a preset: boost, forest, tree, kmeans, bisecting, gmm, linear, mlp, cnn, lenet5, resnet, bag, textcnn, lstm, gru, recommender")
+	f.text("model", "model", "the `MODEL`: a run's folder, an ONNX file or hf://ORG/NAME to fine-tune, or a preset: boost, forest, tree, kmeans, bisecting, gmm, linear, mlp, cnn, lenet5, resnet, bag, textcnn, lstm, gru, recommender, autoencoder")
 	f.text("trainable", "model.trainable", "the `LAYERS` to fine-tune: all, head, or how many before the head too (default all)")
-	f.text("task", "data.task", "the `TASK`: classify, regress or cluster")
+	f.text("task", "data.task", "the `TASK`: classify, regress, multilabel or cluster")
 	f.list("ignore", "data.ignore", "leave out these `COLUMNS`, separated by commas")
 	f.text("weight", "data.weight", "the `COLUMN` of sample weights")
 	f.count("trees", "model.trees", "grow `N` trees")

@@ -75,6 +75,9 @@ func assignShorthand(v reflect.Value, node *yaml.Node, key string) (done bool, e
 	if tune, ok := v.Addr().Interface().(*Tune); ok {
 		return true, tune.assign(node)
 	}
+	if setting, ok := v.Addr().Interface().(*string); ok {
+		return assignWords(setting, node, key), nil
+	}
 	if node.Kind != yaml.ScalarNode {
 		return false, nil
 	}
@@ -91,12 +94,12 @@ func assignShorthand(v reflect.Value, node *yaml.Node, key string) (done bool, e
 	return true, nil
 }
 
-// named reads a preset's name or a model's path. Of m it keeps only the layers to train.
+// named reads a preset's name or a model's path. Of m it keeps only what to train.
 func (m Model) named(word string) Model {
 	if strings.ContainsAny(word, `/\.`) {
-		return Model{From: word, Trainable: m.Trainable}
+		return Model{From: word, Trainable: m.Trainable, Head: m.Head}
 	}
-	return Model{Preset: word, Trainable: m.Trainable}
+	return Model{Preset: word, Trainable: m.Trainable, Head: m.Head}
 }
 
 func validationFrom(word string) Validation {

@@ -26,12 +26,11 @@ const (
 
 // Check reports the first setting that is wrong whatever the data.
 func (j Job) Check() error {
-	return cmp.Or(j.Data.check(), j.Model.check(), j.Train.check(), j.Platform.check())
+	return cmp.Or(j.Data.check(), j.Model.check(), j.Train.check(), j.checkTargets(), j.Platform.check())
 }
 
 func (d Data) check() error {
 	return cmp.Or(
-		oneOf("data.task", d.Task, "classify", "regress", "cluster"),
 		upTo("data.max_rejects", value(d.MaxRejects), 1<<53),
 		upTo("data.sample", d.Sample, 1<<53),
 		upTo("data.block_mb", d.BlockMB, 1024),

@@ -81,6 +81,9 @@ func (d Data) Source(path string) table.Source {
 	}
 	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
 	named := slices.Concat([]string{d.Label, d.Weight, d.Validation.Time, d.Validation.Group}, d.Ignore, slices.Sorted(maps.Keys(d.Columns)))
+	if labels := Words(d.Label); len(labels) > 1 {
+		named = append(named, labels...)
+	}
 	missing := d.Missing
 	if missing != nil && len(missing) == 0 {
 		missing = []string{""} // and not the usual words

@@ -8,7 +8,7 @@ import (
 // Keys that only one kind of model has.
 var (
 	NetworkKeys = []string{
-		"model.layers", "model.hidden", "model.dropout", "model.embedding", "model.trainable",
+		"model.layers", "model.hidden", "model.dropout", "model.embedding", "model.trainable", "model.head",
 		"train.epochs", "train.batch_size", "train.optimizer", "train.momentum", "train.weight_decay", "train.clip_norm",
 		"train.schedule", "train.warmup", "train.augment", "train.precision", "train.fit_head", "train.fit_head",
 		"train.sync", "train.staleness", "train.compression", "train.sync_batchnorm", "train.outer",

@@ -10,6 +10,7 @@ type Model struct {
 
 	From      string `json:"from,omitempty"`      // the model to fine-tune
 	Trainable string `json:"trainable,omitempty"` // all, head, or how many layers before the head
+	Head      string `json:"head,omitempty"`      // replace, or keep to train the network as it is
 
 	Trees    int `json:"trees,omitempty"`
 	Leaves   int `json:"leaves,omitempty"` // the most in a tree

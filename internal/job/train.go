@@ -11,6 +11,8 @@ type Train struct {
 	ClipNorm      float32      `json:"clip_norm,omitempty"`
 	Schedule      string       `json:"schedule,omitempty"`
 	Warmup        *int         `json:"warmup,omitempty"`
+	Loss          string       `json:"loss,omitempty"`
+	Quantiles     []float64    `json:"quantiles,omitempty"`
 	ClassWeights  ClassWeights `json:"class_weights,omitzero"`
 	FitHead       *bool        `json:"fit_head,omitempty"`
 	Augment       Augment      `json:"augment,omitzero"`

@@ -73,12 +73,12 @@ func (r *Run) judge(c *runfolder.Checkpoint, tally *metrics.Tally) (map[string]f
 
 // Figures names the figures of weights that were reached from a checkpoint.
 func (r *Run) Figures(from runfolder.Checkpoint, tally *metrics.Tally) (map[string]float64, error) {
-	scores, label := tally.Report(), r.Start.Spec().Label
+	scores := tally.Report()
 	if scores.NonFinite > 0 {
 		return nil, r.Diverged(from, "the model's outputs are no longer numbers")
 	}
 	figures := map[string]float64{}
-	for _, name := range metrics.Names(label.Task, len(label.Classes)) {
+	for _, name := range scores.Names() {
 		if figure, ok := scores.Figure(name); ok {
 			figures[name] = figure
 		}

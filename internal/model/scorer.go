@@ -14,8 +14,8 @@ type Scorer interface {
 	// Spec says how rows become the records that it scores.
 	Spec() *features.Spec
 	// Score calls visit with each record's scores in turn, which are valid during
-	// that call: a logit for each class, only the second's with two classes, or a
-	// regression's standardised value. They do not depend on the other records.
+	// that call. They are those of the Spec's targets that are not hidden: a logit for each class, only
+	// the second's with two classes, or a regression's standardised value. They do not depend on the other records.
 	Score(records [][]byte, visit func(i int, scores []float32)) error
 	// FLOPs is about how much arithmetic a record takes.
 	FLOPs() int64
@@ -30,6 +30,23 @@ type Scorer interface {
 type Explainer interface {
 	// Explain adds to effects how far each of the Spec's columns moved one of the record's scores from that of a usual record.
 	Explain(effects []float64, record []byte, score int) error
+}
+
+// A Judge is a scorer that may have hidden targets.
+type Judge interface {
+	// Judge is Score with the scores of those too, for records that have their truths.
+	Judge(records [][]byte, visit func(i int, scores []float32)) error
+}
+
+// A Shifter is a scorer that can give a copy of itself with a constant added to each score.
+type Shifter interface {
+	Shifted(by []float32) (Scorer, error)
+}
+
+// A Lender is a scorer whose weights another program may want back.
+type Lender interface {
+	// Weights gives them as safetensors, or nil.
+	Weights() ([]byte, error)
 }
 
 // A Teller is a scorer that has something to tell of what training found.

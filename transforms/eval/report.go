@@ -15,7 +15,7 @@ func init() { beam.RegisterCoder(reflect.TypeFor[Report](), encodeReport, decode
 // that `gradbeam evaluate --json` prints. A figure is nil where it does not
 // apply to the task or is undefined on these rows, and is otherwise finite.
 type Report struct {
-	Task    string `json:"task,omitempty"` // "classify", "regress" or "cluster"
+	Task    string `json:"task,omitempty"` // "classify", "regress", "multilabel", "cluster" or "anomaly"
 	Rows    int64  `json:"rows"`           // that were scored
 	Rejects int64  `json:"rejects"`        // that were not
 	// NonFinite counts the Rows for which the model gave NaN or infinity. If there are any, there are no figures.
@@ -29,6 +29,19 @@ type Report struct {
 	RMSE     *float64 `json:"rmse,omitempty"`
 	MAE      *float64 `json:"mae,omitempty"`
 	R2       *float64 `json:"r2,omitempty"`
+	// F1 counts all of the rows' tags together, and MacroF1 is the mean over the tags.
+	F1      *float64 `json:"f1,omitempty"`
+	MacroF1 *float64 `json:"macro_f1,omitempty"`
+	// Pinball is the mean loss of the Quantiles. Coverage is the share of labels from the first to the last, and Width their mean distance.
+	Pinball   *float64   `json:"pinball,omitempty"`
+	Coverage  *float64   `json:"coverage,omitempty"`
+	Width     *float64   `json:"width,omitempty"`
+	Quantiles []Quantile `json:"quantiles,omitempty"`
+	// Half of the rows have an anomaly score up to MedianScore, and 99 in 100 one up to P99Score.
+	MedianScore *float64 `json:"median_score,omitempty"`
+	P99Score    *float64 `json:"p99_score,omitempty"`
+	// Targets has the figures of each label, if there are several. Loss is then the sum that training minimises.
+	Targets []Target `json:"targets,omitempty"`
 	// Inertia is the sum of the squared distances to the clusters' centres, in the model's scaled space.
 	// Silhouette is measured there too, on a sample if the rows are many. Sizes counts each cluster's rows.
 	Inertia    *float64 `json:"inertia,omitempty"`
@@ -57,6 +70,18 @@ type Slice struct {
 	Report
 }
 
+// A Target holds the figures of one of a model's several labels. Its Rows count the values that were known.
+type Target struct {
+	Name string `json:"name"`
+	Report
+}
+
+// A Quantile says what share of the labels were at or below a predicted quantile.
+type Quantile struct {
+	Level float64  `json:"level"`
+	Below *float64 `json:"below,omitempty"`
+}
+
 // A Class holds one class's figures. Those that would be 0/0 are 0.
 type Class struct {
 	Label     string  `json:"label"`
@@ -79,7 +104,7 @@ type Notices struct {
 // String lays the report out for people, with no final newline.
 func (r Report) String() string { return recast[metrics.Report](r).String() }
 
-// Figure returns the figure called accuracy, loss, auc, pr_auc, rmse, mae, r2, inertia or silhouette,
+// Figure returns the figure that has this name in JSON, or TARGET.NAME,
 // and whether the report has it. If the model gave NaN or infinity, every figure of its task is present and NaN.
 func (r Report) Figure(name string) (float64, bool) { return recast[metrics.Report](r).Figure(name) }
 

@@ -12,8 +12,9 @@ import (
 
 // binding is where a Spec's columns lie in one schema. Absent ones are at -1.
 type binding struct {
-	label, weight int
-	features      []int
+	weight           int
+	labels           []*Label
+	truths, features []int // the columns of the labels, and the others
 }
 
 // CheckSchema reports what keeps data with these columns from being encoded.
@@ -23,16 +24,25 @@ func (s *Spec) CheckSchema(schema *arrow.Schema, use Use) error {
 }
 
 func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
-	b := binding{label: -1, weight: -1}
+	b := binding{weight: -1}
 	var err error
-	if b.features, err = s.findFeatures(schema); err != nil || use == Predicting {
+	if b.features, err = s.findFeatures(schema, use); err != nil || use == Predicting {
 		return b, err
 	}
-	if s.Label.Task != Cluster {
-		b.label, err = findScalar(schema, "the label (`data.label`)", s.Label.Name)
+	b.labels = s.Labelled()
+	for _, l := range b.labels {
+		find := findScalar
+		if l.Shape != nil || l.Task == Multilabel {
+			find = findLabel
+		}
+		at, err := find(schema, "the label (`data.label`)", l.Name)
+		if err != nil {
+			return b, err
+		}
+		b.truths = append(b.truths, at)
 	}
-	if err != nil || s.Weight == nil {
-		return b, err
+	if s.Weight == nil {
+		return b, nil
 	}
 	if _, ok := table.FindColumn(schema, s.Weight.Name); ok || use == Training {
 		b.weight, err = findScalar(schema, "the weight (`data.weight`)", s.Weight.Name)
@@ -40,13 +50,15 @@ func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
 	return b, err
 }
 
-func (s *Spec) findFeatures(schema *arrow.Schema) ([]int, error) {
+func (s *Spec) findFeatures(schema *arrow.Schema, use Use) ([]int, error) {
 	found := make([]int, len(s.Columns))
 	var absent []string
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		var ok bool
 		switch found[i], ok = table.FindColumn(schema, c.Name); {
+		case use == Predicting && c.IsForLoss():
+			found[i] = -1
 		case !ok:
 			absent = append(absent, c.Name)
 		case !readsAs(schema.Field(found[i]), c.Type):
@@ -67,7 +79,7 @@ func (s *Spec) findFeatures(schema *arrow.Schema) ([]int, error) {
 func (s *Spec) spareColumns(schema *arrow.Schema, found []int) []string {
 	var spare []string
 	for i, name := range ColumnNames(schema) {
-		if !slices.Contains(found, i) && name != s.Label.Name {
+		if !slices.Contains(found, i) && !slices.Contains(s.LabelNames(), name) {
 			spare = append(spare, name)
 		}
 	}

@@ -56,7 +56,7 @@ func TestColumnTypes(t *testing.T) {
 		{"much unique text", generated("x", usualVocabulary+5000, func(i int) any { return fmt.Sprint("user-", i) }), unique},
 		{"a struct", typed(t, "x", arrow.StructOf(arrow.Field{Name: "a", Type: arrow.PrimitiveTypes.Int8}), `[{"a":1},{"a":2}]`), "a struct column"},
 		{"lists of words", typed(t, "x", arrow.ListOf(arrow.BinaryTypes.String), `[["a"],["b"]]`), "a list column"},
-		{"ragged lists", typed(t, "x", arrow.ListOf(arrow.PrimitiveTypes.Int8), `[[1],[1,2]]`), "varying length"},
+		{"ragged lists", typed(t, "x", arrow.ListOf(arrow.PrimitiveTypes.Int8), `[[1],[1,2]]`), TypeSequence},
 		{"nulls", typed(t, "x", arrow.Null, `[null,null]`), "empty in every row"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -243,7 +243,7 @@ func TestFeaturesAreFiniteAndWellScaled(t *testing.T) {
 
 func TestSmallCategoriesAreOneHot(t *testing.T) {
 	spec := specOf(t, Options{Data: job.Data{Ignore: []string{"noise"}}}, labelled(cycled("c", 9, "b", " a ", "NA"), cycled("d", 9, "u", "v")))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0 0 [] 0}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0 0 [] 0 false false float32}]")
 	fresh := batchOf(text("D", "v", "", "w", "u"), text("c", "a", "b", "?", "new"))
 	wantEqual(t, "features", vectorsOf(t, spec, fresh), "[[1 0 0 0 1] [0 1 0 0 0] [0 0 1 0 0] [0 0 0 1 0]]")
 	wantEqual(t, "unseen", encode(t, spec, fresh, Predicting).Unseen, "map[c:1 d:1]")
@@ -256,7 +256,7 @@ func TestLargeCategoriesAreEmbedded(t *testing.T) {
 		}
 		return fmt.Sprintf("city %03d", i%100)
 	})))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0 0 [] 1} {city.index [] 101 0 [] 0}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0 0 [] 1 false false float32} {city.index [] 101 0 [] 0 false false float32}]")
 	e := encode(t, spec, labelled(text("city", "city 000", "village 305", "city 099", "")), Predicting)
 	indices := spec.NewFeeder(job.Augment{}).Feed(recordsOf(spec, e), nil)[1]
 	wantEqual(t, "indices", fmt.Sprint(indices.Shape, indices.Ints), "[4] [1 0 100 0]")

@@ -15,6 +15,7 @@ import (
 // A decider turns a profile into a Spec.
 type decider struct {
 	*profileState
+	Label   *labelProfile // the one at hand
 	options Options
 	marks   cellparse.Marks // of all columns together
 	spec    *Spec
@@ -29,8 +30,9 @@ type unusable string
 func (u unusable) Error() string { return string(u) }
 
 const (
-	errConstant unusable = "the same in every row"
-	errEmpty    unusable = "empty in every row"
+	errConstant      unusable = "the same in every row"
+	errEmpty         unusable = "empty in every row"
+	errVariedLengths unusable = "lists of varying length"
 )
 
 // Spec decides the task, and the type and scaling of each column. It takes the
@@ -39,6 +41,9 @@ func (p *Profile) Spec(o Options) (*Spec, error) {
 	d, err := p.newDecider(o)
 	if err != nil {
 		return nil, err
+	}
+	if o.Kept != nil {
+		return d.spec, d.decideKept()
 	}
 	warnings := len(d.spec.Warnings)
 	err = d.decideColumns(sentenceWords)
@@ -57,9 +62,9 @@ func (p *Profile) Spec(o Options) (*Spec, error) {
 	return d.spec, nil
 }
 
-// newDecider returns one that has decided the label.
+// newDecider returns one that has decided the weight and, unless a kept network does that, the labels.
 func (p *Profile) newDecider(o Options) (*decider, error) {
-	d := &decider{profileState: &p.state, options: o, marks: p.state.Label.Values.Marks}
+	d := &decider{profileState: &p.state, options: o, Label: new(labelProfile)}
 	d.spec = &Spec{Rows: d.Rows, Missing: slices.Clone(o.missingWords())}
 	if d.Rows == 0 {
 		return nil, d.whyNoRows()
@@ -67,7 +72,11 @@ func (p *Profile) newDecider(o Options) (*decider, error) {
 	d.columns = slices.SortedFunc(maps.Values(d.Columns), func(a, b *columnProfile) int {
 		return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Name, b.Name))
 	})
-	d.amountsAreText = keepsAmountsAsText(d.Label.Meaning, &d.Label.Values)
+	for i := range slices.Backward(d.Labels) {
+		d.Label = &d.Labels[i]
+		d.marks |= d.Label.Values.Marks
+		d.amountsAreText = d.amountsAreText || keepsAmountsAsText(d.Label.Meaning, &d.Label.Values)
+	}
 	for _, c := range d.columns {
 		d.amountsAreText = d.amountsAreText || keepsAmountsAsText(c.Meaning, &c.Scalars)
 		// Codes like 1.5 or 3,4 among words say nothing of how numbers are written.
@@ -75,7 +84,10 @@ func (p *Profile) newDecider(o Options) (*decider, error) {
 			d.marks |= s.Marks
 		}
 	}
-	return d, d.decideLabel()
+	if err := d.decideWeight(); err != nil || o.Kept != nil {
+		return d, err
+	}
+	return d, d.decideLabels()
 }
 
 // decideColumns takes a column for text if its cells have textWords on average.
@@ -172,6 +184,8 @@ func (d *decider) decideColumn(c *columnProfile, columnType string) (Column, err
 		return Column{}, unusable("absent from some files")
 	case c.Asked == TypeImage:
 		return d.decideImage(c)
+	case c.Asked == TypeSequence, c.Arrays.Filled > 4*c.Scalars.present(), c.Vectors.Lists > 4*c.Scalars.present() && d.isSequence(c):
+		return d.decideSequence(c)
 	case c.Vectors.Lists > 4*c.Scalars.present(), c.Asked == TypeVector && c.Vectors.Lists > 0:
 		return d.decideVector(c)
 	case c.Scalars.present() == 0:
@@ -179,6 +193,9 @@ func (d *decider) decideColumn(c *columnProfile, columnType string) (Column, err
 	}
 	switch columnType {
 	case TypeText:
+		if c.Asked == "" && slices.ContainsFunc(d.columns, func(c *columnProfile) bool { return c.Asked == TypeImage }) {
+			return Column{}, unusable("text beside images; give it a type in data.columns to use it")
+		}
 		return d.decideText(c)
 	case TypeVector:
 		return Column{}, errNoneOfType(c, TypeVector)

@@ -11,7 +11,9 @@ import (
 
 // Describe returns, for people, what was decided and what deserves a look.
 func (s *Spec) Describe() (decisions, warnings []string) {
-	decisions = append(decisions, s.Label.describe())
+	for _, l := range s.Targets() {
+		decisions = append(decisions, l.describe())
+	}
 	if s.Weight != nil {
 		decisions = append(decisions, fmt.Sprintf("weights: %s (mean %s)", s.Weight.Name, amount.Format(s.Weight.Mean, 4)))
 	}
@@ -35,12 +37,30 @@ func (l *Label) describe() string {
 	switch {
 	case l.Task == Cluster:
 		what = "cluster the rows: there is no label"
+	case l.Task == Unlabelled && l.Loss != "":
+		return "minimise " + l.Name + ", which the network computes"
+	case l.Task == Unlabelled:
+		return "give " + l.Name + ", which has no label"
+	case l.Task == Multilabel:
+		what = fmt.Sprintf("tag %s: %d tags, %s", l.Name, len(l.Classes), quoteAll(l.Classes, 6))
 	case l.Task == Regress:
 		what = fmt.Sprintf("regress %s: mean %s, standard deviation %s", l.Name, amount.Format(l.Mean, 6), amount.Format(l.Scale, 6))
 	case len(l.Classes) == 2:
 		what = fmt.Sprintf("classify %s: %s against %s, the positive class", l.Name, quote(l.Classes[0]), quote(l.Classes[1]))
 	default:
 		what = fmt.Sprintf("classify %s: %d classes, %s", l.Name, len(l.Classes), quoteAll(l.Classes, 6))
+	}
+	if l.Shape != nil {
+		what += fmt.Sprintf("; an array of shape %v", l.Shape)
+	}
+	if l.Quantiles != nil {
+		what += fmt.Sprintf("; quantiles %v", l.Quantiles)
+	}
+	if l.Output != "" {
+		what += "; by the output " + quote(l.Output)
+	}
+	if l.Loss != "" {
+		what += "; loss " + l.Loss
 	}
 	if l.Reason == "" {
 		return what
@@ -64,6 +84,10 @@ func (c *Column) describe(raw bool) (heading, entry string) {
 		return "text", fmt.Sprintf("%s (%s; the first %d tokens, which data.text.length changes)", c.Name, words, c.Text.Length)
 	case TypeVector:
 		return "vectors", fmt.Sprintf("%s (%d)", c.Name, len(c.Numbers))
+	case TypeSequence:
+		return "sequences", fmt.Sprintf("%s (up to the last %d steps, of width %d)", c.Name, c.Sequence.Length, len(c.Sequence.Mean))
+	case TypeTensor:
+		return fmt.Sprintf("as they are, into the input %s of shape %v", quote(c.Tensor.Input), c.Tensor.Shape), c.Name
 	case TypeImage:
 		return "images", fmt.Sprintf("%s, as height×width×channels %s (data.image changes that)", c.Name, c.Image.Shape)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -24,7 +25,7 @@ const (
 type Encoded struct {
 	Rows    []int     // the batch's usable rows, in order; the next four follow it
 	Records []byte    // RecordSize bytes each
-	Targets []float32 // the class (-1 if training never saw it) or the scaled value; nil when predicting
+	Targets []float32 // the class (-1 if training never saw it) or the scaled value of a plain Spec; nil when predicting
 	Values  []float64 // a regression's labels in their own units
 	Weights []float32 // divided by their mean in training; nil without a weight column
 
@@ -45,10 +46,14 @@ type encoder struct {
 	problems   []string // by row, the first reason to reject it
 	out        Encoded
 	held       []heldColumn
+	unseen     []unseenLabel
 
 	// These are for the column at hand.
 	counts [maxBins]int64
 	plain  []float32
+	target target
+	text   textBuffer
+	array  cellparse.Array
 }
 
 // Encode turns b's rows into examples; a row that cannot be used is a reject.
@@ -64,32 +69,22 @@ func (s *Spec) Encode(b table.Batch, use Use) (Encoded, error) {
 	}
 	e := &encoder{layout: s.layout(), rows: b.Len(), semicolons: hasSemicolons(schema), problems: make([]string, b.Len())}
 	e.out.Records = make([]byte, e.rows*e.size)
-	classifies := s.Label.Task == Classify
-	var labels arrow.Array
-	if at.label >= 0 {
-		e.out.Targets, labels = make([]float32, e.rows), b.Record.Column(at.label)
-		if classifies {
-			labels = spelledOut(labels, namesFor(schema.Field(at.label), s.Label.Classes, s.Label.Names))
-			e.encodeClasses(s.Label.Name, labels, use)
-		} else {
-			e.encodeValues(&s.Label, labels)
-		}
-	}
-	if s.Label.Task == Cluster && use != Predicting {
-		e.out.Targets = make([]float32, e.rows)
+	if use != Predicting {
+		e.encodeTargets(s, b, at, use)
 	}
 	if at.weight >= 0 {
 		e.encodeWeights(s.Weight, b.Record.Column(at.weight))
 	}
 	for i, slot := range e.slots {
+		if at.features[i] < 0 {
+			continue
+		}
 		if err := e.encodeColumn(slot, schema.Field(at.features[i]), b.Record.Column(at.features[i])); err != nil {
 			return Encoded{}, err
 		}
 	}
 	e.putHeld()
-	if classifies && at.label >= 0 {
-		e.countUnseenLabels(labels)
-	}
+	e.countUnseenLabels()
 	e.removeRejects(b)
 	return e.out, nil
 }
@@ -105,6 +100,12 @@ func (e *encoder) encodeColumn(s slot, field arrow.Field, column arrow.Array) (e
 		e.encodeDates(s, column)
 	case TypeVector:
 		e.encodeVectors(s, column)
+	case TypeSequence:
+		e.encodeSequences(s, column)
+		return nil
+	case TypeTensor:
+		e.encodeTensors(s, column)
+		return nil
 	case TypeImage:
 		e.encodeImages(s, newImageSource(field, column))
 	default:

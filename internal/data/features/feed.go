@@ -12,6 +12,7 @@ import (
 // A Feeder turns records into a model's inputs. It serves one goroutine.
 type Feeder struct {
 	*layout
+	spec    *Spec
 	augment job.Augment
 	oneHots []oneHot
 	inputs  []ownInput // the tensors after the feature vector
@@ -21,7 +22,7 @@ type Feeder struct {
 // A oneHot is a small category's place in a record and in the feature vector.
 type oneHot struct{ offset, first int }
 
-// An ownInput is a column with a tensor to itself: an image, or else indices.
+// An ownInput is a column with a tensor to itself: an image, an array, or else indices.
 type ownInput struct {
 	slot
 	normaliser *pixels.Normaliser
@@ -30,10 +31,12 @@ type ownInput struct {
 
 // NewFeeder returns a feeder of s's records.
 func (s *Spec) NewFeeder(a job.Augment) *Feeder {
-	f := &Feeder{layout: s.layout(), augment: a}
+	f := &Feeder{layout: s.layout(), spec: s, augment: a}
 	first := f.numbers
-	for _, slot := range f.slots {
-		switch {
+	for i, slot := range f.slots {
+		switch _, isArray := s.arrayInput(i); {
+		case isArray:
+			f.inputs = append(f.inputs, ownInput{slot: slot})
 		case slot.Type == TypeImage:
 			f.inputs = append(f.inputs, ownInput{slot: slot, normaliser: slot.Image.Recipe().Normaliser()})
 		case slot.Type == TypeText:
@@ -68,6 +71,10 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 			f.feedImages(&own[i], input, records, seeds)
 			continue
 		}
+		if input.floats() > 0 {
+			f.feedArrays(&own[i], input, records)
+			continue
+		}
 		own[i].Ints = resize(own[i].Ints, len(records)*input.length)
 		for j, record := range records {
 			for k := range input.length {
@@ -76,6 +83,17 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 		}
 	}
 	return f.tensors
+}
+
+// AppendTargets appends those that the loss takes for records. firsts are the truths that go beside them.
+func (f *Feeder) AppendTargets(dst []float32, records [][]byte, firsts []float32) []float32 {
+	if f.spec.IsPlain() {
+		return append(dst, firsts...)
+	}
+	for i, record := range records {
+		dst = f.spec.AppendLossTargets(dst, record, firsts[i])
+	}
+	return dst
 }
 
 func (f *Feeder) feedVector(t *nn.Tensor, records [][]byte) {
@@ -120,16 +138,19 @@ type Input struct {
 	Words   []string // of a text whose vocabulary was fitted, from FirstWord on
 	// Numbers counts the elements at the start of a vector that are no categories, unless some come from lists.
 	Numbers int
+	// Steps is set for a [Sequence], and AsItIs for the input of a kept network, which has this DType.
+	Steps, AsItIs bool
+	DType         nn.DType
 }
 
 // IsImage reports whether an example is [C, H, W].
-func (in Input) IsImage() bool { return len(in.Shape) == 3 }
+func (in Input) IsImage() bool { return len(in.Shape) == 3 && !in.AsItIs }
 
 // IsText reports whether an example is a sequence of indices.
 func (in Input) IsText() bool { return in.Levels > 0 && len(in.Shape) == 1 }
 
 // Inputs describes the tensors that a Feeder makes: one vector of all numbers
-// and small categories, if there are any, then each large category, text and image.
+// and small categories, if there are any, then each large category, text, array and image.
 func (s *Spec) Inputs() []Input {
 	var inputs []Input
 	if width := s.layout().width; width > 0 {
@@ -137,7 +158,10 @@ func (s *Spec) Inputs() []Input {
 		inputs = append(inputs, Input{Name: "features", Shape: []int{width}, Numbers: s.layout().numbers * bit(!lists)})
 	}
 	for i := range s.Columns {
+		array, isArray := s.arrayInput(i)
 		switch c := &s.Columns[i]; {
+		case isArray:
+			inputs = append(inputs, array)
 		case c.Embedded:
 			inputs = append(inputs, Input{Name: c.Name + ".index", Levels: c.Levels()})
 		case c.Type == TypeText:

@@ -8,7 +8,7 @@ import (
 // with returns a copy of s that may be changed until it is used.
 func (s *Spec) with() *Spec {
 	return &Spec{
-		Label: s.Label, Weight: s.Weight, Rows: s.Rows, Columns: slices.Clone(s.Columns), Missing: s.Missing,
+		Label: s.Label, More: slices.Clone(s.More), Weight: s.Weight, Rows: s.Rows, Columns: slices.Clone(s.Columns), Missing: s.Missing,
 		Dropped: slices.Clone(s.Dropped), Warnings: s.Warnings, Tokenizer: s.Tokenizer, AlsoMissing: s.AlsoMissing, Raw: s.Raw,
 	}
 }
@@ -32,17 +32,12 @@ func (s *Spec) WithColumns(columns []Column, reason string) *Spec {
 	return t
 }
 
-// Scores is how many a model gives for each row: one a class, but one for two classes and for a number.
-func (l *Label) Scores() int {
-	if len(l.Classes) > 2 {
-		return len(l.Classes)
-	}
-	return 1
-}
-
-// SameAnswers reports whether a model's scores mean the same under both labels.
-func (l *Label) SameAnswers(other Label) bool {
-	return slices.Equal(l.Classes, other.Classes) && l.Mean == other.Mean && l.Scale == other.Scale
+// SameAnswers reports whether a model's scores mean the same under both Specs.
+func (s *Spec) SameAnswers(other *Spec) bool {
+	return slices.EqualFunc(s.Targets(), other.Targets(), func(a, b *Label) bool {
+		return a.Task == b.Task && a.Loss == b.Loss && slices.Equal(a.Classes, b.Classes) && a.Mean == b.Mean && a.Scale == b.Scale &&
+			slices.Equal(a.Shape, b.Shape) && slices.Equal(a.Quantiles, b.Quantiles)
+	})
 }
 
 // A Field is one number or category of a record.
@@ -92,6 +87,8 @@ func (s *Spec) Span(column int) (from, to int) {
 		return slot.offset, slot.offset + indexBytes
 	case TypeText:
 		return slot.offset, slot.offset + indexBytes*slot.Text.Length
+	case TypeSequence, TypeTensor:
+		return slot.offset, slot.offset + numberBytes*slot.floats()
 	case TypeImage:
 		return slot.offset, slot.offset + slot.Image.Size()
 	default:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/sketch"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -19,64 +21,107 @@ const (
 	maxTarget = 1e150
 )
 
-// A labelProfile serves either task, which is not known until all rows are seen.
+// A labelProfile serves any task, which is not known until all rows are seen.
 type labelProfile struct {
 	Name      string
+	Rows      int64 // that have it
 	OfImages  bool
 	Meaning   table.Meaning
 	Names     []string // of its declared classes
 	Values    scalarProfile
 	Spellings sketch.Counter // of every label, with its weight
-	Weight    sketch.Sum
+	Lists     listsProfile
 	// Each number as read, then the unsettled ones again with their digits grouped.
 	Plain, Grouped [readings]sketch.Moments
 }
 
-// addLabels profiles the label and weight, and returns the rows that have both.
+// addLabels profiles the labels and the weight, and returns the rows that have a weight and any label.
 func (s *profileState) addLabels(o Options, b table.Batch, r roles, share budget) []row {
-	p, schema := &s.Label, b.Record.Schema()
-	weights := newWeigher(o, b, r)
-	if r.label < 0 {
-		return s.addUnlabelled(b, weights)
+	s.growLabels(len(r.labels))
+	var columns []labelColumn
+	for i, at := range r.labels {
+		columns = append(columns, s.Labels[i].open(o, o.taskOf(i, len(r.labels)), b, at, r.hasImages, share))
 	}
-	p.Name, p.OfImages = max(p.Name, schema.Field(r.label).Name), p.OfImages || r.hasImages
-	p.Values.limit(share)
-	p.Spellings.Limit(maxClasses)
-	labels, field := weights.reader, schema.Field(r.label)
-	p.Meaning = max(p.Meaning, meaningOf(field))
-	if r.hasImages || o.holdsWords(meaningOf(field)) {
-		labels = cellparse.NewReader(o.Missing) // A folder named NA is a class.
-	}
-	var text textBuffer
-	column := b.Record.Column(r.label)
-	if o.Task != Regress {
-		names := classNames(field)
-		p.Names, column = longer(p.Names, names), spelledOut(column, names)
-	}
-	rows := make([]row, 0, b.Len())
+	weights, rows := newWeigher(o, b, r), make([]row, 0, b.Len())
 	for i := range b.Len() {
-		v := labels.Read(cellparse.PreciseAt(column, i))
-		if v.Kind == cellparse.Missing {
-			s.NoLabel++
-			continue
-		}
-		if o.Task == Regress || o.Task == "" && v.Kind == cellparse.Word && strings.ContainsAny(v.Text, ":T") {
-			v, _ = cellparse.AsDuration(v) // Without a clock, "3 days" is as likely a class.
-		}
 		weight, err := weights.at(i)
 		if err != nil {
 			s.NoWeight++
 			continue
 		}
-		key := rowKey(b.Origins[i])
-		if o.Task != Regress && p.Spellings.Wants(key) && len(v.Text) <= maxWord {
-			p.Spellings.Add(key, text.of(v), weight)
+		at, labelled := row{i, rowKey(b.Origins[i])}, len(columns) == 0
+		for c := range columns {
+			if columns[c].add(at, weight) {
+				columns[c].Rows, labelled = columns[c].Rows+1, true
+			}
 		}
-		p.add(key, v, weight)
-		rows = append(rows, row{i, key})
+		if !labelled {
+			s.NoLabel++
+			continue
+		}
+		s.Weight.Add(weight)
+		rows = append(rows, at)
 	}
 	s.Rows += int64(len(rows))
 	return rows
+}
+
+func (s *profileState) growLabels(labels int) {
+	s.Labels = append(s.Labels, make([]labelProfile, max(labels-len(s.Labels), 0))...)
+}
+
+// A labelColumn adds one batch's cells to a label's profile.
+type labelColumn struct {
+	*labelProfile
+	task   string
+	column arrow.Array
+	reader *cellparse.Reader
+	text   textBuffer
+}
+
+func (p *labelProfile) open(o Options, task string, b table.Batch, at int, ofImages bool, share budget) labelColumn {
+	field := b.Record.Schema().Field(at)
+	p.Name, p.OfImages, p.Meaning = max(p.Name, field.Name), p.OfImages || ofImages, max(p.Meaning, meaningOf(field))
+	p.Values.limit(share)
+	p.Spellings.Limit(maxClasses)
+	c := labelColumn{labelProfile: p, task: task, column: b.Record.Column(at), reader: cellparse.NewReader(o.missingWords())}
+	if ofImages || o.holdsWords(meaningOf(field)) {
+		c.reader = cellparse.NewReader(o.Missing) // A folder named NA is a class.
+	}
+	if task != Regress {
+		names := classNames(field)
+		p.Names, c.column = longer(p.Names, names), spelledOut(c.column, names)
+	}
+	return c
+}
+
+// add reports whether the row has the label.
+func (c *labelColumn) add(r row, weight float64) bool {
+	if c.task == Multilabel || !cellparse.IsScalar(c.column.DataType()) {
+		return c.Lists.add(c.reader, c.column, r, weight)
+	}
+	v := c.reader.Read(cellparse.PreciseAt(c.column, r.index))
+	switch {
+	case v.Kind == cellparse.Missing:
+		return false
+	case v.Kind == cellparse.Word && isListCell(c.column, r.index):
+		c.Lists.add(c.reader, c.column, r, weight)
+	case c.task == Regress || c.task == "" && v.Kind == cellparse.Word && strings.ContainsAny(v.Text, ":T"):
+		v, _ = cellparse.AsDuration(v) // Without a clock, "3 days" is as likely a class.
+	}
+	if c.task != Regress && c.Spellings.Wants(r.key) && len(v.Text) <= maxWord {
+		c.Spellings.Add(r.key, c.text.of(v), weight)
+	}
+	c.addValue(r.key, v)
+	return true
+}
+
+// holdsLists is false for a few lists that are spelled in text, and have one length: they are ranges such as [0, 10].
+func (p *labelProfile) holdsLists() bool {
+	words, exact := p.Spellings.Words()
+	shape, fixed := p.Lists.Arrays.usualShape()
+	ranges := exact && len(words) > 0 && len(words) <= fewClasses && fixed && slices.Equal(shape, []int{2}) && !p.Lists.Arrays.isBinary()
+	return 20*p.Lists.Cells >= 19*p.Rows && !ranges
 }
 
 func newWeigher(o Options, b table.Batch, r roles) weigher {
@@ -87,24 +132,8 @@ func newWeigher(o Options, b table.Batch, r roles) weigher {
 	return w
 }
 
-// addUnlabelled is addLabels for rows that are to be clustered.
-func (s *profileState) addUnlabelled(b table.Batch, weights weigher) (rows []row) {
-	for i := range b.Len() {
-		weight, err := weights.at(i)
-		if err != nil {
-			s.NoWeight++
-			continue
-		}
-		s.Label.Weight.Add(weight)
-		rows = append(rows, row{i, rowKey(b.Origins[i])})
-	}
-	s.Rows += int64(len(rows))
-	return rows
-}
-
-func (p *labelProfile) add(key uint64, v cellparse.Value, weight float64) {
+func (p *labelProfile) addValue(key uint64, v cellparse.Value) {
 	p.Values.add(key, v)
-	p.Weight.Add(weight)
 	if isTarget(v) {
 		r := readingOf(v)
 		p.Plain[r].Add(v.Number)
@@ -121,28 +150,71 @@ func (p *labelProfile) merge(q *labelProfile) {
 	p.Meaning, p.Names = max(p.Meaning, q.Meaning), longer(p.Names, q.Names)
 	p.Values.merge(&q.Values)
 	p.Spellings.Merge(&q.Spellings)
-	p.Weight.Merge(&q.Weight)
+	p.Rows += q.Rows
+	p.Lists.merge(&q.Lists)
 	for r := range readings {
 		p.Plain[r].Merge(&q.Plain[r])
 		p.Grouped[r].Merge(&q.Grouped[r])
 	}
 }
 
-func (d *decider) decideLabel() error {
-	p, label := &d.Label, &d.spec.Label
-	label.Name = p.Name
-	if d.options.Weight != "" {
-		mean := p.Weight.Float64() / float64(d.Rows)
-		if mean == 0 {
-			return fmt.Errorf("every weight in column %q is 0", d.options.Weight)
-		}
-		spelling := spellingOf(d.options.Spellings())
-		spelling.DateOrder = ""
-		d.spec.Weight = &Weight{Name: d.options.Weight, Mean: mean, Spelling: spelling}
-	}
-	if d.options.Task == Cluster {
-		label.Task = Cluster
+func (d *decider) decideWeight() error {
+	if d.options.Weight == "" {
 		return nil
+	}
+	mean := d.Weight.Float64() / float64(d.Rows)
+	if mean == 0 {
+		return fmt.Errorf("every weight in column %q is 0", d.options.Weight)
+	}
+	spelling := spellingOf(d.options.Spellings())
+	spelling.DateOrder = ""
+	d.spec.Weight = &Weight{Name: d.options.Weight, Mean: mean, Spelling: spelling}
+	return nil
+}
+
+func (d *decider) decideLabels() (err error) {
+	labels := []Label{{Task: d.options.Task}}
+	if len(d.Labels) > 0 {
+		labels = make([]Label, len(d.Labels))
+	}
+	for i := 0; err == nil && i < len(d.Labels); i++ {
+		labels[i], err = d.label(i, d.options.taskOf(i, len(d.Labels)))
+	}
+	if d.spec.Label = labels[0]; len(labels) > 1 {
+		d.spec.More = labels[1:]
+	}
+	return err
+}
+
+// label decides the i'th as if it were the only one.
+func (d *decider) label(i int, task string) (Label, error) {
+	state, alone := *d.profileState, *d
+	alone.profileState, alone.Label, alone.spec = &state, &d.Labels[i], &Spec{}
+	state.Rows, state.NoLabel = alone.Label.Rows, d.NoLabel+d.Rows-alone.Label.Rows
+	if alone.options.Task = task; len(d.Labels) > 1 && !alone.Label.hasClass(d.options.Positive) {
+		alone.options.Positive = ""
+	}
+	err := alone.decideLabel()
+	d.spec.Warnings = append(d.spec.Warnings, alone.spec.Warnings...)
+	return alone.spec.Label, err
+}
+
+// hasClass reports whether the label has two classes, and this is one.
+func (p *labelProfile) hasClass(name string) bool {
+	words, _ := p.Spellings.Words()
+	classes := foldClasses(words)
+	return len(classes) == 2 && newClassIndex([]string{classes[0].spellings[0], classes[1].spellings[0]}).find(name) >= 0
+}
+
+func (d *decider) decideLabel() error {
+	p, label := d.Label, &d.spec.Label
+	label.Name = p.Name
+	spelled := p.Values.present() > 0
+	switch {
+	case p.Rows == 0:
+		return fmt.Errorf("label %q is missing in every row: leave it out of `data.label`", p.Name)
+	case p.holdsLists() && (d.options.Task != Classify || !spelled || d.options.Kept != nil):
+		return d.decideListLabel()
 	}
 	words, exact := p.Spellings.Words()
 	classes := foldClasses(words)
@@ -190,7 +262,7 @@ func (d *decider) chooseTask(numeric bool, classes []class, exact bool) (task, r
 }
 
 func (d *decider) decideTarget() error {
-	p, label := &d.Label, &d.spec.Label
+	p, label := d.Label, &d.spec.Label
 	if d.options.Positive != "" {
 		return fmt.Errorf("data.positive is set, but label %q is a number to regress: remove it, or use `data.task=classify`", p.Name)
 	}

@@ -22,7 +22,8 @@ type layout struct {
 	width   int // those and the one-hot categories: the length of the feature vector
 	raw     bool
 	slots   []slot
-	classes classIndex
+	truths  int          // where they begin, unless the Spec is plain
+	classes []classIndex // of each label that is a column
 	reader  *cellparse.Reader
 	// tokenizer gives nil where vocabularies were fitted.
 	tokenizer func() (*tokenizer.Tokenizer, error)
@@ -69,7 +70,7 @@ func (s *Spec) layout() *layout {
 }
 
 func newLayout(s *Spec) *layout {
-	l := &layout{raw: s.Raw, classes: newClassIndex(s.Label.Classes), reader: cellparse.NewReader(slices.Concat(s.Missing, s.AlsoMissing))}
+	l := &layout{raw: s.Raw, reader: cellparse.NewReader(slices.Concat(s.Missing, s.AlsoMissing))}
 	l.tokenizer = sync.OnceValues(func() (t *tokenizer.Tokenizer, err error) {
 		if s.Tokenizer != "" {
 			t, err = tokenizer.Parse([]byte(s.Tokenizer))
@@ -92,6 +93,9 @@ func newLayout(s *Spec) *layout {
 		case TypeText:
 			slot.offset = l.size
 			l.size += indexBytes * slot.Text.Length
+		case TypeSequence, TypeTensor:
+			slot.offset = l.size
+			l.size += numberBytes * slot.floats()
 		}
 	}
 	for i := range l.slots {
@@ -99,6 +103,12 @@ func newLayout(s *Spec) *layout {
 			slot.offset = l.size
 			l.size += slot.Image.Size()
 		}
+	}
+	for _, label := range s.Labelled() {
+		l.classes = append(l.classes, newClassIndex(label.Classes))
+	}
+	if l.truths = l.size; !s.IsPlain() {
+		l.size += numberBytes * s.Truths()
 	}
 	return l
 }

@@ -23,6 +23,9 @@ type outcome struct {
 
 func (d *decider) sampleOutcomes() []outcome {
 	label := &d.spec.Label
+	if label.Shape != nil || label.Task == Multilabel {
+		return nil
+	}
 	classes := newClassIndex(label.Classes)
 	var outcomes []outcome
 	for _, item := range d.Label.Values.Sample.Items() {
@@ -43,7 +46,7 @@ func (d *decider) sampleOutcomes() []outcome {
 }
 
 func (d *decider) checkLeak(c *Column, p *scalarProfile, outcomes []outcome) {
-	if c.Type == TypeVector || c.Type == TypeImage || c.Type == TypeText {
+	if c.Type == TypeVector || c.Type == TypeSequence || c.Type == TypeImage || c.Type == TypeText {
 		return
 	}
 	rows := placeOutcomes(c, p, outcomes)

@@ -3,15 +3,18 @@ package features
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // SpecLike returns a Spec for training base's network further on the profiled
 // rows. It has base's columns, and base's label too if that can express theirs.
 func (p *Profile) SpecLike(o Options, base *Spec) (*Spec, error) {
-	sameName := strings.EqualFold(strings.TrimSpace(p.state.Label.Name), strings.TrimSpace(base.Label.Name))
-	if sameName {
-		o.Task = cmp.Or(o.Task, base.Label.Task)
+	var names []string
+	for i := range p.state.Labels {
+		names = append(names, p.state.Labels[i].Name)
+	}
+	sameNames := slices.EqualFunc(names, base.LabelNames(), sameName)
+	if _, tasks := base.Settings(); sameNames {
+		o.Task = cmp.Or(o.Task, tasks)
 	}
 	d, err := p.newDecider(o)
 	if err != nil {
@@ -19,12 +22,14 @@ func (p *Profile) SpecLike(o Options, base *Spec) (*Spec, error) {
 	}
 	s := d.spec
 	s.Columns, s.Tokenizer = base.Columns, base.Tokenizer
-	switch label := &s.Label; {
-	case label.Task != base.Label.Task:
-	case label.Task == Classify && o.Positive == "":
-		label.adoptClasses(&base.Label)
-	case label.Task == Regress && sameName:
-		label.Mean, label.Scale = base.Label.Mean, base.Label.Scale
+	for i, label := range s.Targets()[:1+min(len(s.More), len(base.More))] {
+		switch was := base.Targets()[i]; {
+		case label.Task != was.Task || label.Shares == nil && label.Task == Classify:
+		case label.Task == Classify && o.Positive == "", label.Task == Multilabel:
+			label.adoptClasses(was)
+		case label.Task == Regress && sameNames:
+			label.Mean, label.Scale = was.Mean, was.Scale
+		}
 	}
 	return s, nil
 }

@@ -20,9 +20,12 @@ import (
 
 // The tasks.
 const (
-	Classify = "classify"
-	Regress  = "regress"
-	Cluster  = "cluster" // has no label
+	Classify   = "classify"
+	Regress    = "regress"
+	Multilabel = "multilabel" // any number of tags
+	// These have no label. Unlabelled is also the task of a network's output that has no truth.
+	Cluster    = "cluster"
+	Unlabelled = "none"
 )
 
 // The types of column, which Options.Columns can ask for.
@@ -35,6 +38,9 @@ const (
 	TypeImage    = "image"
 	TypeIgnore   = "ignore"
 	TypeVector   = "vector"
+	TypeSequence = "sequence"
+	// TypeTensor is that of a kept network's columns. It cannot be asked for.
+	TypeTensor = "tensor"
 )
 
 const (
@@ -59,6 +65,23 @@ type Options struct {
 	Tokenizer string
 	// MostTokens, if set, is how many of a text the model can afford to read.
 	MostTokens int
+	// Sequences takes lists of one length for sequences too.
+	Sequences bool
+	Kept      *Kept
+}
+
+func (o Options) hasNoLabel() bool { return o.Task == Cluster || o.Task == Unlabelled }
+
+// taskOf gives the task that is asked for the i'th of so many labels. Several that are all
+// called multilabel are a column for each tag, whose tasks show in their cells.
+func (o Options) taskOf(i, labels int) string {
+	switch tasks := job.Words(o.Task); {
+	case len(tasks) > 1 && tasks[i] != job.AnyTask:
+		return tasks[i]
+	case len(tasks) > 1, o.Task == job.AnyTask, o.hasNoLabel(), o.Task == Multilabel && labels > 1:
+		return ""
+	}
+	return o.Task
 }
 
 // Bind checks that rows of this schema have the columns that d names, and gives
@@ -82,7 +105,7 @@ func (o Options) Check(schema *arrow.Schema) (Options, error) {
 	if err := errors.Join(o.checkWords(), o.checkImageSize(), o.checkText()); err != nil {
 		return o, err
 	}
-	if o.Label == "" && o.Task != Cluster {
+	if o.Label == "" && !o.hasNoLabel() {
 		_, labelled := table.FindColumn(schema, imageLabel)
 		switch hasImages := slices.ContainsFunc(schema.Fields(), table.IsImage); {
 		case hasImages && labelled:
@@ -100,13 +123,15 @@ func (o Options) Check(schema *arrow.Schema) (Options, error) {
 
 func (o Options) checkWords() error {
 	errs := []error{
-		checkWord("`data.task`", o.Task, Classify, Regress, Cluster),
 		checkWord("data.date_order", o.DateOrder, dayFirst, monthFirst),
 		checkWord("data.decimal", o.Decimal, ".", ","),
 	}
+	for _, task := range job.Words(o.Task) {
+		errs = append(errs, checkWord("`data.task`", task, Classify, Regress, Multilabel, Cluster, Unlabelled, job.AnyTask))
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.Columns)) {
 		errs = append(errs, checkWord("data.columns."+name, o.Columns[name],
-			TypeNumber, TypeCategory, TypeBoolean, TypeDate, TypeText, TypeVector, TypeImage, TypeIgnore))
+			TypeNumber, TypeCategory, TypeBoolean, TypeDate, TypeText, TypeVector, TypeSequence, TypeImage, TypeIgnore))
 	}
 	return errors.Join(errs...)
 }

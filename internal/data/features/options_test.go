@@ -18,7 +18,7 @@ func TestCheckExplainsWrongOptions(t *testing.T) {
 		"set `data.label` to one of \"age\", \"income\", \"v\"":                         {},
 		"`data.label`: the data has no column \"incme\" (did you mean \"income\"?)":     {Data: job.Data{Label: "incme"}},
 		`no column "zzz"; its columns are "age", "income", "v"`:                         {Data: job.Data{Label: "zzz"}},
-		"`data.label`: column \"v\" is of type list":                                    {Data: job.Data{Label: "v"}},
+		"`data.weight`: column \"v\" is of type list":                                   {Data: job.Data{Label: "age", Weight: "v"}},
 		"`data.weight`: the data has no column \"ages\"":                                {Data: job.Data{Label: "income", Weight: "ages"}},
 		"`data.weight` and `data.label` both name":                                      {Data: job.Data{Label: "income", Weight: "Income"}},
 		"`data.ignore`: the data has no column \"agee\"":                                {Data: job.Data{Label: "income", Ignore: []string{"agee"}}},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/base/mix"
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
+	"github.com/gradbeam/gradbeam/internal/data/sketch"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -27,7 +29,8 @@ type profileState struct {
 	Semicolons bool
 	Commas     bool
 	Typed      bool // some column is stored as more than text
-	Label      labelProfile
+	Labels     []labelProfile
+	Weight     sketch.Sum
 	Columns    map[string]*columnProfile // by the names that columnKeys gives
 }
 
@@ -46,7 +49,9 @@ type columnProfile struct {
 	Durations scalarProfile
 	Text      textProfile
 	Vectors   vectorProfile
-	Images    imageProfile
+	// Arrays are lists of lists or, for a kept network, all cells.
+	Arrays arrayProfile
+	Images imageProfile
 }
 
 // A row is a usable row of a batch. Its key, a hash of its origin, decides
@@ -69,7 +74,7 @@ func budgetFor(columns int) budget {
 	}
 }
 
-// Add profiles the rows of b that have a label and, if asked for, a weight.
+// Add profiles the rows of b that have any label and, if asked for, a weight.
 // Every call takes the same options.
 func (p *Profile) Add(o Options, b table.Batch) error {
 	if b.Len() == 0 {
@@ -87,7 +92,7 @@ func (p *Profile) Add(o Options, b table.Batch) error {
 	rows := p.state.addLabels(o, b, r, share)
 	reader := cellparse.NewReader(o.missingWords())
 	for i, key := range columnKeys(schema) {
-		if i == r.label || i == r.weight {
+		if slices.Contains(r.labels, i) && o.Kept == nil || i == r.weight {
 			continue
 		}
 		field, column := schema.Field(i), b.Record.Column(i)
@@ -100,6 +105,8 @@ func (p *Profile) Add(o Options, b table.Batch) error {
 		case seen.Unused != "":
 		case seen.Asked == TypeImage:
 			c.Images.addColumn(newImageSource(field, column), rows)
+		case o.Kept != nil, cellparse.IsArray(field.Type) && !cellparse.IsVector(field.Type):
+			c.Arrays.addColumn(reader, column, rows)
 		case cellparse.IsVector(field.Type):
 			c.Vectors.addColumn(reader, column, rows, share)
 		default:
@@ -140,6 +147,9 @@ func columnKeys(schema *arrow.Schema) []string {
 	return keys
 }
 
+// namesImage matches the columns that say where an image came from, which often gives its class away.
+var namesImage = regexp.MustCompile(`(?i)(^|[ _.-])(path|file|filename|name|url|uri|key|index|image|img|photo|shard|folder)(__)?$`)
+
 // unused says why a column is no feature whatever its values, if that is so.
 func (r roles) unused(i int, field arrow.Field) string {
 	switch {
@@ -151,9 +161,9 @@ func (r roles) unused(i int, field arrow.Field) string {
 		return "a partition column; give it a type in data.columns to use it"
 	case meaningOf(field) == table.DeclaredIndex:
 		return "an index of the rows; give it a type in data.columns to use it"
-	case r.hasImages:
-		return "the model reads only the images"
-	case !cellparse.IsScalar(field.Type) && !cellparse.IsVector(field.Type):
+	case r.hasImages && namesImage.MatchString(field.Name):
+		return "it names the image; give it a type in data.columns to use it"
+	case !cellparse.IsScalar(field.Type) && !cellparse.IsArray(field.Type):
 		return "a " + field.Type.Name() + " column, which cannot be a feature"
 	}
 	return ""
@@ -185,7 +195,11 @@ func (p *Profile) Merge(q *Profile) {
 	s.NoWeight += t.NoWeight
 	s.Semicolons = s.Semicolons || t.Semicolons
 	s.Commas, s.Typed = s.Commas || t.Commas, s.Typed || t.Typed
-	s.Label.merge(&t.Label)
+	s.Weight.Merge(&t.Weight)
+	s.growLabels(len(t.Labels))
+	for i := range t.Labels {
+		s.Labels[i].merge(&t.Labels[i])
+	}
 	for key, theirs := range t.Columns {
 		c := s.note(key, theirs)
 		c.Scalars.merge(&theirs.Scalars)
@@ -193,6 +207,7 @@ func (p *Profile) Merge(q *Profile) {
 		c.Durations.merge(&theirs.Durations)
 		c.Text.merge(&theirs.Text)
 		c.Vectors.merge(&theirs.Vectors)
+		c.Arrays.merge(&theirs.Arrays)
 		c.Images.merge(&theirs.Images)
 	}
 }

@@ -17,7 +17,9 @@ func (s *Spec) WithSpellings(o job.Spellings) (*Spec, error) {
 	t := s.with()
 	t.AlsoMissing = o.Missing
 	asked := spellingOf(o)
-	t.Label.Spelling = s.Label.Spelling.overlaid(asked)
+	for _, l := range t.Targets() {
+		l.Spelling = l.Spelling.overlaid(asked)
+	}
 	if s.Weight != nil {
 		t.Weight = &Weight{Name: s.Weight.Name, Mean: s.Weight.Mean, Spelling: s.Weight.Spelling.overlaid(asked)}
 	}
@@ -37,11 +39,12 @@ func (s Spelling) overlaid(asked Spelling) Spelling {
 }
 
 // WithLabel returns a Spec that encodes as s does, but reads its labels from
-// the named column.
-func (s *Spec) WithLabel(column string) *Spec {
-	t := &Spec{Label: s.Label, Weight: s.Weight, Columns: s.Columns, Missing: s.Missing, Tokenizer: s.Tokenizer}
-	t.AlsoMissing, t.Raw = s.AlsoMissing, s.Raw
-	t.Label.Name = column
+// the named columns, of which there is one for each.
+func (s *Spec) WithLabel(columns ...string) *Spec {
+	t := s.with()
+	for i, l := range t.Labelled() {
+		l.Name = columns[i]
+	}
 	t.once.Do(func() { t.compiled = s.layout() })
 	return t
 }

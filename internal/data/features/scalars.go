@@ -52,6 +52,7 @@ func (c *columnProfile) addScalars(o Options, reader *cellparse.Reader, column a
 		return
 	}
 	var vector []float32
+	var array cellparse.Array
 	var text textBuffer
 	for _, r := range rows {
 		v := reader.Read(cellparse.At(column, r.index))
@@ -68,7 +69,9 @@ func (c *columnProfile) addScalars(o Options, reader *cellparse.Reader, column a
 			if keyed {
 				c.Scalars.addKey(r.key, v, &text)
 			}
-		case c.Asked != "" && c.Asked != TypeVector:
+		case c.Asked != "" && c.Asked != TypeVector && c.Asked != TypeSequence:
+		case isNested(v.Text) && c.Arrays.addCell(reader, &array, column, r):
+			continue
 		default:
 			var isList bool
 			if vector, isList = listIn(reader, vector, column, r.index, v); isList {

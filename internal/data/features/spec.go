@@ -15,6 +15,7 @@ import (
 // and must not be changed once it has been used.
 type Spec struct {
 	Label    Label     `json:"label"`
+	More     []Label   `json:"more_labels,omitempty"` // those after the first
 	Weight   *Weight   `json:"weight,omitempty"`
 	Rows     int64     `json:"rows"` // profiled: those with a label and a weight
 	Columns  []Column  `json:"columns"`
@@ -32,7 +33,7 @@ type Spec struct {
 	compiled *layout
 }
 
-// Label describes the column to predict. With the task Cluster there is none, and it has no name.
+// Label describes one target, which is usually a column to predict. With the task Cluster it has no name.
 type Label struct {
 	Name   string `json:"name"`
 	Task   string `json:"task"`
@@ -50,6 +51,17 @@ type Label struct {
 	// Placeholders, such as -999, stand for no label.
 	Placeholders []float32 `json:"placeholders,omitempty"`
 	Duration     bool      `json:"duration,omitempty"` // the label counts seconds
+
+	// Shape is set if a row has an array of numbers or classes. The classes' scores go on an axis
+	// before it or, with ClassesLast, after it.
+	Shape       []int `json:"shape,omitempty"`
+	ClassesLast bool  `json:"classes_last,omitempty"`
+	// Loss is a value of train.loss, or empty for the task's usual one.
+	Loss      string    `json:"loss,omitempty"`
+	Quantiles []float64 `json:"quantiles,omitempty"`
+	// Output names the output of a kept network that gives it, with no standardising. A Hidden one is only a loss.
+	Output string `json:"output,omitempty"`
+	Hidden bool   `json:"hidden,omitempty"`
 
 	Spelling Spelling `json:"spelling,omitzero"`
 }
@@ -102,8 +114,10 @@ type Column struct {
 	Pooled     bool     `json:"pooled,omitempty"`   // rare values were left out, so index 0 is trained
 	Embedded   bool     `json:"embedded,omitempty"` // the index is an input itself, not expanded one-hot
 
-	Text  *Text  `json:"text,omitempty"`
-	Image *Image `json:"image,omitempty"`
+	Text     *Text     `json:"text,omitempty"`
+	Image    *Image    `json:"image,omitempty"`
+	Sequence *Sequence `json:"sequence,omitempty"`
+	Tensor   *Tensor   `json:"tensor,omitempty"`
 
 	Usual Usual `json:"usual,omitzero"`
 }
@@ -156,9 +170,7 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, (*plain)(s)); err != nil {
 		return err
 	}
-	classifies := s.Label.Task == Classify && len(s.Label.Classes) >= 2
-	regresses := s.Label.Task == Regress && s.Label.Scale > 0
-	if !classifies && !regresses && s.Label.Task != Cluster || len(s.Columns) == 0 || s.Weight != nil && s.Weight.Mean <= 0 {
+	if slices.ContainsFunc(s.Targets(), func(l *Label) bool { return !l.valid() }) || len(s.Columns) == 0 || s.Weight != nil && s.Weight.Mean <= 0 {
 		return errors.New("the feature spec is incomplete")
 	}
 	for i := range s.Columns {
@@ -185,6 +197,10 @@ func (c *Column) valid() bool {
 		return len(c.Numbers) == len(c.Parts) && !slices.Contains(partIndices(c.Parts), -1)
 	case TypeVector:
 		return len(c.Numbers) > 0
+	case TypeSequence:
+		return c.Sequence.valid() && c.numbers() == 0
+	case TypeTensor:
+		return c.Tensor.valid() && c.numbers() == 0
 	case TypeCategory:
 		return len(c.Vocabulary) <= maxVocabulary
 	case TypeText:

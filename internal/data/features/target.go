@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/io/table"
 )
 
 // unknownClass is the target of a label that training did not see.
@@ -25,57 +27,128 @@ func labelMissing(stored cellparse.Value) error {
 	return fmt.Errorf("%w (%s counts as missing; data.missing changes that)", errLabelMissing, quote(stored.String()))
 }
 
-func (e *encoder) encodeClasses(name string, column arrow.Array, use Use) {
-	var text textBuffer
-	respelled := map[string]int{} // so that each other spelling is worked out once
-	for row := range e.rows {
-		v := cellparse.PreciseAt(column, row)
-		label := text.of(v)
-		class, known := e.classes.byText[label]
-		if !known {
-			if class, known = respelled[label]; !known {
-				class = e.classes.find(label)
-				respelled[strings.Clone(label)] = class
+// A target is a label with its column in the batch at hand.
+type target struct {
+	*Label
+	column  arrow.Array
+	classes classIndex
+	// respelled has the class of each other spelling, so that it is worked out once.
+	respelled map[string]int
+}
+
+// encodeTargets writes the truths of all labels. A row is used if it has any of them.
+func (e *encoder) encodeTargets(s *Spec, b table.Batch, at binding, use Use) {
+	width, columns := s.Truths(), at.truths
+	e.out.Targets = slices.Repeat([]float32{unknownClass}, e.rows)
+	truths := e.out.Targets
+	switch {
+	case !s.IsPlain():
+		truths = slices.Repeat([]float32{notANumber}, e.rows*width)
+	case s.Label.Task == Regress:
+		e.out.Values = make([]float64, e.rows)
+	case s.Label.Task == Cluster:
+		clear(truths)
+	}
+	var lacking map[int]int64 // by row
+	first := 0
+	for i, l := range at.labels {
+		t := &e.target
+		*t = target{Label: l, column: b.Record.Column(columns[i]), classes: e.classes[i]}
+		if l.Task == Classify && l.Shape == nil {
+			t.column = spelledOut(t.column, namesFor(b.Record.Schema().Field(columns[i]), l.Classes, l.Names))
+		}
+		n := l.Truths()
+		for row := range e.rows {
+			own := truths[row*width+first:][:n]
+			err := e.readTruths(t, own, row, use)
+			if err != nil && errors.Is(err, errLabelMissing) {
+				if count(&lacking, row, 1); lacking[row] < int64(len(columns)) {
+					continue
+				}
+			}
+			if err != nil {
+				e.reject(row, l.Name, err)
+			} else if l.Task == Classify && own[0] == unknownClass {
+				e.unseen = append(e.unseen, unseenLabel{row, strings.Clone(cellparse.PreciseAt(t.column, row).String())})
 			}
 		}
-		e.out.Targets[row] = float32(class)
-		switch {
-		case class != unknownClass:
-		case e.reader.Read(v).Kind == cellparse.Missing:
-			e.reject(row, name, labelMissing(v))
-		case use == Training:
-			e.reject(row, name, fmt.Errorf("%s is not one of the classes (with data.task set to classify, every word is)", quote(label)))
+		first += n
+	}
+	for row := 0; !s.IsPlain() && row < e.rows; row++ {
+		copy(e.out.Records[row*e.size+e.truths:], arrow.Float32Traits.CastToBytes(truths[row*width:][:width]))
+	}
+}
+
+func (e *encoder) readTruths(t *target, truths []float32, row int, use Use) error {
+	switch {
+	case t.Task == Multilabel:
+		return e.readTags(t, truths, row)
+	case t.Shape != nil:
+		return e.readArray(t, truths, row)
+	case t.Task == Classify:
+		return e.readClass(t, truths, row, use)
+	}
+	return e.readValue(t, truths, row)
+}
+
+func (e *encoder) readClass(t *target, truths []float32, row int, use Use) error {
+	v := cellparse.PreciseAt(t.column, row)
+	label := e.text.of(v)
+	class, known := t.classes.byText[label]
+	if !known {
+		if class, known = t.respelled[label]; !known {
+			if class = t.classes.find(label); t.respelled == nil {
+				t.respelled = map[string]int{}
+			}
+			t.respelled[strings.Clone(label)] = class
 		}
 	}
+	switch {
+	case class != unknownClass:
+	case e.reader.Read(v).Kind == cellparse.Missing:
+		return labelMissing(v)
+	case use == Training:
+		return fmt.Errorf("%s is not one of the classes (with data.task set to classify, every word is)", quote(label))
+	}
+	truths[0] = float32(class)
+	return nil
+}
+
+// An unseenLabel is a row's label that is none of the classes.
+type unseenLabel struct {
+	row  int
+	text string
 }
 
 // countUnseenLabels runs last, so that it counts no rejected row.
-func (e *encoder) countUnseenLabels(column arrow.Array) {
-	for row, class := range e.out.Targets {
-		if class == unknownClass && e.problems[row] == "" {
-			count(&e.out.UnseenLabels, strings.Clone(cellparse.PreciseAt(column, row).String()), 1)
+func (e *encoder) countUnseenLabels() {
+	for _, label := range e.unseen {
+		if e.problems[label.row] == "" {
+			count(&e.out.UnseenLabels, label.text, 1)
 		}
 	}
 }
 
-func (e *encoder) encodeValues(label *Label, column arrow.Array) {
-	e.out.Values = make([]float64, e.rows)
-	for row := range e.rows {
-		stored := cellparse.PreciseAt(column, row)
-		v := e.reader.Read(stored)
-		if label.Duration {
-			v, _ = cellparse.AsDuration(v)
-		}
-		switch {
-		case v.Kind == cellparse.Missing, v.IsNumber() && slices.Contains(label.Placeholders, cellparse.Narrow(v.Number)):
-			e.reject(row, label.Name, labelMissing(stored))
-		case !isTarget(v):
-			e.reject(row, label.Name, fmt.Errorf("%s is not a finite number", quote(v.String())))
-		default:
-			x := label.Spelling.number(v, e.semicolons)
-			e.out.Values[row], e.out.Targets[row] = x, cellparse.Narrow((x-label.Mean)/label.Scale)
-		}
+func (e *encoder) readValue(t *target, truths []float32, row int) error {
+	stored := cellparse.PreciseAt(t.column, row)
+	v := e.reader.Read(stored)
+	if t.Duration {
+		v, _ = cellparse.AsDuration(v)
 	}
+	switch {
+	case v.Kind == cellparse.Missing, v.IsNumber() && slices.Contains(t.Placeholders, cellparse.Narrow(v.Number)):
+		return labelMissing(stored)
+	case !isTarget(v):
+		return fmt.Errorf("%s is not a finite number", quote(v.String()))
+	}
+	x := t.Spelling.number(v, e.semicolons)
+	if t.Loss == job.Poisson && x < 0 {
+		return fmt.Errorf("%v is negative, and the loss poisson is for counts", x)
+	}
+	if truths[0] = cellparse.Narrow(t.scaled(x)); e.out.Values != nil {
+		e.out.Values[row] = x
+	}
+	return nil
 }
 
 // A weigher reads sample weights.

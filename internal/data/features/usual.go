@@ -94,6 +94,8 @@ func (d *decider) summarise(c *Column, p *columnProfile) {
 	var counts [maxBins]int64
 	present := p.Scalars.present()
 	switch c.Type {
+	case TypeSequence:
+		return
 	case TypeCategory:
 		counts = c.summariseCategory(&p.Scalars)
 	case TypeText:

@@ -107,7 +107,7 @@ func (p *vectorProfile) usualLength() (int, error) {
 			return length, nil
 		}
 	}
-	return 0, unusable("lists of varying length")
+	return 0, errVariedLengths
 }
 
 func (d *decider) decideVector(c *columnProfile) (Column, error) {

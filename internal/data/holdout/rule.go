@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gradbeam/gradbeam/internal/base/mix"
+	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -97,15 +98,20 @@ func newKeyReader(j job.Job, b table.Batch) (keyReader, error) {
 		seed:       mix.Hash(uint64(j.Train.Seed), mix.String("holdout")),
 		stratified: v.Time == "" && v.Group == "",
 	}
-	name := Column(j)
-	if b.Len() == 0 || name == "" {
+	if b.Len() == 0 {
+		return r, nil
+	}
+	name := keyColumn(j, b)
+	if name == "" {
 		return r, nil
 	}
 	i, ok := b.Column(name)
 	if !ok {
 		return r, fmt.Errorf("data.validation: %s has no column %q", b.Place(0).Path, name)
 	}
-	r.column = b.Record.Column(i)
+	if r.column = b.Record.Column(i); r.stratified && !cellparse.IsScalar(r.column.DataType()) {
+		r.column = nil
+	}
 	return r, nil
 }
 

@@ -39,9 +39,23 @@ func Needed(j job.Job) bool { return holdsOutRows(j) || j.Data.Sample > 0 }
 // holdsOutRows reports whether j's validation rows come out of its training data.
 func holdsOutRows(j job.Job) bool { return !j.Data.Validation.None && j.Data.Validation.Path == "" }
 
-// Column names the one column that a survey reads, or none if the rows have no label.
-func Column(j job.Job) string {
-	return cmp.Or(j.Data.Validation.Time, j.Data.Validation.Group, j.Data.Label)
+// keyColumn names the one column that a survey reads, or none if the rows have no label. Of several labels it is
+// the first, but only the data can tell those from one name with a comma in it.
+func keyColumn(j job.Job, b table.Batch) string {
+	name := cmp.Or(j.Data.Validation.Time, j.Data.Validation.Group, j.Data.Label)
+	if _, ok := b.Column(name); !ok && name == j.Data.Label {
+		return cmp.Or(job.Words(name)...)
+	}
+	return name
+}
+
+// Columns names those that a survey needs, or none if it cannot tell.
+func Columns(j job.Job) []string {
+	name := cmp.Or(j.Data.Validation.Time, j.Data.Validation.Group, j.Data.Label)
+	if name == "" || strings.Contains(name, ",") {
+		return nil
+	}
+	return []string{name}
 }
 
 // Add surveys a batch. Rows that lack a time or a group are left to Rule.Split to reject.

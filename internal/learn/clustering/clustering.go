@@ -78,7 +78,9 @@ func (l Learner) Resolve(_ context.Context, j job.Job, spec *features.Spec) (job
 // mostPasses is far more than clusters need to settle, as a rule.
 const mostPasses = 300
 
-func measurable(c features.Column) bool { return c.Type != features.TypeText && !c.Embedded }
+func measurable(c features.Column) bool {
+	return c.Type != features.TypeText && c.Type != features.TypeSequence && !c.Embedded
+}
 
 // Start implements [learn.Learner].
 func (Learner) Start(_ context.Context, _ job.Job, spec *features.Spec) (model.Scorer, error) {

@@ -33,15 +33,16 @@ func (Boost) Resolve(_ context.Context, j job.Job, spec *features.Spec) (job.Job
 
 // Start implements [learn.Learner]. New trees start from the classes' shares, or from the mean.
 func (Boost) Start(ctx context.Context, j job.Job, spec *features.Spec) (model.Scorer, error) {
-	label := spec.Label
 	switch base, err := Base(ctx, j); {
 	case err != nil:
 		return nil, err
 	case base == nil && j.Model.From != "":
 		return nil, fmt.Errorf("model %s has no trees to carry on from: leave out model.preset", j.Model.From)
+	case base == nil && !spec.IsPlain():
+		return untrained(spec, trees.Plain, spec.Guess())
 	case base == nil:
-		return untrained(spec, trees.Plain, logits(label.Shares))
-	case !label.SameAnswers(base.Spec().Label):
+		return untrained(spec, trees.Plain, logits(spec.Label.Shares))
+	case !spec.SameAnswers(base.Spec()):
 		return nil, fmt.Errorf("model %s predicts other classes or another label, and trees cannot be turned to a new one: train a new model", j.Model.From)
 	default:
 		return trees.New(base.Ensemble, trees.Plain, spec.WithRaw(true))
@@ -84,6 +85,9 @@ func (b *boosting) Describe() learn.Summary {
 	if b.outputs > 1 {
 		what = fmt.Sprintf("trees for each of %d classes,", b.outputs)
 	}
+	if b.outputs > 1 && !b.start.Spec().IsPlain() {
+		what = fmt.Sprintf("trees for each of %d scores,", b.outputs)
+	}
 	if j.Model.From != "" {
 		what = fmt.Sprintf("%s and more %s", j.Model.From, what)
 	}
@@ -100,7 +104,10 @@ func (b *boosting) Model(ctx context.Context, best runfolder.Best) (model.Scorer
 		return nil, err
 	}
 	kept := grown[:min(len(grown), int(best.Step)*b.outputs)]
-	if all := b.refitRun(); all != nil {
+	if b.stopsApart() {
+		return b.modelApart(ctx, kept)
+	}
+	if all := b.refitRun(); all != nil && b.start.Spec().IsPlain() {
 		second, err := b.refit(ctx, all, best.Step)
 		if err != nil {
 			return nil, err
@@ -169,7 +176,9 @@ func (b *boosting) shareOf(ctx context.Context, task learn.Task, team *learn.Tea
 
 func (b *boosting) load(ctx context.Context, task learn.Task, from, to int64, grown []trees.Tree) (*share, error) {
 	const orderBytes = 2
-	tb, err := b.newTable(ctx, from, to, orderBytes+len(b.fields)+4*b.outputs+4*bit(b.outputs > 1))
+	spec := b.start.Spec()
+	truths := spec.Truths() * bit(!spec.IsPlain())
+	tb, err := b.newTable(ctx, from, to, orderBytes+len(b.fields)+4*b.outputs+4*bit(b.outputs > 1)+4*truths)
 	if err != nil {
 		return nil, err
 	}
@@ -177,14 +186,21 @@ func (b *boosting) load(ctx context.Context, task learn.Task, from, to int64, gr
 	for _, slab := range tb.slabs {
 		s.scores = append(s.scores, learn.Take[float32](tb.arena, len(slab.targets)*b.outputs))
 		s.normalisers = append(s.normalisers, learn.Take[float32](tb.arena, len(slab.targets)*bit(b.outputs > 1)))
+		s.truths = append(s.truths, learn.Take[float32](tb.arena, len(slab.targets)*truths))
 	}
+	s.loss, s.width = spec.Loss(), truths
 	// A class's weight multiplies its odds. The scores start with that, so the trees do not learn it.
 	sofar := b.ensemble(slices.Concat(b.start.Trees, grown))
-	sofar.Base = logits(b.classWeights)
-	kernels.Add(sofar.Base, sofar.Base, b.start.Base)
+	if spec.IsPlain() {
+		sofar.Base = logits(b.classWeights)
+		kernels.Add(sofar.Base, sofar.Base, b.start.Base)
+	}
 	err = b.fill(ctx, task, tb, func(slab, row int, records [][]byte) {
 		s.copyColumns(slab, row, len(records))
 		copy(s.scores[slab][row*b.outputs:], sofar.Score(len(records), trees.Records(b.fields, records)))
+		for i := 0; truths > 0 && i < len(records); i++ {
+			spec.AppendLossTargets(s.truths[slab][(row+i)*truths:][:0], records[i], 0)
+		}
 	})
 	for _, slab := range tb.slabs {
 		for row := range slab.targets {

@@ -35,7 +35,7 @@ func resolveBoost(j *job.Job, spec *features.Spec) {
 	}
 	m.Leaves = cmp.Or(m.Leaves, leaves)
 	rate := float32(0.1)
-	switch work := spec.Rows * int64(spec.Label.Scores()); {
+	switch work := spec.Rows * int64(scoresEach(spec)); {
 	case m.Trees > 0 || work >= largeRows:
 	case work >= largeRows/20:
 		rate = 0.05
@@ -54,9 +54,17 @@ func resolveBoost(j *job.Job, spec *features.Spec) {
 	}
 }
 
+// scoresEach is the most that a label has for one of its values.
+func scoresEach(spec *features.Spec) (most int) {
+	for _, l := range spec.Targets() {
+		most = max(most, min(l.ScoresEach(), max(len(l.Classes), 1)))
+	}
+	return most
+}
+
 // balance is 1 unless one class has nearly all rows. It is then about the share of the rows that tell anything.
 func balance(label features.Label) float64 {
-	if len(label.Shares) == 0 {
+	if len(label.Shares) == 0 || label.Task == features.Multilabel {
 		return 1
 	}
 	return min(5*(1-slices.Max(label.Shares)), 1)

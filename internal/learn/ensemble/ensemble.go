@@ -76,17 +76,20 @@ func Suits(spec *features.Spec) bool {
 			ids++
 		}
 	}
-	return len(spec.Label.Classes) <= mostClasses && (ids < 2 || 3*ids < len(spec.Columns))
+	return spec.Scores() <= mostClasses && (ids < 2 || 3*ids < len(spec.Columns))
 }
 
 func readable(c features.Column) bool {
-	return c.Type != features.TypeText && c.Type != features.TypeImage
+	return c.Type != features.TypeText && c.Type != features.TypeImage && c.Type != features.TypeSequence
 }
 
 // check refuses what no trees can do.
 func check(j job.Job, spec *features.Spec, refused ...string) error {
 	if !slices.ContainsFunc(spec.Columns, readable) {
 		return fmt.Errorf("the model %s reads numbers, dates and categories, and this data has only text or images: leave the model to gradbeam", j.Model.Preset)
+	}
+	if j.Model.Preset != PresetBoost && !spec.IsPlain() {
+		return fmt.Errorf("the model %s learns one class or one number, by the usual loss: choose boost, or a network", j.Model.Preset)
 	}
 	_, err := learn.ClassWeights(j.Train.ClassWeights, spec.Label)
 	if j.Train.Epochs != 0 {
@@ -127,7 +130,7 @@ func newTraining(run *learn.Run) (*training, error) {
 	}
 	spec := start.Spec()
 	weights, err := learn.ClassWeights(run.Record.Job.Train.ClassWeights, spec.Label)
-	if weights == nil {
+	if weights == nil && spec.IsPlain() {
 		weights = slices.Repeat([]float32{1}, len(spec.Label.Classes))
 	}
 	seed := mix.Hash(uint64(run.Record.Job.Train.Seed), mix.String("trees"), uint64(len(start.Trees)))

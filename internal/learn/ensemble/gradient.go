@@ -14,6 +14,7 @@ import (
 // A share is one worker's examples, with their scores under the trees so far.
 type share struct {
 	*grower
+	objectives
 	classes, outputs int
 	// scores and normalisers go by slab. A normaliser is the log of the sum in a row's softmax.
 	scores, normalisers [][]float32
@@ -22,6 +23,7 @@ type share struct {
 	passes int64
 	// watch is the first worker's, if rows are held out.
 	watch *watch
+	apart *apart
 }
 
 // lossUnit is what 1 stands for in a sum of losses.
@@ -29,6 +31,9 @@ const lossUnit = 1.0 / (1 << 20)
 
 // pass grows a tree for each output. It also gives the loss before that, summed over about so many rows.
 func (s *share) pass(seed uint64) (grown []trees.Tree, loss float64, err error) {
+	if s.width > 0 {
+		return s.passOfTargets(seed)
+	}
 	var losses atomic.Int64
 	largest := make([]float32, len(s.slabs)+1)
 	kernels.Parallel(len(s.slabs), func(i int) {
@@ -43,8 +48,7 @@ func (s *share) pass(seed uint64) (grown []trees.Tree, loss float64, err error) 
 			return nil, 0, err
 		}
 	}
-	const tiny = 1e-20
-	s.gradientUnit, s.hessianUnit = (float64(mostG)+tiny)/mostGradient, (float64(mostH)+tiny)/mostHessian
+	s.setUnits(mostG, mostH)
 	for output := range s.outputs {
 		s.seed = mix.Hash(seed, uint64(output))
 		kernels.Parallel(len(s.slabs), func(i int) { s.putGradients(i, output) })
@@ -57,6 +61,12 @@ func (s *share) pass(seed uint64) (grown []trees.Tree, loss float64, err error) 
 	}
 	s.passes++
 	return grown, float64(losses.Load()) * lossUnit, nil
+}
+
+// setUnits takes the largest gradient and hessian that a row has.
+func (s *share) setUnits(mostG, mostH float32) {
+	const tiny = 1e-20
+	s.gradientUnit, s.hessianUnit = (float64(mostG)+tiny)/mostGradient, (float64(mostH)+tiny)/mostHessian
 }
 
 // measure readies a slab for a pass. It gives its loss and, for a regression, its largest gradient.
@@ -120,12 +130,17 @@ func (s *share) putGradients(i, output int) {
 			g, h = p-float32(bit(int(target) == output)), p*(1-p)
 		}
 		chance := scramble(seed + uint64(row))
-		weight, up := slab.weight(row), float32(int32(uint8(chance)))/256+1.0/512
-		gradient := int32(float32(g*weight*perG)+up+math.MaxInt16) - math.MaxInt16
-		hessian := int32(float32(h*weight*perH) + up)
-		both := uint32(gradient)<<16 | uint32(max(hessian, 0))
+		weight := slab.weight(row)
+		both := rounded(g*weight*perG, h*weight*perH, chance)
 		binary.LittleEndian.PutUint32(slab.cells[row*stride:row*stride+gradientBytes], both*uint32(bit(chance>>32 < kept)))
 	}
+}
+
+// rounded packs a gradient and a hessian, which are in their units.
+func rounded(g, h float32, chance uint64) uint32 {
+	up := float32(int32(uint8(chance)))/256 + 1.0/512
+	gradient, hessian := int32(float32(g)+up+math.MaxInt16)-math.MaxInt16, int32(float32(h)+up)
+	return uint32(gradient)<<16 | uint32(max(hessian, 0))
 }
 
 // exp is quick, good to five digits, and the same on every processor.

@@ -43,7 +43,8 @@ func (b *boosting) validate(ctx context.Context, task learn.Task, s *share, grow
 		if r.Peak != nil {
 			best = r.Peak.Best
 		}
-		if best.Figures == nil || b.Improves(figures, best) {
+		unchanged := b.stopsApart() && figures["loss"] == best.Figures["loss"]
+		if best.Figures == nil || b.Improves(figures, best) && !unchanged {
 			best = runfolder.Best{Position: b.At(task.From, s.passes), Figures: figures}
 			r.Peak = &learn.Peak{Best: best, Tally: tally}
 		}
@@ -58,6 +59,9 @@ func (b *boosting) validate(ctx context.Context, task learn.Task, s *share, grow
 
 func (b *boosting) tally(ctx context.Context, s *share, grown []trees.Tree) (*metrics.Tally, error) {
 	const batchRows = 512
+	if b.stopsApart() {
+		return b.tallyApart(ctx, s, grown)
+	}
 	rows, threads := b.Index.Validation.Rows(), int64(kernels.Threads())
 	if s.watch == nil {
 		s.watch = &watch{scores: slices.Repeat(b.start.Base, int(rows))}
@@ -68,12 +72,13 @@ func (b *boosting) tally(ctx context.Context, s *share, grown []trees.Tree) (*me
 	tallies, errs := make([]*metrics.Tally, threads), make([]error, threads)
 	kernels.Parallel(len(tallies), func(i int) {
 		tallies[i] = p.NewTally()
+		count := p.Counter(tallies[i])
 		from, to := rows*int64(i)/threads, rows*int64(i+1)/threads
 		errs[i] = b.Scanner(b.Index.Validation).Scan(ctx, from, to, batchRows, func(first int64, batch *blocks.Batch) error {
 			scores := s.watch.scores[int(first)*b.outputs:][:len(batch.Targets)*b.outputs]
 			added.Add(scores, trees.Records(b.fields, batch.Features))
 			for row, target := range batch.Targets {
-				p.Count(tallies[i], scores[row*b.outputs:][:b.outputs], target, batch.Weights[row])
+				count(scores[row*b.outputs:][:b.outputs], batch.Features[row], target, batch.Weights[row])
 			}
 			return nil
 		})

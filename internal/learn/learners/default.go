@@ -2,8 +2,6 @@ package learners
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -33,8 +31,8 @@ func (u usual) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 	if base != nil || open && (suits || j.FirstSet(job.TreeKeys...) != "") {
 		return ensemble.Boost{}.Resolve(ctx, j, spec)
 	}
-	if key := j.FirstSet(slices.Concat(job.TreeKeys, job.ClusterKeys)...); key != "" {
-		return j, fmt.Errorf("`%s` does not apply to a network: leave it out, or choose another model", key)
+	if err := neural.RefuseOtherKeys(j); err != nil {
+		return j, err
 	}
 	if j, err = u.Learner.Resolve(ctx, j, spec); err != nil {
 		return j, err

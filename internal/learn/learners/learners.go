@@ -4,6 +4,7 @@ package learners
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
@@ -11,6 +12,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/learn/clustering"
 	"github.com/gradbeam/gradbeam/internal/learn/ensemble"
+	"github.com/gradbeam/gradbeam/internal/learn/neural"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
@@ -24,13 +26,20 @@ var Table = map[string]learn.Learner{
 	ensemble.PresetForest: ensemble.Forest{},
 	ensemble.PresetTree:   ensemble.Forest{Single: true},
 
+	neural.PresetAutoencoder: neural.Autoencoder{},
+
 	string(clustering.KMeans):    clustering.KMeans,
 	string(clustering.Bisecting): clustering.Bisecting,
 	string(clustering.Mixture):   clustering.Mixture,
 }
 
 // For gives the learner of a job.
-func For(j job.Job) learn.Learner { return cmp.Or(Table[j.Model.Preset], Table[""]) }
+func For(j job.Job) learn.Learner {
+	if j.Model.Head == job.KeepHead {
+		return neural.Kept{}
+	}
+	return cmp.Or(Table[j.Model.Preset], Table[""])
+}
 
 // Complete settles what a job's learner implies about its data. A job that asks for clusters and names no model gets k-means.
 func Complete(j job.Job) (job.Job, error) {
@@ -39,6 +48,9 @@ func Complete(j job.Job) (job.Job, error) {
 	}
 	if c, ok := For(j).(learn.Completer); ok {
 		return c.Complete(j)
+	}
+	if j.Data.Task = j.ImpliedTasks(); j.Data.Task == features.Unlabelled {
+		return j, errors.New("`data.task=none` is for an autoencoder, and for a network that computes its own loss")
 	}
 	if j.Data.Task == features.Cluster {
 		return j, fmt.Errorf("the model %s finds no clusters: choose kmeans, bisecting or gmm", j.Model.Preset)

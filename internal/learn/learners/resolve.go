@@ -11,7 +11,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/model"
-	"github.com/gradbeam/gradbeam/internal/model/metrics"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/nn"
@@ -25,15 +25,31 @@ func Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, erro
 	if _, clusters := For(j).(learn.Completer); !clusters && spec.Label.Task == features.Cluster {
 		return j, fmt.Errorf("the model %s needs `data.label`", j.Model.Preset)
 	}
-	j, err := For(j).Resolve(ctx, j, spec)
+	spec, err := aimed(j, spec)
 	if err != nil {
 		return j, err
 	}
-	label := spec.Label
-	j.Data.Label, j.Data.Task = label.Name, label.Task
-	j.Train.Metric = cmp.Or(j.Train.Metric, defaultMetric(label))
+	if !spec.IsPlain() {
+		if j.FirstSet("train.class_weights") != "" {
+			return j, errors.New("train.class_weights is for a model that gradbeam builds for one label of classes: use `data.weight`")
+		}
+		j.Train.Metric = cmp.Or(j.Train.Metric, "loss")
+	}
+	if j, err = For(j).Resolve(ctx, j, spec); err != nil {
+		return j, err
+	}
+	j.Data.Label, j.Data.Task = spec.Settings()
+	j.Train.Metric = cmp.Or(j.Train.Metric, defaultMetric(spec.Label))
 	j.Train.Patience = cmp.Or(j.Train.Patience, new(0))
-	return j, j.Train.CheckMetric(metrics.Names(label.Task, len(label.Classes)))
+	return j, j.Train.CheckMetric(predictor.FigureNames(spec))
+}
+
+// aimed gives the features with the targets and losses that the job asks for.
+func aimed(j job.Job, spec *features.Spec) (*features.Spec, error) {
+	if aimer, ok := For(j).(learn.Aimer); ok {
+		return aimer.Targets(j, spec)
+	}
+	return spec.WithLosses(j.Train)
 }
 
 // CheckEffect refuses a setting that can have no effect on this data. It is for a run or a search that is new.
@@ -90,6 +106,9 @@ func begin(ctx context.Context, run *runfolder.Run, spec *features.Spec) (start 
 		asked.Train.Workers = 1
 	}
 	if run.Job, err = Resolve(ctx, asked, spec); err != nil {
+		return nil, err
+	}
+	if spec, err = aimed(run.Job, spec); err != nil {
 		return nil, err
 	}
 	if start, err = For(run.Job).Start(ctx, run.Job, spec); err != nil || !open {

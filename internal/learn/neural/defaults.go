@@ -72,7 +72,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 
 // hasThinClasses reports whether few rows lie outside the commonest class, by share or by count.
 func hasThinClasses(spec *features.Spec) bool {
-	if len(spec.Label.Shares) == 0 {
+	if len(spec.Label.Shares) == 0 || !spec.IsPlain() {
 		return false
 	}
 	rest := 1 - float64(slices.Max(spec.Label.Shares))

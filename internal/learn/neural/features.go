@@ -23,6 +23,7 @@ func (Learner) Features(ctx context.Context, j job.Job) (options features.Option
 		return options, nil, err
 	}
 	options.MostTokens = architecture.Design(j.Model).MostWords()
+	options.Sequences = architecture.Design(j.Model).ReadsSequences()
 	var wanted architecture.Wanted
 	if isForeign(base) {
 		wanted = architecture.Wants(base.Network)

@@ -79,7 +79,7 @@ func (t *training) frozenFeatures(ctx context.Context) (rows nn.Examples, err er
 			return rows, err
 		}
 		x.Floats = append(x.Floats, outputs[0].Floats...)
-		rows.Targets, rows.Weights = append(rows.Targets, batch.Targets...), append(rows.Weights, batch.Weights...)
+		rows.Targets, rows.Weights = feeder.AppendTargets(rows.Targets, batch.Features, batch.Targets), append(rows.Weights, batch.Weights...)
 		liveness.Step()
 	}
 	rows.Inputs = []nn.Tensor{x}
@@ -114,7 +114,8 @@ func fitHead(ctx context.Context, head []float32, rows nn.Examples, loss nn.Loss
 }
 
 func part(rows nn.Examples, from, to int) nn.Examples {
-	some := nn.Examples{Inputs: []nn.Tensor{rows.Inputs[0].Rows(from, to)}, Targets: rows.Targets[from:to]}
+	width := len(rows.Targets) / rows.Inputs[0].Shape[0]
+	some := nn.Examples{Inputs: []nn.Tensor{rows.Inputs[0].Rows(from, to)}, Targets: rows.Targets[from*width : to*width]}
 	if rows.Weights != nil {
 		some.Weights = rows.Weights[from:to]
 	}
@@ -189,7 +190,7 @@ func (l *linear) fit(ctx context.Context, rows nn.Examples, variance float32) er
 	adam := nn.Optimizer{Kind: nn.AdamW, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8}
 	rates := nn.Schedule{Rate: float32(0.2 / math.Sqrt(float64(l.width))), Warmup: headSteps / 10, Steps: headSteps, Cosine: true}
 	weights := l.model.Weights()
-	state, penalty := make([]float32, adam.Slots()*len(weights)), float32(l.width)/float32(len(rows.Targets))/variance
+	state, penalty := make([]float32, adam.Slots()*len(weights)), float32(l.width)/float32(rows.Inputs[0].Shape[0])/variance
 	for step := 0; step < headSteps && ctx.Err() == nil; step++ {
 		if _, err := l.trainer.Gradient(rows, l.gradient); err != nil {
 			return err

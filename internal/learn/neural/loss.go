@@ -6,6 +6,9 @@ import (
 )
 
 func lossOf(start *network.Scorer) nn.Loss {
+	if !start.Spec().IsPlain() {
+		return start.Spec().Loss()
+	}
 	loss := nn.Loss{Kind: nn.CrossEntropy, ClassWeights: start.ClassWeights()}
 	switch len(start.Spec().Label.Classes) {
 	case 0:

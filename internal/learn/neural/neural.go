@@ -78,7 +78,7 @@ const absurdLoss = 1e4
 
 func (t *training) Advance(from runfolder.Checkpoint, reports []learn.Report, shards []runfolder.ShardFile) (learn.Result, error) {
 	result, err := t.Run.Advance(from, reports, shards)
-	if err == nil && result.Line != nil && result.Line.Loss > absurdLoss {
+	if err == nil && result.Line != nil && result.Line.Loss > absurdLoss && !t.start.Spec().IsKept() {
 		err = t.Diverged(from, fmt.Sprintf("the loss grew to %.3g", result.Line.Loss))
 	}
 	return result, err

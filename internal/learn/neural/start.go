@@ -24,6 +24,9 @@ func loadBase(ctx context.Context, j job.Job) (*predictor.Predictor, error) {
 	if err == nil && base.Network == nil {
 		return nil, fmt.Errorf("model %s is no network, so it cannot be fine-tuned", j.Model.From)
 	}
+	if err == nil && base.Spec != nil && base.Spec.IsKept() {
+		return nil, fmt.Errorf("model %s was trained as it is: carry on with `model.head=keep`", j.Model.From)
+	}
 	return base, err
 }
 
@@ -40,11 +43,14 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 		return nil, err
 	}
 	design, head, seed := architecture.Design(j.Model), priorHead(spec.Label, weights), uint64(j.Train.Seed)
+	if !spec.IsPlain() {
+		head = architecture.Head{Outputs: spec.Scores(), Bias: spec.Guess()}
+	}
 	var initial *nn.Model
 	switch {
 	case base == nil:
 		initial, err = architecture.Build(design, spec.Inputs(), head, seed)
-	case !isForeign(base) && spec.Label.SameAnswers(base.Spec.Label):
+	case !isForeign(base) && spec.SameAnswers(base.Spec):
 		initial, err = architecture.CarryOn(design, base.Network)
 	default:
 		initial, err = architecture.FineTune(design, base.Network, spec.Inputs(), head, seed)

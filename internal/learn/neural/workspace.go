@@ -17,6 +17,7 @@ type workspace struct {
 	trainer *nn.Trainer
 	feeder  *features.Feeder
 	batch   blocks.Batch
+	targets []float32
 	// reader, if not nil, is open on this epoch.
 	reader *blocks.Reader
 	epoch  int64
@@ -86,7 +87,8 @@ func (t *training) returnWorkspace(ws *workspace) {
 // examples turns the batch that was last read into the network's input.
 func (ws *workspace) examples() nn.Examples {
 	b := &ws.batch
-	return nn.Examples{Inputs: ws.feeder.Feed(b.Features, b.Seeds), Targets: b.Targets, Weights: b.Weights, Seeds: b.Seeds}
+	ws.targets = ws.feeder.AppendTargets(ws.targets[:0], b.Features, b.Targets)
+	return nn.Examples{Inputs: ws.feeder.Feed(b.Features, b.Seeds), Targets: ws.targets, Weights: b.Weights, Seeds: b.Seeds}
 }
 
 // vectors gives a shard's weights, and then each vector of its optimiser state.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/nn"
@@ -22,8 +23,10 @@ func Marshal(network *nn.Model, spec *features.Spec, classWeights []float32, met
 	inputs := g.declareInputs(spec)
 	w := nn.Wrapper{Feeds: g.prepare(spec, inputs)}
 	w.Before, g.nodes = g.nodes, nil
-	w.Results = []string{g.unique("logits")}
-	w.Outputs = g.answer(w.Results[0], &spec.Label, classWeights)
+	for range network.Outputs() {
+		w.Results = append(w.Results, g.unique("logits"))
+	}
+	w.Outputs = g.answers(w.Results, spec, classWeights)
 	w.After = g.nodes
 	values, all, err := describeInputs(inputs, metadata)
 	if err != nil {
@@ -35,6 +38,7 @@ func Marshal(network *nn.Model, spec *features.Spec, classWeights []float32, met
 
 // describeInputs gives their declarations, and the metadata with their descriptions added.
 func describeInputs(inputs []input, metadata map[string]string) (values []nn.ONNXValue, all map[string]string, err error) {
+	inputs = slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.absent })
 	for _, in := range inputs {
 		values = append(values, in.value)
 	}

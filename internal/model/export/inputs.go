@@ -16,7 +16,8 @@ type input struct {
 	Type    string `json:"type"`
 	Prepare string `json:"prepare"` // in words
 
-	value nn.ONNXValue
+	value  nn.ONNXValue
+	absent bool // the file does without it
 }
 
 // declareInputs runs first, so that the columns keep their names.
@@ -52,6 +53,14 @@ func (in *input) describe(c *features.Column, hasTokenizer bool) {
 	case features.TypeVector:
 		v.Shape = append(v.Shape, len(c.Numbers))
 		in.Prepare = "the list's numbers, with NaN for a missing one; all NaN if the list is missing or empty"
+	case features.TypeSequence:
+		v.Shape = append(v.Shape, c.Sequence.Length, len(c.Sequence.Mean))
+		in.Prepare = fmt.Sprintf("the list's last %d steps, with NaN for a missing number, padded at the end with NaN", c.Sequence.Length)
+	case features.TypeTensor:
+		v.Type, in.Prepare, in.absent = elementTypes[c.Tensor.DType], "the numbers as they are", c.IsForLoss()
+		if c.Tensor.Size > 1 {
+			v.Shape = append(v.Shape, c.Tensor.Shape...)
+		}
 	case features.TypeText:
 		v.Type, v.Shape = nn.ONNXString, append(v.Shape, c.Text.Length)
 		in.Prepare = fmt.Sprintf("the first %d words, as BertNormalizer and BertPreTokenizer of the tokenizers library give them by default, "+

@@ -18,6 +18,12 @@ func (g *graph) prepare(spec *features.Spec, inputs []input) []string {
 	for i := range spec.Columns {
 		c, x := &spec.Columns[i], inputs[i].Name
 		switch {
+		case c.Type == features.TypeSequence:
+			own = append(own, g.steps(x, c.Sequence))
+		case c.Type == features.TypeTensor:
+			if spec.BeginsInput(i) {
+				own = append(own, g.tensor(spec, inputs, i))
+			}
 		case c.Type == features.TypeImage:
 			each := func(values []float32) string { return g.floats(values, len(values), 1, 1) }
 			own = append(own, g.apply("Div", g.apply("Sub", x, each(c.Image.Mean)), each(c.Image.Scale)))

@@ -32,7 +32,7 @@ func Trees(ensemble map[string]any, base []float32, shares bool, spec *features.
 	if shares && len(spec.Label.Classes) == 2 {
 		scores = g.apply("Sub", g.pick(scores, []int64{1}), g.pick(scores, []int64{0}))
 	}
-	return g.marshal(inputs, g.answer(scores, &spec.Label, nil), metadata)
+	return g.marshal(inputs, g.answers([]string{scores}, spec, nil), metadata)
 }
 
 // marshal gives the file of a graph that has no network in it.

@@ -10,6 +10,11 @@ import (
 // the classes' shares in training, or else the mean label there.
 func (t *Tally) Baseline(shares []float64, mean float64) map[string]float64 {
 	figures := map[string]float64{}
+	if s := t.totals.Several; s != nil && !s.Guessed {
+		return nil
+	} else if s != nil {
+		figures["loss"] = quotient(s.Guess.Rat(), s.Weight.Rat())
+	}
 	if r := t.totals.Regression; r != nil {
 		// Σw(y-m)² = Σwy² - m(2Σwy - mΣw)
 		m := new(big.Rat).SetFloat64(mean)
@@ -51,8 +56,9 @@ func Beats(figures, baseline map[string]float64, metric string, rows int64) bool
 	guess := baseline["accuracy"]
 	deviation := math.Sqrt(guess * (1 - guess) / n)
 	switch {
-	case baseline["loss"]-figures["loss"] > min(leastEvidence/n, plainGain*baseline["loss"]):
+	case baseline["loss"]-figures["loss"] > min(leastEvidence/n, plainGain*math.Abs(baseline["loss"])):
 		return true
+	case guess == 0:
 	case metric == "accuracy":
 		return figures["accuracy"] > guess+leastDeviations*deviation
 	case metric == "auc" || metric == "pr_auc":

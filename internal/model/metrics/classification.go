@@ -101,11 +101,7 @@ func crossEntropy(logits []float32, actual int) float64 {
 
 func (c *classification) merge(d *classification) {
 	for i, from := range d.Classes {
-		to := &c.Classes[i]
-		to.Rows += from.Rows
-		to.Actual = to.Actual.plus(from.Actual)
-		to.Predicted = to.Predicted.plus(from.Predicted)
-		to.Correct = to.Correct.plus(from.Correct)
+		c.Classes[i] = c.Classes[i].plus(from)
 	}
 	for i, n := range d.Confusion {
 		c.Confusion[i] += n
@@ -128,6 +124,10 @@ func (c *classification) fill(r *Report) {
 	r.AUC, r.PRAUC = figure(auc), figure(averagePrecision)
 	r.Confusion = slices.Collect(slices.Chunk(slices.Clone(c.Confusion), len(c.Labels)))
 	r.UnseenLabelRows = c.UnseenRows
+}
+
+func (c classTotals) plus(d classTotals) classTotals {
+	return classTotals{c.Rows + d.Rows, c.Actual.plus(d.Actual), c.Predicted.plus(d.Predicted), c.Correct.plus(d.Correct)}
 }
 
 func (c classTotals) figures(label string) Class {

@@ -25,7 +25,7 @@ type Cut struct {
 // Curves gives nil unless there are rows of both of two classes.
 func (t *Tally) Curves() *Curves {
 	const cutEvery, groups = 0.01, 10
-	if t.totals.Classification == nil {
+	if t = t.lone(); t.totals.Classification == nil {
 		return nil
 	}
 	r := &t.totals.Classification.Ranking

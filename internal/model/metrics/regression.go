@@ -74,7 +74,7 @@ type Pair struct {
 
 // Pairs gives a sample of a regression's rows.
 func (t *Tally) Pairs() (pairs []Pair) {
-	if t.totals.Regression == nil {
+	if t = t.lone(); t.totals.Regression == nil {
 		return nil
 	}
 	for _, item := range t.totals.Regression.Pairs.Items() {

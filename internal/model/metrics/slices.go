@@ -12,7 +12,11 @@ func (t *Tally) DecideAt(threshold *float64) { t.threshold = threshold }
 
 // decide compares the probability as predict writes it.
 func (t *Tally) decide(logit float32) int {
-	if float32(sigmoid(float64(logit))) >= float32(*t.threshold) {
+	threshold := 0.5
+	if t.threshold != nil {
+		threshold = *t.threshold
+	}
+	if float32(sigmoid(float64(logit))) >= float32(threshold) {
 		return 1
 	}
 	return 0

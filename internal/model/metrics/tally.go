@@ -37,6 +37,10 @@ type totals struct {
 	Classification           *classification
 	Regression               *regression
 	Clustering               *clustering
+	Several                  *several
+	Tagging                  *tagging
+	Intervals                *intervals
+	Anomalies                *anomalies
 	Slices                   map[string]*Tally
 }
 
@@ -98,18 +102,21 @@ func (t *Tally) Merge(u *Tally) {
 		}
 		to.Classification.merge(from.Classification)
 	}
-	if from.Regression != nil {
-		if to.Regression == nil {
-			to.Regression = new(regression)
-		}
-		to.Regression.merge(from.Regression)
-	}
-	if from.Clustering != nil {
-		to.Clustering = cmp.Or(to.Clustering, new(clustering))
-		to.Clustering.merge(from.Clustering)
-	}
+	mergePart(&to.Regression, from.Regression, (*regression).merge)
+	mergePart(&to.Clustering, from.Clustering, (*clustering).merge)
+	mergePart(&to.Several, from.Several, (*several).merge)
+	mergePart(&to.Tagging, from.Tagging, (*tagging).merge)
+	mergePart(&to.Intervals, from.Intervals, (*intervals).merge)
+	mergePart(&to.Anomalies, from.Anomalies, (*anomalies).merge)
 	for value, slice := range from.Slices {
 		t.slice(value).Merge(slice)
+	}
+}
+
+func mergePart[T any](to **T, from *T, merge func(to, from *T)) {
+	if from != nil {
+		*to = cmp.Or(*to, new(T))
+		merge(*to, from)
 	}
 }
 
@@ -117,6 +124,9 @@ func (t *Tally) Merge(u *Tally) {
 // task and classes, or one has none.
 func (t *Tally) Compatible(u *Tally) bool {
 	a, b := &t.totals, &u.totals
+	if a.Several != nil && b.Several != nil {
+		return slices.EqualFunc(a.Several.Tallies, b.Several.Tallies, (*Tally).Compatible)
+	}
 	if a.Classification != nil && b.Classification != nil {
 		return slices.Equal(a.Classification.Labels, b.Classification.Labels)
 	}

@@ -22,18 +22,34 @@ const (
 
 // String lays the report out for people, with no final newline.
 func (r Report) String() string {
-	sections := []string{r.summary(), r.classTable(), r.confusionTable(), r.sizeTable(), r.sliceTable(), strings.Join(r.remarks(), "\n")}
+	sections := r.sections([]string{"rows", fmt.Sprint(r.Rows)}, []string{"rejects", fmt.Sprint(r.Rejects)})
+	for _, target := range r.Targets {
+		sections = append(sections, target.sections([]string{"label", shown(target.Name)}, []string{"known", fmt.Sprint(target.Rows)})...)
+	}
+	sections = append(sections, r.sliceTable(), strings.Join(r.remarks(), "\n"))
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n")
 }
 
-func (r Report) summary() string {
-	rows := [][]string{{"rows", fmt.Sprint(r.Rows)}, {"rejects", fmt.Sprint(r.Rejects)}}
-	if r.Task != "" {
-		for _, name := range Names(r.Task, len(r.Classes)) {
-			rows = append(rows, []string{name, r.figureText(name)})
-		}
+func (r Report) sections(firstRows ...[]string) []string {
+	return []string{r.summary(firstRows), r.classTable(), r.confusionTable(), r.sizeTable(), r.quantileTable()}
+}
+
+func (r Report) quantileTable() string {
+	if len(r.Quantiles) == 0 || r.Quantiles[0].Below == nil {
+		return ""
 	}
-	if len(r.Classes) == 2 {
+	rows := [][]string{{"quantile", "labels below"}}
+	for _, q := range r.Quantiles {
+		rows = append(rows, []string{fmt.Sprint(q.Level), formatFigure(*q.Below)})
+	}
+	return columns(rows)
+}
+
+func (r Report) summary(rows [][]string) string {
+	for _, name := range r.ownNames() {
+		rows = append(rows, []string{name, r.figureText(name)})
+	}
+	if len(r.Classes) == 2 && r.Task == classify {
 		rows = append(rows, []string{"positive", shown(r.Classes[1].Label)})
 	}
 	return columns(rows)
@@ -72,7 +88,7 @@ func Table(heading string, reports []Slice) string {
 	}
 	var names []string
 	for _, r := range reports {
-		for _, name := range Names(r.Task, len(r.Classes)) {
+		for _, name := range r.Names() {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}

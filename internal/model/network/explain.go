@@ -50,7 +50,7 @@ func (s *Scorer) Explain(effects []float64, record []byte, score int) error {
 			return fmt.Errorf("running the model: %w", err)
 		}
 		for slot := range min(rows, moves+1-first) {
-			now := float64(results[0].Floats[slot*s.width()+score])
+			now := float64(results[0].Floats[slot*s.spec.Scores()+score])
 			if move := first + slot - 1; move >= 0 {
 				effects[columnAt(move)] += now - last
 			}

@@ -83,7 +83,7 @@ func (s *Scorer) validate() error {
 		return errors.New("it has no features")
 	}
 	classes := len(s.spec.Label.Classes)
-	if (s.spec.Label.Task == features.Regress) != (classes == 0) {
+	if s.spec.IsPlain() && (s.spec.Label.Task == features.Regress) != (classes == 0) {
 		return fmt.Errorf("its task is %q with %d classes", s.spec.Label.Task, classes)
 	}
 	unusable := func(w float32) bool { return !(w > 0 && w <= math.MaxFloat32) }
@@ -99,8 +99,12 @@ func (s *Scorer) validate() error {
 			return fmt.Errorf("its network's input %q has shape %v and its features give rows of %v", in.Name, in.Shape, fed[i].Shape)
 		}
 	}
-	if out := s.network.Outputs(); len(out) != 1 || len(out[0].Shape) != 2 || out[0].Shape[1] != s.width() {
-		return fmt.Errorf("its network does not give %d outputs a row", s.width())
+	scores := 0
+	for _, out := range s.network.Outputs() {
+		scores += (&features.Label{Shape: out.Shape[min(1, len(out.Shape)):]}).Size()
+	}
+	if scores != s.spec.Scores() {
+		return fmt.Errorf("its network does not give %d outputs a row", s.spec.Scores())
 	}
 	return nil
 }

@@ -22,8 +22,8 @@ type Scorer struct {
 	flops        func() int64
 }
 
-// New takes a network that gives logits: [n, 1] for two classes and for a
-// regression, else [n, classes]. classWeights are those of its training, or nil.
+// New takes a network whose outputs, flattened and joined, are the scores of
+// the spec's targets. classWeights are those of its training, or nil.
 func New(network *nn.Model, spec *features.Spec, classWeights []float32) *Scorer {
 	s := Scorer{network: network, spec: spec, classWeights: classWeights, flops: sync.OnceValue(network.FLOPs)}
 	return s.Running(network)
@@ -32,7 +32,7 @@ func New(network *nn.Model, spec *features.Spec, classWeights []float32) *Scorer
 // Running gives a scorer that runs a view of the network: on another engine, in another precision or with other outputs.
 func (s Scorer) Running(view *nn.Model) *Scorer {
 	s.runs = sync.OnceValues(func() (*nn.Model, int) {
-		inputs := s.spec.Inputs()
+		view, inputs := s.withoutLoss(view), s.spec.Inputs()
 		if i := slices.IndexFunc(inputs, features.Input.IsText); i >= 0 && inputs[i].Padding == 0 {
 			view = view.WithMask(inputs[i].Name) // a text that is padded with zeros is its own mask
 		}
@@ -84,10 +84,11 @@ func (s *Scorer) Run(records [][]byte, visit func(i, slot int, results []nn.Tens
 // Score calls visit with each record's logits in turn, corrected for class
 // weights. They are valid during that call.
 func (s *Scorer) Score(records [][]byte, visit func(i int, logits []float32)) error {
-	offsets, logits := s.offsets(), make([]float32, s.width())
+	offsets, logits := s.offsets(), make([]float32, 0, s.spec.Scores())
 	return s.Run(records, func(i, slot int, results []nn.Tensor) {
-		for j, z := range results[0].Floats[slot*len(logits):][:len(logits)] {
-			logits[j] = z - offsets[j]
+		logits = appendScores(logits[:0], results, slot)
+		for j, offset := range offsets {
+			logits[j] -= offset
 		}
 		visit(i, logits)
 	})
@@ -95,22 +96,12 @@ func (s *Scorer) Score(records [][]byte, visit func(i int, logits []float32)) er
 
 // offsets returns what class weights added to each logit: training with weight
 // w on a class multiplies its odds by w.
-func (s *Scorer) offsets() []float32 {
-	offsets := make([]float32, s.width())
+func (s *Scorer) offsets() (offsets []float32) {
 	if w := s.classWeights; len(w) == 2 {
-		offsets[0] = float32(math.Log(float64(w[1]) / float64(w[0])))
-		return offsets
+		return []float32{float32(math.Log(float64(w[1]) / float64(w[0])))}
 	}
-	for i, w := range s.classWeights {
-		offsets[i] = float32(math.Log(float64(w)))
+	for _, w := range s.classWeights {
+		offsets = append(offsets, float32(math.Log(float64(w))))
 	}
 	return offsets
-}
-
-// width is the number of logits a row.
-func (s *Scorer) width() int {
-	if classes := len(s.spec.Label.Classes); classes > 2 {
-		return classes
-	}
-	return 1
 }

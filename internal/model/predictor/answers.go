@@ -29,6 +29,12 @@ type Answers struct {
 	Effects          []float32 // of those columns
 	Outputs          []Output  // tensors as they are
 	Entities         [][]Entity
+	Tags             [][]int   // indices into Labels, the likeliest first
+	Quantiles        []float64 // one for each of the Target's, for each row
+
+	// Targets take the place of all those for a model that is not plain. Each has its Target, and no Rows.
+	Targets []Answers
+	Target  *features.Label
 
 	windows []window // if set, a row is in Rows once for each of its windows
 }
@@ -84,8 +90,10 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		h.assign(&a, b, encoded.Rows, records)
 		return a, nil
 	}
-	add := func(logits []float32) { a.Values = append(a.Values, p.unscale(logits[0])) }
-	if len(h.labels) > 0 {
+	add := func(logits []float32) { a.Values = append(a.Values, p.Spec.Label.Value(logits[0])) }
+	if h.targets != nil {
+		add = h.newTargets(&a, len(records))
+	} else if len(h.labels) > 0 {
 		add = h.newClassifier(&a, len(records)).add
 	}
 	a.Rows = make([]int, 0, len(records))

@@ -30,6 +30,8 @@ func (h head) answerColumns() []outputColumn {
 		columns = append(columns, outputColumn{name, func(a Answers) (arrow.Array, error) { return fill(a), nil }})
 	}
 	switch {
+	case h.targets != nil:
+		return h.targetColumns()
 	case h.tensors != nil:
 		return columns
 	case h.entities:
@@ -38,13 +40,16 @@ func (h head) answerColumns() []outputColumn {
 	case len(h.labels) == 0:
 		add("prediction", func(a Answers) arrow.Array { return build(array.NewFloat64Builder, a.Values) })
 		return columns
+	case h.givesTags():
+		add("prediction", h.tagColumn)
+	default:
+		add("prediction", func(a Answers) arrow.Array { return labelColumn(h.labels, a.Classes) })
+		if h.clusters != nil && !h.clusters.IsMixture() {
+			add("distance", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Distances) })
+			return columns
+		}
+		add("probability", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Probability) })
 	}
-	add("prediction", func(a Answers) arrow.Array { return labelColumn(h.labels, a.Classes) })
-	if h.clusters != nil && !h.clusters.IsMixture() {
-		add("distance", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Distances) })
-		return columns
-	}
-	add("probability", func(a Answers) arrow.Array { return build(array.NewFloat32Builder, a.Probability) })
 	for rank := range h.Top {
 		name := "top" + strconv.Itoa(rank+1)
 		add(name, func(a Answers) arrow.Array { return labelColumn(h.labels, every(a.TopClasses, h.Top, rank)) })

@@ -1,6 +1,7 @@
 package predictor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -73,6 +74,16 @@ func (c *Comparison) Add(b table.Batch) error {
 	c.rows, c.answers = c.rows+len(rows), c.answers+len(want.Rows)
 	c.addClasses(got, want)
 	c.addNumbers(got, want)
+	for i, target := range want.Targets {
+		c.addNumbers(got.Targets[i], target)
+		for row, p := range target.Probability {
+			c.errors += math.Pow(float64(got.Targets[i].Probability[row]-p), 2)
+			c.sizes++
+		}
+		for row, tags := range target.Tags {
+			c.changed += bit(!slices.Equal(got.Targets[i].Tags[row], tags))
+		}
+	}
 	return nil
 }
 
@@ -103,7 +114,7 @@ func (c *Comparison) addNumbers(got, want Answers) {
 	for i, value := range want.Values {
 		size := value
 		if spec := c.exact.Spec; spec != nil { // the label's spread, since its mean may hide any error
-			size = spec.Label.Scale
+			size = cmp.Or(want.Target, &spec.Label).Scale
 		}
 		add(got.Values[i], value, size)
 	}

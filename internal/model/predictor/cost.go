@@ -20,6 +20,9 @@ func (p *Predictor) cost(h head) (flops int64, values int) {
 	for _, out := range h.tensors {
 		values += out.width * (1 + bit(out.varies)*usualLength/probeLength)
 	}
+	for _, part := range h.targets {
+		values += part.target.Scores()
+	}
 	if p.Spec != nil {
 		return p.Scorer.FLOPs() * int64(1+explainCost*bit(h.Explain > 0)), values
 	}
@@ -93,9 +96,11 @@ func (p *Predictor) Columns() []string {
 	if p.Spec == nil || p.imported != nil {
 		return nil
 	}
-	names := make([]string, len(p.Spec.Columns))
-	for i, c := range p.Spec.Columns {
-		names[i] = c.Name
+	var names []string
+	for _, c := range p.Spec.Columns {
+		if !c.IsForLoss() {
+			names = append(names, c.Name)
+		}
 	}
 	return names
 }

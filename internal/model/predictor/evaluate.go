@@ -10,6 +10,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/base/suggest"
 	"github.com/gradbeam/gradbeam/internal/data/features"
+	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/io/table"
 )
@@ -21,10 +22,8 @@ func (p *Predictor) NewTally() *metrics.Tally {
 		return p.newForeignTally()
 	case p.clusters() != nil:
 		return metrics.NewClustering(p.clusters().Count())
-	case len(p.Classes()) == 0:
-		return metrics.NewRegression()
 	}
-	return metrics.NewClassification(p.Classes())
+	return TallyFor(p.Spec)
 }
 
 // Score adds encoded examples to t, which came from NewTally. Targets and
@@ -38,18 +37,19 @@ func (p *Predictor) score(t *metrics.Tally, records [][]byte, labels features.En
 		countMembers(t, c, records, labels.Weights)
 		return nil
 	}
-	return p.Scorer.Score(records, func(i int, logits []float32) {
+	count, score := p.Counter(t), p.Scorer.Score
+	if judge, ok := p.Scorer.(model.Judge); ok {
+		score = judge.Judge
+	}
+	return score(records, func(i int, logits []float32) {
 		weight := float32(1)
 		if len(labels.Weights) > 0 {
 			weight = labels.Weights[i]
 		}
-		switch {
-		case len(p.Classes()) > 0:
-			t.AddClass(logits, decide(logits), int(labels.Targets[i]), weight)
-		case labels.Values != nil:
-			t.AddValue(p.unscale(logits[0]), labels.Values[i], weight)
-		default:
-			t.AddValue(p.unscale(logits[0]), p.unscale(labels.Targets[i]), weight)
+		if labels.Values != nil {
+			t.AddValue(p.Spec.Label.Value(logits[0]), labels.Values[i], weight)
+		} else {
+			count(logits, records[i], labels.Targets[i], weight)
 		}
 	})
 }
@@ -89,7 +89,11 @@ func (p *Predictor) Evaluate(t *metrics.Tally, b table.Batch, label string, inpu
 	addRejects(t, encoded.Rejects)
 	t.AddUnseenLabels(encoded.UnseenLabels)
 	t.AddNotices(noticesOf(encoded))
-	return slices.Concat(b.Rejects, encoded.Rejects), p.score(t, p.split(encoded.Records), encoded)
+	records := p.split(encoded.Records)
+	if err = p.score(t, records, encoded); err == nil && label != "" && p.findsAnomalies() {
+		err = p.rankAnomalies(t, b, label, encoded.Rows, records)
+	}
+	return slices.Concat(b.Rejects, encoded.Rejects), err
 }
 
 func addRejects(t *metrics.Tally, rejects []table.Reject) {
@@ -112,12 +116,24 @@ func (p *Predictor) specLabelled(schema *arrow.Schema, label string, inputs []st
 	case p.clusters() != nil:
 		return spec, nil
 	}
-	if label != "" {
-		spec = spec.WithLabel(label)
+	names := spec.LabelNames()
+	switch asked := features.LabelsIn(schema, label); {
+	case label == "":
+	case p.findsAnomalies():
+		names = []string{label}
+	case len(asked) != len(names):
+		return nil, fmt.Errorf("`data.label` names %d columns, and the model has %d labels: %q", len(asked), len(names), names)
+	default:
+		// The model's own names may come in any order.
+		if !slices.Equal(slices.Sorted(slices.Values(asked)), slices.Sorted(slices.Values(names))) {
+			spec, names = spec.WithLabel(asked...), asked
+		}
 	}
-	if _, ok := table.FindColumn(schema, spec.Label.Name); !ok {
-		return nil, fmt.Errorf("the data has no label column %q%s; name the column of true labels with `data.label`, or eval.Label in a pipeline",
-			spec.Label.Name, suggest.Hint(spec.Label.Name, features.ColumnNames(schema)))
+	for _, name := range names {
+		if _, ok := table.FindColumn(schema, name); !ok {
+			return nil, fmt.Errorf("the data has no label column %q%s; name the column of true labels with `data.label`, or eval.Label in a pipeline",
+				name, suggest.Hint(name, features.ColumnNames(schema)))
+		}
 	}
 	return spec, nil
 }

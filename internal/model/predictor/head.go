@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model/clusters"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -47,6 +48,9 @@ type head struct {
 	Options
 	labels  []string
 	tensors []Output // with no values
+	// targets take the place of those for a model that is not plain. Each has its target.
+	targets []head
+	target  *features.Label
 
 	// For a foreign classifier: which output holds its scores, and whether they are probabilities.
 	scores     int
@@ -77,6 +81,9 @@ func (p *Predictor) headFor(o Options) (h head, err error) {
 		h.windows = p.foreign.setup.Text.Chunk > 0
 	case p.tensors != nil:
 		h.tensors, err = p.widths()
+	case !p.Spec.IsPlain() && len(o.Inputs) == 0:
+		h.targets, err = targetHeads(p.Spec, o)
+		return h, err
 	default:
 		h.labels = p.Classes()
 	}
@@ -178,6 +185,12 @@ func (c *classifier) add(scores []float32) {
 		shown = class
 	}
 	a.Classes, a.Probability = append(a.Classes, class), append(a.Probability, p[shown])
+	c.addDetails()
+}
+
+// addDetails adds what the options ask for of the row's probabilities.
+func (c *classifier) addDetails() {
+	a, p := c.answers, c.probabilities
 	if c.AllProbabilities {
 		a.Probabilities = append(a.Probabilities, p...)
 	}

@@ -1,8 +1,9 @@
 package predictor
 
 import (
-	"cmp"
 	"slices"
+
+	"github.com/gradbeam/gradbeam/internal/job"
 )
 
 // Named returns the input columns that the model and the options name. Any may be a field of a struct.
@@ -13,7 +14,18 @@ func (p *Predictor) LabelNames(label string) []string {
 	if p.Spec == nil {
 		return []string{label}
 	}
-	names := []string{cmp.Or(label, p.Spec.Label.Name)}
+	names := p.Spec.LabelNames()
+	switch {
+	case len(names) > 1 && label != "":
+		names = job.Words(label)
+	case label != "":
+		names = []string{label}
+	}
+	for _, c := range p.Spec.Columns {
+		if c.IsForLoss() {
+			names = append(names, c.Name)
+		}
+	}
 	if p.Spec.Weight != nil {
 		names = append(names, p.Spec.Weight.Name)
 	}

@@ -73,7 +73,7 @@ func (l *loader) read(path string) ([]byte, error) {
 // It is for runs that did not note them for their held-out rows, and nil if there is no such model.
 func Baseline(ctx context.Context, path string) map[string]float64 {
 	p, err := Open(ctx, path)
-	if err != nil || p.Spec == nil {
+	if err != nil || p.Spec == nil || !p.Spec.IsPlain() {
 		return nil
 	}
 	return p.Spec.Label.Baseline()

@@ -25,11 +25,6 @@ func (p *Predictor) split(records []byte) [][]byte {
 	return slices.AppendSeq(make([][]byte, 0, len(records)/size), slices.Chunk(records, size))
 }
 
-// unscale turns a regression's output or target into the label's own units.
-func (p *Predictor) unscale(x float32) float64 {
-	return p.Spec.Label.Mean + float64(p.Spec.Label.Scale*float64(x))
-}
-
 const defaultThreshold = 0.5
 
 // decide returns the predicted class. The threshold is compared with the

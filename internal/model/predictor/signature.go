@@ -83,8 +83,17 @@ func (p *Predictor) ownInputs() (inputs []Input) {
 		if shares := c.Usual.Shares; c.Type == features.TypeText && len(shares) > 0 {
 			in.Optional = shares[0] > 0 // text has no indicator
 		}
-		if c.Type == features.TypeVector {
+		switch {
+		case c.IsForLoss():
+			continue
+		case c.Type == features.TypeVector:
 			in.Shape = []int{len(c.Numbers)}
+		case c.Type == features.TypeSequence:
+			in.Type, in.Shape = features.TypeVector, []int{-1, len(c.Sequence.Mean)}
+		case c.Type == features.TypeTensor && c.Tensor.Size > 1:
+			in.Type, in.DType, in.Shape = features.TypeVector, c.Tensor.DType, c.Tensor.Shape
+		case c.Type == features.TypeTensor:
+			in.Type, in.DType = features.TypeNumber, c.Tensor.DType
 		}
 		inputs = append(inputs, in)
 	}

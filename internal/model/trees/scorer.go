@@ -3,8 +3,10 @@ package trees
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
+	"github.com/gradbeam/gradbeam/internal/model"
 )
 
 // A Link says what the sums of the leaves are.
@@ -35,7 +37,7 @@ type Scorer struct {
 // New checks that an ensemble is sound, and fits its features.
 func New(e *Ensemble, link Link, spec *features.Spec) (*Scorer, error) {
 	s := &Scorer{Ensemble: e, Link: link, spec: spec, fields: spec.Fields()}
-	outputs := spec.Label.Scores()
+	outputs := spec.Scores()
 	if link == Shares {
 		outputs = len(spec.Label.Classes)
 	}
@@ -47,6 +49,15 @@ func New(e *Ensemble, link Link, spec *features.Spec) (*Scorer, error) {
 
 // Spec implements [model.Scorer].
 func (s *Scorer) Spec() *features.Spec { return s.spec }
+
+// Shifted implements [model.Shifter].
+func (s *Scorer) Shifted(by []float32) (model.Scorer, error) {
+	base := slices.Clone(s.Base)
+	for i, shift := range by {
+		base[i] += shift
+	}
+	return New(&Ensemble{Inputs: s.Inputs, Base: base, Trees: s.Trees}, s.Link, s.spec)
+}
 
 // Rows implements [model.Scorer].
 func (s *Scorer) Rows() int { return blockRows }

@@ -186,7 +186,8 @@ func (f Folder) clear(ctx context.Context, keepRejects bool) error {
 // RemoveWeights removes the model, the checkpoints and the blocks. What tells how the run went stays.
 func (f Folder) RemoveWeights(ctx context.Context) error {
 	return f.removeIf(ctx, func(name string) bool {
-		return checkpointFiles.MatchString(name) || blockFiles.MatchString(name) || liveFiles.MatchString(name) || f.path(name) == f.ModelPath()
+		return checkpointFiles.MatchString(name) || blockFiles.MatchString(name) || liveFiles.MatchString(name) ||
+			f.path(name) == f.ModelPath() || f.path(name) == f.WeightsPath()
 	})
 }
 

@@ -46,6 +46,9 @@ func (f Folder) path(elem ...string) string { return storage.Join(f.Dir, elem...
 // ModelPath is where the best model is published.
 func (f Folder) ModelPath() string { return f.path("model.onnx") }
 
+// WeightsPath has that model's weights under their own names, if its network was trained as it is.
+func (f Folder) WeightsPath() string { return f.path("weights.safetensors") }
+
 // StartPath holds the untrained network with its feature spec. Checkpoints hold
 // only numbers, so this file is what gives them a meaning in any later release.
 func (f Folder) StartPath() string { return f.path("checkpoints", "start.onnx") }

@@ -27,6 +27,10 @@ type importer struct {
 
 // Import reads a file. Only one with external weights needs files.
 func Import(data []byte, files onnxpb.FileReader) (Model, error) {
+	return importWith(data, files, func(g onnxpb.Graph, _ onnxpb.FileReader) onnxpb.Graph { return untie(g) })
+}
+
+func importWith(data []byte, files onnxpb.FileReader, prepare func(onnxpb.Graph, onnxpb.FileReader) onnxpb.Graph) (Model, error) {
 	file, err := onnxpb.Unmarshal(data)
 	if err != nil {
 		return Model{}, err
@@ -41,7 +45,7 @@ func Import(data []byte, files onnxpb.FileReader) (Model, error) {
 	}
 	im := &importer{graph: &graph.Graph{}, opset: opsetOf(file), files: readOnce(files), values: map[string]*graph.Value{}}
 	im.stored, im.levels = map[*graph.Value]element.Type{}, map[*graph.Value]*graph.Value{}
-	weights, err := im.addGraph(untie(file.Graph))
+	weights, err := im.addGraph(prepare(file.Graph, im.files))
 	if err != nil {
 		return Model{}, fmt.Errorf("ONNX model: %w", err)
 	}

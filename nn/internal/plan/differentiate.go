@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Differentiate adds the backward pass: a call of Env.Loss on the first output,
 // then the gradients of the trained weights. Nothing is emitted for variables
@@ -14,9 +17,14 @@ func (b *Builder) Differentiate(add func(b *Builder, x, y *Var) *Var) {
 	}
 	gradients := map[*Var]*Var{first: b.Emit(lossHook{}, first.Type, first)}
 	b.outputs = nil
+	var lacking []string
 	for _, call := range slices.Backward(forward) {
 		b.origin = call.origin
-		for i, d := range b.backward(call, gradients) {
+		dIn, ok := b.backward(call, gradients)
+		if !ok && !slices.Contains(lacking, call.origin) {
+			lacking = append(lacking, call.origin)
+		}
+		for i, d := range dIn {
 			if d == nil || call.In[i] == nil || !call.In[i].learns {
 				continue
 			}
@@ -25,6 +33,10 @@ func (b *Builder) Differentiate(add func(b *Builder, x, y *Var) *Var) {
 			}
 			gradients[call.In[i]] = d
 		}
+	}
+	if lacking != nil {
+		b.origin = ""
+		Failf("these nodes have no gradient, so the weights before them cannot be trained: %s", strings.Join(lacking, ", "))
 	}
 	for _, w := range b.trained {
 		switch d := gradients[w]; {
@@ -36,8 +48,9 @@ func (b *Builder) Differentiate(add func(b *Builder, x, y *Var) *Var) {
 	}
 }
 
-// backward emits the gradients of a call's inputs, if the loss depends on it.
-func (b *Builder) backward(call *Instr, gradients map[*Var]*Var) []*Var {
+// backward emits the gradients of a call's inputs, if the loss depends on it. For a call that has
+// none, the inputs stand in for them, so that any such call before it is found too.
+func (b *Builder) backward(call *Instr, gradients map[*Var]*Var) (dIn []*Var, ok bool) {
 	dOut := make([]*Var, len(call.Out))
 	needed := false
 	for i, v := range call.Out {
@@ -45,13 +58,13 @@ func (b *Builder) backward(call *Instr, gradients map[*Var]*Var) []*Var {
 		needed = needed || (dOut[i] != nil && v.learns)
 	}
 	if !needed {
-		return nil
+		return nil, true
 	}
 	kernel, ok := call.Kernel.(Differentiable)
 	if !ok {
-		Failf("this op has no gradient, so the weights before it cannot be trained")
+		return call.In, false
 	}
-	return kernel.Gradient(b, call, dOut)
+	return kernel.Gradient(b, call, dOut), true
 }
 
 // AddRowGradient hands Env.Rows a part of the gradient of a table that is

@@ -59,3 +59,8 @@ func Ints(values ...int) *graph.Value {
 
 // Scalar returns a constant of rank 0.
 func Scalar[T tensor.Element](value T) *graph.Value { return graph.Constant(tensor.Scalar(value)) }
+
+// Floats returns a constant vector.
+func Floats(values ...float32) *graph.Value {
+	return graph.Constant(tensor.Tensor{Shape: []int{len(values)}, Floats: values})
+}

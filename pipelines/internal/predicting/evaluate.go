@@ -1,7 +1,6 @@
 package predicting
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,14 +44,8 @@ func Evaluate(ctx context.Context, j job.Job, model string, e Evaluation, c cons
 	}
 	label := s.settings.Data.Label
 	var others []string
-	if spec := s.model.Spec; spec != nil {
-		others = append(others, cmp.Or(label, spec.Label.Name))
-		if spec.Weight != nil {
-			others = append(others, spec.Weight.Name)
-		}
-	}
-	if others != nil {
-		others = slices.DeleteFunc(append(others, e.By), func(name string) bool { return name == "" })
+	if s.model.Spec != nil {
+		others = slices.DeleteFunc(append(s.model.LabelNames(label), e.By), func(name string) bool { return name == "" })
 	}
 	if err := s.describe(ctx, others, append([]string{e.By}, inputs...), nil); err != nil {
 		return report, err

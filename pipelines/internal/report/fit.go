@@ -12,11 +12,11 @@ import (
 
 // heldOutLoss is on the scale of the training loss or near it: for a regression, the share of the variance that is left.
 func heldOutLoss(l runfolder.Line) (float64, bool) {
-	if r2, ok := l.Validation["r2"]; ok {
-		return 1 - r2, true
+	if loss, ok := l.Validation["loss"]; ok {
+		return loss, true
 	}
-	loss, ok := l.Validation["loss"]
-	return loss, ok
+	r2, ok := l.Validation["r2"]
+	return 1 - r2, ok
 }
 
 // overfitting looks for a held-out loss that has risen from its lowest and stayed up, while the training loss fell.

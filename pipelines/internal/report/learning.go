@@ -120,8 +120,8 @@ func (r Run) learning() page.Section {
 			s.Blocks = append(s.Blocks, chart)
 		}
 	}
-	addQuality("Quality on held-out rows", "accuracy", "auc", "pr_auc")
-	addQuality("Error on held-out rows", "rmse", "mae")
+	addQuality("Quality on held-out rows", "accuracy", "auc", "pr_auc", "f1", "macro_f1", "coverage")
+	addQuality("Error on held-out rows", "rmse", "mae", "pinball")
 	return s
 }
 
@@ -136,18 +136,46 @@ func (r Run) quality() page.Section {
 	}
 	if len(v.Sample) > 0 {
 		s.Blocks = residuals(v.Sample)
-		return s
 	}
 	if v.Curves != nil {
 		s.Blocks = curves(*v.Curves)
 	}
-	if matrix, ok := confusion(v.Report); ok {
-		s.Blocks = append(s.Blocks, matrix)
-	}
-	if len(v.Classes) > 0 {
-		s.Blocks = append(s.Blocks, classTable(v.Classes))
+	s.Blocks = slices.Concat(targetFigures(v.Report, r.Training.Outcome.Validation), s.Blocks, classBlocks(v.Report, ""))
+	for _, target := range v.Targets {
+		s.Blocks = append(s.Blocks, classBlocks(target.Report, ": "+target.Name)...)
 	}
 	return s
+}
+
+// targetFigures lists those that the charts do not show. The final ones replace the round's, since quantiles move at the end.
+func targetFigures(v metrics.Report, final map[string]float64) []page.Block {
+	if len(v.Targets)+len(v.Quantiles) == 0 && v.F1 == nil && v.MedianScore == nil {
+		return nil
+	}
+	t := page.Table{Frame: page.Frame{Title: "Figures"}, Columns: []string{"figure", "value"}}
+	for _, name := range v.Names() {
+		value, ok := final[name]
+		if !ok {
+			value, ok = v.Figure(name)
+		}
+		if ok {
+			t.Rows = append(t.Rows, []string{name, page.Number(value)})
+		}
+	}
+	return []page.Block{t}
+}
+
+func classBlocks(v metrics.Report, suffix string) (blocks []page.Block) {
+	if matrix, ok := confusion(v); ok {
+		matrix.Title += suffix
+		blocks = append(blocks, matrix)
+	}
+	if len(v.Classes) > 0 {
+		table := classTable(v.Classes)
+		table.Title += suffix
+		blocks = append(blocks, table)
+	}
+	return blocks
 }
 
 func confusion(v metrics.Report) (page.Matrix, bool) {

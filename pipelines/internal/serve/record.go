@@ -121,7 +121,7 @@ func (m *model) checkPresent(present func(input int) bool, names func() []string
 // strangers returns the first few names that training did not see and that are not kept.
 func (m *model) strangers(names []string) (strange []string) {
 	const most, longest = 32, 100
-	known := slices.Concat(m.keep, []string{m.Spec.Label.Name}, namesOf(m.Spec.Dropped, func(d features.Dropped) string { return d.Name }))
+	known := slices.Concat(m.keep, m.Spec.LabelNames(), namesOf(m.Spec.Dropped, func(d features.Dropped) string { return d.Name }))
 	for _, name := range names {
 		if _, isInput := m.input(name); !isInput && len(name) <= longest && !slices.ContainsFunc(known, func(k string) bool { return fold(k) == fold(name) }) {
 			if strange = append(strange, name); len(strange) == most {

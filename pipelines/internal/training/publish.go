@@ -13,6 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/base/amount"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/pipelines/internal/console"
@@ -51,8 +52,8 @@ func (o *Order) checkPublish(ctx context.Context) error {
 }
 
 // checkFloors fails, before any training, on a floor that could never be met.
-func (o *Order) checkFloors(run runfolder.Run, label features.Label) error {
-	known := metrics.Names(label.Task, len(label.Classes))
+func (o *Order) checkFloors(run runfolder.Run, spec *features.Spec) error {
+	known := predictor.FigureNames(spec)
 	for _, name := range slices.Sorted(maps.Keys(o.Floors)) {
 		switch {
 		case !slices.Contains(known, name):

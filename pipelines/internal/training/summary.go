@@ -36,7 +36,7 @@ func (t *Session) printPlan(next learn.Round) {
 	if t.order.DryRun {
 		section("Storage", describeStorage(t.State, t.order.Data, spec.RecordSize(), summary)...)
 	}
-	if spec.Label.Task != features.Cluster {
+	if spec.Label.Task != features.Cluster && spec.IsPlain() {
 		section("Baseline", describeGuess(spec.Label))
 	}
 	t.Console.Warn(warnings...)
@@ -174,6 +174,9 @@ func printOutcome(c console.Console, folder runfolder.Folder, run runfolder.Run)
 	}
 	if run.FailsBaseline() {
 		c.Result("This model does not beat the baseline, so it is no better than guessing: %s.", run.CompareWithBaseline())
+	}
+	if run.Job.Model.Head == job.KeepHead {
+		c.Result("Weights saved as %s", folder.WeightsPath())
 	}
 	c.Result("Model saved as %s", folder.ModelPath())
 }

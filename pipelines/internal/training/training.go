@@ -62,7 +62,7 @@ func (t *Session) profile() error {
 	if err := t.reopen(); err != nil {
 		return err
 	}
-	return t.order.checkFloors(t.State, t.spec.Label)
+	return t.order.checkFloors(t.State, t.spec)
 }
 
 // reopen reads the run as the last job left it.

@@ -60,9 +60,15 @@ func (d Design) resolveFineTuning() (Design, error) {
 
 // String describes a resolved design in one line.
 func (d Design) String() string {
+	if d.Head == job.KeepHead && d.Trainable == "all" {
+		return hub.Title(d.From) + ", as it is"
+	}
 	if d.From != "" {
 		trained := map[string]string{"all": "all layers", "head": "the head", "0": "the head", "1": "the head and the layer before"}[d.Trainable]
 		return fmt.Sprintf("%s, training %s", hub.Title(d.From), cmp.Or(trained, "the head and the "+d.Trainable+" layers before"))
+	}
+	if len(d.Layers) == 0 && len(d.Hidden) > 0 {
+		return fmt.Sprintf("%s (widths %v to an embedding of %d, and back)", d.Preset, d.Hidden, d.Embedding)
 	}
 	if d.Preset == "" || len(d.Layers) == 0 {
 		return d.Preset + describe(d.Layers)

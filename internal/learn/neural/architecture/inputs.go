@@ -45,7 +45,7 @@ func (a *assembler) inputs(inputs []Input) ([]tower, error) {
 		switch x := a.embedded(a.input(in), in); {
 		case in.IsImage():
 			images = append(images, x)
-		case isSequence(in) && !hasImages:
+		case isSequence(in) && !hasImages && (in.IsText() || !a.design.startsWithBag()):
 			sequences = append(sequences, tower{x, in.IsText()})
 		default:
 			a.waiting = append(a.waiting, a.summary(x, in))
@@ -75,6 +75,8 @@ func (a *assembler) input(in Input) nn.Value {
 		return a.Tokens(a.Input(in.Name, nn.Int64, in.Shape...), in.Padding)
 	case in.Levels > 0:
 		return a.Input(in.Name, nn.Int64)
+	case in.Steps:
+		return a.Steps(a.Input(in.Name, nn.Float32, in.Shape...))
 	}
 	return a.Input(in.Name, nn.Float32, in.Shape...)
 }
@@ -99,7 +101,7 @@ func (a *assembler) embedded(x nn.Value, in Input) nn.Value {
 
 // summary makes a vector of an input without any layer.
 func (a *assembler) summary(x nn.Value, in Input) nn.Value {
-	if in.IsText() && !a.design.startsWithBag() {
+	if in.Steps || in.IsText() && !a.design.startsWithBag() {
 		return a.MeanOverTime(x)
 	}
 	return a.Flatten(x)

@@ -20,6 +20,7 @@ type extent struct {
 	side   int // the images' shorter one
 	inputs int
 	rows   int64
+	series bool // its sequences are of numbers, and none is text
 }
 
 var presets = map[string]preset{
@@ -74,13 +75,14 @@ func imageSides(inputs []Input) (short, long int) {
 func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 	p, ok := presets[d.Preset]
 	side, _ := imageSides(inputs)
+	series := slices.ContainsFunc(inputs, func(in Input) bool { return in.Steps }) && !slices.ContainsFunc(inputs, Input.IsText)
 	switch {
 	case !ok:
 		return d, unknown("preset", d.Preset, presets)
 	case side == 0 && p.minSide > 0:
 		return d, fmt.Errorf("preset %s needs images; for a table use mlp or linear", d.Preset)
 	case p.sequence && (side > 0 || !slices.ContainsFunc(inputs, isSequence)):
-		return d, fmt.Errorf("preset %s needs a text column and no images (set data.columns.NAME to text)", d.Preset)
+		return d, fmt.Errorf("preset %s needs a text column or lists of numbers, and no images (set data.columns.NAME to text or sequence)", d.Preset)
 	case side < p.minSide:
 		return d, fmt.Errorf("preset %s needs images at least %d pixels a side, not %d; use mlp", d.Preset, p.minSide, side)
 	case len(d.Hidden) > 0 && d.Preset != "mlp":
@@ -95,12 +97,12 @@ func (d Design) expand(inputs []Input, rows int64) (Design, error) {
 		d = d.sizedFor(side > 0, numberSteps(inputs, rows) > 0, rows)
 	case d.Preset == "bag" && d.Dropout == nil:
 		d.Dropout = new(bagDropout(rows))
-	case p.sequence && d.Dropout == nil:
+	case p.sequence && d.Dropout == nil && !series:
 		d.Dropout = new(float32(0.3))
 	case d.Preset == "recommender" && d.Dropout == nil:
 		d.Dropout = new(float32(0.2))
 	}
-	layers := p.layers(d, extent{side, len(inputs), rows})
+	layers := p.layers(d, extent{side, len(inputs), rows, series})
 	// A job that spells out the layers of an earlier release keeps them.
 	if steps := numberSteps(inputs, rows); d.Preset == "mlp" && steps > 0 && !reflect.DeepEqual(d.Layers, layers) {
 		layers = slices.Insert(layers, 0, Layer{Type: "numbers", Units: steps})
@@ -206,8 +208,11 @@ func textCNN(d Design, _ extent) []Layer {
 }
 
 // recurrent takes the largest state over all steps, which learns from long texts
-// far sooner than the last state does.
-func recurrent(d Design, _ extent) []Layer {
+// far sooner than the last state does. In a series it is the end that matters most.
+func recurrent(d Design, data extent) []Layer {
+	if data.series {
+		return append([]Layer{{Type: d.Preset, Units: 64}, dense(64)}, d.dropout()...)
+	}
 	return d.afterSequence(Layer{Type: d.Preset, Units: 64, Bidirectional: true})
 }
 
@@ -220,6 +225,11 @@ func (d Design) afterSequence(first Layer) []Layer {
 // of the embeddings, which an MLP is slow to learn.
 func recommender(d Design, _ extent) []Layer {
 	return append([]Layer{dense(64), {Type: "interactions"}}, d.dropout()...)
+}
+
+// ReadsSequences reports whether the design begins by working along a sequence.
+func (d Design) ReadsSequences() bool {
+	return presets[d.Preset].sequence && d.Preset != "bag" || d.Preset == "" && takesSequence(d.Layers)
 }
 
 // IsPreset reports whether name is a preset's.

@@ -99,6 +99,8 @@ func (d *decoder) graph(message []byte) (g Graph) {
 			add(d, &g.Inputs, d.valueInfo(f.bytes()))
 		case 12:
 			add(d, &g.Outputs, d.valueInfo(f.bytes()))
+		case 16:
+			add(d, &g.Metadata, d.entry(f.bytes()))
 		}
 	}
 	return g

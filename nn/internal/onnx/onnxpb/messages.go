@@ -53,6 +53,7 @@ type Graph struct {
 	Initializers []Tensor
 	Inputs       []ValueInfo
 	Outputs      []ValueInfo
+	Metadata     []Entry // read, and not written
 }
 
 // WithSubgraphs returns g, then all the graphs in the attributes of its nodes.

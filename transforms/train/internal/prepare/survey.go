@@ -33,8 +33,8 @@ func (fn *surveyFn) ProcessElement(ctx context.Context, in input, emit func(hold
 		if err != nil || in.IsBlank() {
 			return survey, err
 		}
-		if name := holdout.Column(run.Job); name != "" {
-			in.Split.Source.Columns = []string{name}
+		if names := holdout.Columns(run.Job); names != nil {
+			in.Split.Source.Columns = names
 		}
 		err = read(ctx, fn.Folder, trace.Survey, in, func(b table.Batch) error { return survey.Add(run.Job, b) })
 		return survey, err

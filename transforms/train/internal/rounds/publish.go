@@ -41,7 +41,10 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 	if err != nil {
 		return err
 	}
-	importance, err := s.run.Importance(ctx, best)
+	var importance []runfolder.Importance
+	if best, last.Best.Figures, err = s.run.Calibrate(ctx, best, last.Best); err == nil {
+		importance, err = s.run.Importance(ctx, best)
+	}
 	if errors.Is(err, blocks.ErrDamaged) {
 		err = s.folder.DiscardBlocks(ctx, err)
 	}
@@ -53,6 +56,9 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 		return err
 	}
 	if err := s.folder.CheckClaim(ctx); err != nil {
+		return err
+	}
+	if err := s.lendWeights(ctx, best); err != nil {
 		return err
 	}
 	if err := storage.WriteFile(ctx, s.folder.ModelPath(), file); err != nil {
@@ -71,4 +77,17 @@ func (s *setup) publish(ctx context.Context, last runfolder.Checkpoint) error {
 		run.Outcome.Found = teller.Tell()
 	}
 	return s.folder.WriteRun(ctx, run)
+}
+
+// lendWeights writes them for the program that the network came from, if it came from one.
+func (s *setup) lendWeights(ctx context.Context, best model.Scorer) error {
+	lender, ok := best.(model.Lender)
+	if !ok {
+		return nil
+	}
+	file, err := lender.Weights()
+	if file == nil {
+		return err
+	}
+	return storage.WriteFile(ctx, s.folder.WeightsPath(), file)
 }
