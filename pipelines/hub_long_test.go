@@ -8,11 +8,11 @@ import (
 	"testing"
 )
 
-// Logistic regression on the frozen embeddings of the rows that are not held out reaches 0.867.
+// Logistic regression on the frozen embeddings reaches 0.878.
 func TestFineTuningMiniLMBeatsItsFrozenEmbeddings(t *testing.T) {
 	data, test := fewQuestions(t)
 	r := newTrial(t, data, "data.label=category", "model=hf://sentence-transformers/all-MiniLM-L6-v2").train()
-	reaches(t, "accuracy", r.figure("accuracy", test), 0.872, 1)
+	reaches(t, "accuracy", r.figure("accuracy", test), 0.88, 1)
 }
 
 func TestAntsAndBeesFromResNet18(t *testing.T) {

@@ -10,14 +10,13 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import faiss
 import fashion
 import numpy as np
 import pandas as pd
 from scipy import special, stats
-from sklearn import cluster
+from sklearn import cluster, ensemble, mixture
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -40,7 +39,7 @@ def k_means(peer: str, folder: str, predictions: str) -> tuple[float, ...]:
     return seconds, *faults(inertia, x, ours, model.labels_)
 
 
-def fitted() -> Any:
+def fitted() -> ensemble.RandomForestClassifier | cluster.BisectingKMeans | mixture.GaussianMixture:
     return pickle.loads(Path("peer.pickle").read_bytes())
 
 

@@ -94,6 +94,9 @@ func (t *training) Model(ctx context.Context, best runfolder.Best) (model.Scorer
 		copy(weights[offset:], shard)
 		return nil
 	})
+	if err == nil {
+		err = t.refitHead(ctx, weights)
+	}
 	return t.scorerWith(weights), err
 }
 
@@ -109,6 +112,9 @@ func (t *training) Describe() learn.Summary {
 	}
 	if set.FitHead != nil && *set.FitHead {
 		s.Method = "the head fitted on frozen features, then " + s.Method
+	}
+	if t.refitRun() != nil {
+		s.Method += ", then the head again with the held-out rows"
 	}
 	if set.FitHead != nil && t.Record.Job.Model.Trainable == "all" {
 		s.Model += examine(t.initial).remark()

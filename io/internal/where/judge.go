@@ -58,7 +58,8 @@ func (t *test) ofCell(k Kind, cell string, m marks) Outcome {
 		as, text := v.as(k), trimmed
 		if as == Text {
 			text = cell
-		} else if as == Exact {
+		}
+		if as == Exact {
 			text = number
 		}
 		order, ok := v.compare(as, text)
