@@ -69,6 +69,23 @@ func (m *Model) WithFixedStatistics() (*Model, error) {
 	return newModel(surgery.FixStatistics(m.graph), m.weights)
 }
 
+// TableOf returns the place in [Model.Params] of the embedding that an input is looked up in, or -1.
+func (m *Model) TableOf(input int) int { return surgery.TableOf(m.graph, input) }
+
+// WithHeights returns a model in which some embeddings, by their places in [Model.Params],
+// have other numbers of rows. Its weights are what allocate gives, and none is copied.
+func (m *Model) WithHeights(heights map[int]int, allocate func(size int) ([]float32, error)) (*Model, error) {
+	g := surgery.WithHeights(m.graph, heights)
+	if g.WeightCount() > maxWeights {
+		return nil, fmt.Errorf("its embeddings take the model over the limit of %d weights", maxWeights)
+	}
+	weights, err := allocate(g.WeightCount())
+	if err != nil {
+		return nil, err
+	}
+	return newModel(g, weights)
+}
+
 // derive returns a model of g with m's weights, on m's engine.
 func (m *Model) derive(g *graph.Graph, err error) (*Model, error) {
 	if err != nil {

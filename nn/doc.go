@@ -7,7 +7,7 @@
 //
 // # What is promised
 //
-// [Sharing], [Trainer.SharedGradient], [Optimizer.Apply], [Checkpoint], [Pooling], [Model.AxisNames] and the parts
+// [Sharing], [Trainer.SharedGradient], [Optimizer.Apply], [Checkpoint], [Pooling], [Model.AxisNames], [Model.TableOf], [Model.WithHeights] and the parts
 // of a [Wrapper] are exported only for gradbeam's own packages, and may change in any release.
 //
 // # Plans

@@ -53,7 +53,10 @@ func (o Optimizer) Apply(params []Param, offset int, weights, grad, state []floa
 			}
 		}
 	}
-	o.update(spans, weights, grad, state, step, rate)
+	scale := o.clipScale(o.squares(spans, grad))
+	for _, s := range spans {
+		o.stepSpan(s, weights, grad, state, step, rate, scale)
+	}
 }
 
 // span is a range of weights that are stepped alike.
@@ -62,12 +65,16 @@ type span struct {
 	decay  float32
 }
 
+func (o Optimizer) decayOf(p Param) float32 {
+	if len(p.Shape) > 1 {
+		return o.WeightDecay
+	}
+	return 0
+}
+
 // appendSpan adds a range of p, as part of the span before it if it can.
 func (o Optimizer) appendSpan(spans []span, p Param, lo, hi int) []span {
-	var decay float32
-	if len(p.Shape) > 1 {
-		decay = o.WeightDecay
-	}
+	decay := o.decayOf(p)
 	if last := len(spans) - 1; last >= 0 && spans[last].hi == lo && spans[last].decay == decay {
 		spans[last].hi = hi
 		return spans
@@ -84,27 +91,30 @@ func (o Optimizer) appendRow(spans []span, p Param, start int, grad []float32) [
 	return o.appendSpan(spans, p, start, end)
 }
 
-func (o Optimizer) update(spans []span, weights, grad, state []float32, step int, rate float32) {
-	scale := o.clipScale(spans, grad)
-	for _, s := range spans {
-		w, g, first := weights[s.lo:s.hi], grad[s.lo:s.hi], state[s.lo:s.hi]
-		if o.Kind == AdamW {
-			adam := kernels.AdamW{Rate: rate, Beta1: o.Beta1, Beta2: o.Beta2, Epsilon: o.Epsilon, WeightDecay: s.decay}
-			adam.Step(w, g, first, state[len(weights):][s.lo:s.hi], step, scale)
-		} else {
-			kernels.SGD{Rate: rate, Momentum: o.Momentum, WeightDecay: s.decay}.Step(w, g, first, scale)
-		}
+// stepSpan steps a span down its gradient times scale.
+func (o Optimizer) stepSpan(s span, weights, grad, state []float32, step int, rate, scale float32) {
+	w, g, first := weights[s.lo:s.hi], grad[s.lo:s.hi], state[s.lo:s.hi]
+	if o.Kind == AdamW {
+		adam := kernels.AdamW{Rate: rate, Beta1: o.Beta1, Beta2: o.Beta2, Epsilon: o.Epsilon, WeightDecay: s.decay}
+		adam.Step(w, g, first, state[len(weights):][s.lo:s.hi], step, scale)
+	} else {
+		kernels.SGD{Rate: rate, Momentum: o.Momentum, WeightDecay: s.decay}.Step(w, g, first, scale)
 	}
 }
 
-// clipScale returns the factor that brings the gradient within ClipNorm.
-func (o Optimizer) clipScale(spans []span, grad []float32) float32 {
+// squares adds up those of the gradient, if there is clipping.
+func (o Optimizer) squares(spans []span, grad []float32) (sum float64) {
+	for i := 0; o.ClipNorm > 0 && i < len(spans); i++ {
+		g := grad[spans[i].lo:spans[i].hi]
+		sum += kernels.Dot(g, g)
+	}
+	return sum
+}
+
+// clipScale returns the factor that brings a gradient with that sum of squares within ClipNorm.
+func (o Optimizer) clipScale(squares float64) float32 {
 	if o.ClipNorm <= 0 {
 		return 1
-	}
-	var squares float64
-	for _, s := range spans {
-		squares += kernels.Dot(grad[s.lo:s.hi], grad[s.lo:s.hi])
 	}
 	return float32(min(1, float64(o.ClipNorm)/math.Sqrt(squares)))
 }

@@ -16,7 +16,7 @@ import (
 // It is the fastest way to run many: they go through in the batches that suit the
 // model, one on each thread. A row's result has the same bits whatever other rows
 // come with it. Rows go one at a time through a model that cannot take more, as when
-// a Reshape has a 1 written into it, or that would mix them.
+// a Reshape has a 1 written into it, or that takes the least or largest of a whole tensor.
 func (m *Model) RunRows(inputs ...Tensor) ([]Tensor, error) {
 	rows, err := countRows(inputs)
 	if err != nil {

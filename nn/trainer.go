@@ -25,15 +25,18 @@ type Trainer struct {
 	lossSum  float64
 	seeds    []int64
 	count    [1]int // the shape of seeds
-	touched  []int  // where the embedding rows that have a gradient start
+	stepping bool
 
-	grad  []float32 // Step's; between steps, its embeddings are all zero
-	spans []span
+	// Step has the gradient of dense parameters in grad, and that of embeddings in tables.
+	grad   []float32
+	tables []*touchedRows
+	spans  []span
 
 	sharing Sharing
 	// sharedPlans are those in which BatchNorm sees other workers' examples.
 	sharedPlans *plan.Cache
 	starts      []int
+	scaled      []float32
 }
 
 // NewTrainer returns a trainer that minimises loss.
@@ -75,15 +78,41 @@ func (t *Trainer) Step(ex Examples, opt Optimizer, state []float32, step int, ra
 	}
 	if t.grad == nil {
 		t.grad = make([]float32, len(weights))
+		for _, p := range t.model.params {
+			if p.Kind == Rows && p.Size() > 0 {
+				t.tables = append(t.tables, newTouchedRows(p))
+			}
+		}
 	}
-	if err := t.run(ex, t.grad); err != nil {
-		clear(t.grad)
-		return 0, err
+	t.stepping = true
+	if err = t.run(ex, t.grad); err == nil {
+		t.update(opt, state, step, rate)
 	}
-	t.findSpans(opt)
-	opt.update(t.spans, weights, t.grad, state, step, rate)
-	t.clearRows()
-	return t.lossSum, nil
+	t.stepping = false
+	for _, table := range t.tables {
+		table.reset()
+	}
+	return t.lossSum, err
+}
+
+func (t *Trainer) update(opt Optimizer, state []float32, step int, rate float32) {
+	t.spans = t.spans[:0]
+	for _, p := range t.model.params {
+		if p.Kind == Dense {
+			t.spans = opt.appendSpan(t.spans, p, p.Offset, p.Offset+p.Size())
+		}
+	}
+	squares := opt.squares(t.spans, t.grad)
+	for _, table := range t.tables {
+		squares += opt.squares([]span{{hi: len(table.grad)}}, table.grad)
+	}
+	scale := opt.clipScale(squares)
+	for _, s := range t.spans {
+		opt.stepSpan(s, t.model.weights, t.grad, state, step, rate, scale)
+	}
+	for _, table := range t.tables {
+		table.step(opt, t.model.weights, state, step, rate, scale)
+	}
 }
 
 // Gradient returns the sum of the examples' weighted losses, and sets grad, which
@@ -119,7 +148,7 @@ func (t *Trainer) run(ex Examples, grad []float32) error {
 		t.seeds = append(t.seeds, int64(seed))
 	}
 	t.env.Inputs = append(inputs, tensor.Tensor{Shape: t.count[:], Ints: t.seeds})
-	t.env.Gradient, t.env.Examples, t.examples, t.touched = grad, n, ex, t.touched[:0]
+	t.env.Gradient, t.env.Examples, t.examples = grad, n, ex
 	_, err = t.currentPlans().Run(t.env)
 	return err
 }
@@ -132,48 +161,19 @@ func (t *Trainer) applyLoss(output tensor.Tensor, grad []float32) {
 }
 
 func (t *Trainer) addRows(g plan.RowGradient) {
-	for start, row := range g.Each {
-		if t.sharing.Row != nil {
-			t.sharing.Row(start, row)
-			continue
-		}
-		kernels.Axpy(t.env.Gradient[start:][:len(row)], row, 1)
-		t.touched = append(t.touched, start)
-	}
-}
-
-// findSpans lists what Optimizer.Apply would step, without reading all the rows
-// of the embeddings.
-func (t *Trainer) findSpans(opt Optimizer) {
-	slices.Sort(t.touched)
-	t.touched = slices.Compact(t.touched)
-	t.spans = slices.Grow(t.spans[:0], len(t.model.params)+cap(t.touched))
-	for p, rows := range t.paramsWithRows {
-		if p.Kind == Dense {
-			t.spans = opt.appendSpan(t.spans, p, p.Offset, p.Offset+p.Size())
-		}
-		for _, start := range rows {
-			t.spans = opt.appendRow(t.spans, p, start, t.grad)
-		}
-	}
-}
-
-func (t *Trainer) clearRows() {
-	for p, rows := range t.paramsWithRows {
-		for _, start := range rows {
-			clear(t.grad[start:][:p.rowSize()])
-		}
-	}
-}
-
-// paramsWithRows yields each parameter with its part of touched, once that is sorted.
-func (t *Trainer) paramsWithRows(yield func(Param, []int) bool) {
-	rest := t.touched
-	for _, p := range t.model.params {
-		n, _ := slices.BinarySearch(rest, p.Offset+p.Size())
-		if !yield(p, rest[:n]) {
-			return
-		}
-		rest = rest[n:]
+	switch {
+	case t.stepping:
+		i := slices.IndexFunc(t.tables, func(table *touchedRows) bool { return table.Offset == g.Offset })
+		g.Each(t.tables[i].add)
+	case t.sharing.Row != nil:
+		g.Each(func(start int, row []float32, scale float32) {
+			t.scaled = resized(t.scaled, len(row))
+			kernels.Affine(t.scaled, row, scale, 0)
+			t.sharing.Row(start, t.scaled)
+		})
+	default:
+		g.Each(func(start int, row []float32, scale float32) {
+			ops.AddScaled(t.env.Gradient[start:][:len(row)], row, scale)
+		})
 	}
 }

@@ -42,8 +42,8 @@ func TestATraceAccountsForEveryRoundThroughRetriesAndAResume(t *testing.T) {
 			t.Errorf("round %d took %d examples, and its spans have %d", line.Round, line.Examples, rows[line.Round])
 		}
 	}
-	// The combiner adds the two workers' updates.
-	if sent, received := trace.Sum(all.Of(trace.Train)).BytesSent, trace.Sum(all.Of(trace.Shard)).BytesReceived; sent != 2*received {
+	// Each of two workers is a group to itself.
+	if sent, received := trace.Sum(all.Of(trace.Train)).BytesSent, trace.Sum(all.Of(trace.Shard)).BytesReceived; sent != received {
 		t.Errorf("workers sent %d bytes and shards received %d", sent, received)
 	}
 	encoded, outcome := trace.Sum(all.Of(trace.Encode)), r.run().Outcome

@@ -55,7 +55,11 @@ func movesBySwapping(scorer model.Scorer, records [][]byte) ([]float64, error) {
 		from, to := scorer.Spec().Span(column)
 		for i, record := range records {
 			swapped[i] = append(swapped[i][:0], record...)
-			copy(swapped[i][from:to], records[(i+1)%len(records)][from:to]) // the rows are in no order
+			if scorer.Spec().Columns[column].Sparse != nil {
+				clear(swapped[i][from:to])
+			} else {
+				copy(swapped[i][from:to], records[(i+1)%len(records)][from:to]) // the rows are in no order
+			}
 		}
 		err := scorer.Score(swapped, func(i int, scores []float32) {
 			for k, score := range scores {

@@ -20,11 +20,13 @@ type Run struct {
 	Encoded bool
 	// Start is the untrained model, which must not be changed.
 	Start model.Scorer
+	// Weights counts the numbers that a round merges. A learner that has many sets it.
+	Weights int
 }
 
 // Schedule gives the one that goes on from c.
 func (r *Run) Schedule(c runfolder.Checkpoint) Schedule {
-	s := NewSchedule(r.Record, c, r.Start.FLOPs())
+	s := NewSchedule(r.Record, c, r.Start.FLOPs(), r.Weights)
 	if s.Segment != c.Segment {
 		s.Lanes = s.Workers > 1 && len(r.Index.Training) > 1
 	}

@@ -15,6 +15,7 @@ const (
 	mostRoundFLOPs       = 5e12 // about a minute between checkpoints, for each worker
 	exampleFLOPs         = 5e3  // stands for fetching an example, which tiny models are bound by
 	leastValidationFLOPs = 2e8  // for one worker
+	mergingFLOPs         = 3e4  // takes as long as a round does for each weight, in the engine and the store
 	fewRounds            = 11   // enough to pick a best one from; with validation, one job on any engine
 
 	// Workers drift apart unless they meet twice an epoch, and meetings times the square
@@ -36,12 +37,12 @@ type Schedule struct {
 
 // NewSchedule gives the schedule that goes on from c: that of c's own segment
 // or, if the job now has other epochs or workers, a new one.
-func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64) Schedule {
+func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64, weights int) Schedule {
 	t := run.Job.Train
 	s := Schedule{c.Segment, t, run.Counts.Training, run.Counts.Validation}
 	if s.Epochs != t.Epochs || s.Workers != t.Workers && !c.Stopped {
 		s.Segment = runfolder.Segment{Start: c.Position, Epochs: t.Epochs, Workers: t.Workers}
-		s.Rounds = s.chooseRounds(TrainingFLOPs(forwardFLOPs))
+		s.Rounds = s.chooseRounds(TrainingFLOPs(forwardFLOPs), weights)
 		// A lone worker validates within a round. Several have one model only at its ends.
 		s.Growing = s.Workers > 1 && s.validation > 0 && int64(s.Rounds) < s.epochsTouched()
 	}
@@ -51,7 +52,7 @@ func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64) 
 // TrainingFLOPs is about the arithmetic in learning from an example whose forward pass takes so many.
 func TrainingFLOPs(forward int64) float64 { return 3*float64(forward) + exampleFLOPs }
 
-func (s Schedule) chooseRounds(flopsPerExample float64) int {
+func (s Schedule) chooseRounds(flopsPerExample float64, weights int) int {
 	steps, epochs := s.Steps(), s.epochsTouched()
 	if s.train.Sync == job.SyncStep {
 		return int(steps)
@@ -61,7 +62,9 @@ func (s Schedule) chooseRounds(flopsPerExample float64) int {
 	rounds := epochs * perEpoch
 	switch {
 	case s.Workers > 1 && !s.train.Direct():
-		rounds = max(rounds, min(max(2*epochs, int64(meetings*math.Sqrt(float64(s.Workers)))), steps/leastRoundSteps))
+		wanted := max(2*epochs, int64(meetings*math.Sqrt(float64(s.Workers))))
+		affordable := int64(flopsPerExample * float64(s.examples*epochs) / (mergingFLOPs * float64(weights+1)))
+		rounds = max(rounds, min(wanted, max(affordable, fewRounds), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
 		rounds = min(epochs, max(fewRounds, int64(epochFLOPs*float64(epochs)/leastRoundFLOPs)))

@@ -10,7 +10,7 @@ import (
 
 func scheduleOf(t job.Train, rows int64, from runfolder.Position, flops int64) Schedule {
 	run := runfolder.Run{Job: job.Job{Train: t}, Counts: runfolder.Counts{Training: rows, Validation: rows / 9}}
-	return NewSchedule(run, runfolder.Checkpoint{Position: from}, flops)
+	return NewSchedule(run, runfolder.Checkpoint{Position: from}, flops, 0)
 }
 
 func TestRoundsCoverEveryExampleOnce(t *testing.T) {

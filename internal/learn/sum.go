@@ -13,7 +13,7 @@ import (
 //
 // Numbers are added in fixed point, so a total does not depend on the order in which they
 // come, and a combiner needs only one accumulator. That keeps twelve decimal places of
-// numbers up to a million in size. A larger one, or a NaN, makes all of the total NaN.
+// numbers up to a million in size. A larger one, or a NaN, makes all of the total NaN. A lone term stays as it is.
 type Sum struct {
 	// Rows numbers those that Data holds. If it is nil, Data has all rows in turn.
 	Rows []int32

@@ -24,33 +24,41 @@ func (r *Run) validators(workers int) int {
 // Validate scores a worker's slice of the validation rows, which it reads into batch.
 // The tally is nil if the worker has no slice.
 func (r *Run) Validate(ctx context.Context, task Task, scorer model.Scorer, batch *blocks.Batch) (*metrics.Tally, error) {
-	const mostRows, mostBytes = 4096, 4 << 20
-	validators := r.validators(task.Round.Workers)
-	if task.Worker >= validators {
+	if task.Worker >= r.validators(task.Round.Workers) {
 		return nil, nil
-	}
-	defer task.Timer.Lap(trace.Validate)
-	recordSize, rowsAtOnce := scorer.Spec().RecordSize(), int64(mostRows)
-	for rowsAtOnce > 16 && blocks.Bytes(rowsAtOnce, recordSize) > mostBytes {
-		rowsAtOnce /= 2
 	}
 	p := predictor.New(scorer)
 	tally := p.NewTally()
-	reader := blocks.NewReader(r.Folder.BlocksDir(), r.Index.Validation, recordSize, 0)
+	return tally, r.EachHeldOut(ctx, task, batch, func(b *blocks.Batch) error { return p.Score(tally, b.Features, b.Targets, b.Weights) })
+}
+
+// EachHeldOut reads a worker's slice of the validation rows, a batch at a time.
+func (r *Run) EachHeldOut(ctx context.Context, task Task, batch *blocks.Batch, visit func(*blocks.Batch) error) error {
+	const mostRows, mostBytes = 4096, 4 << 20
+	validators := r.validators(task.Round.Workers)
+	if task.Worker >= validators {
+		return nil
+	}
+	defer task.Timer.Lap(trace.Validate)
+	spec, rowsAtOnce := r.Start.Spec(), int64(mostRows)
+	for rowsAtOnce > 16 && blocks.Bytes(rowsAtOnce, spec.MeanRecordSize()) > mostBytes {
+		rowsAtOnce /= 2
+	}
+	reader := blocks.NewReader(r.Folder.BlocksDir(), r.Index.Validation, spec.RecordSize(), 0)
 	defer reader.Close()
 	from, to := slice(r.Index.Validation.Rows(), task.Worker, validators)
 	for at := from; at < to; at += rowsAtOnce {
 		if err := reader.Read(ctx, batch, at, min(at+rowsAtOnce, to), to); err != nil {
-			return nil, err
+			return err
 		}
-		if err := p.Score(tally, batch.Features, batch.Targets, batch.Weights); err != nil {
-			return nil, err
+		if err := visit(batch); err != nil {
+			return err
 		}
 		if err := task.Reporter.Report(ctx, runfolder.Progress{Round: task.From.Round + 1}); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return tally, nil
+	return nil
 }
 
 // judge notes c's validation figures: whether they are the best, or patience has run out.

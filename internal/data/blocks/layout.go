@@ -1,8 +1,9 @@
 // Package blocks stores encoded examples so that training never goes back to
 // the source.
 //
-// A block is a file of fixed-size rows: an 8-byte shuffle key, the target and
-// the weight as little-endian float32, then the features. Examples are spread
+// A block is a file of rows: an 8-byte shuffle key, the target and
+// the weight as little-endian float32, then the features. Rows have one size,
+// unless sparse vectors give them tails. Examples are spread
 // over the blocks by key and sorted by it within each, which shuffles the whole
 // data set and makes a block's bytes independent of how the source was split.
 package blocks
@@ -67,8 +68,9 @@ func bucketOf(key uint64, n int) int {
 
 // Block names a finished block.
 type Block struct {
-	Name string `json:"name"`
-	Rows int64  `json:"rows"`
+	Name  string `json:"name"`
+	Rows  int64  `json:"rows"`
+	Tails bool   `json:"tails,omitempty"`
 }
 
 // Set is the training or the validation examples: its blocks in key order.

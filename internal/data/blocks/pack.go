@@ -1,14 +1,10 @@
 package blocks
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -55,14 +51,15 @@ func (s Shuffle) spillAgain(ctx context.Context, dir string, pieces []Piece) ([]
 	spiller := newSpiller(dir, end-first, func(key uint64) int { return bucketOf(key, s.Blocks) - first })
 	var adding sync.Mutex
 	err := eachPiece(ctx, pieces, func(ctx context.Context, i int) error {
-		rows := make([]byte, pieces[i].Length)
-		if err := readPiece(ctx, s.Dir, pieces[i], rows); err != nil {
+		data := make([]byte, pieces[i].Length)
+		if err := readPiece(ctx, s.Dir, pieces[i], data); err != nil {
 			return err
 		}
 		adding.Lock()
 		defer adding.Unlock()
-		for row := range slices.Chunk(rows, rowHeader+s.FeatureBytes) {
-			if err := spiller.Add(ctx, readExample(row)); err != nil {
+		rows := cutRows(data, s.FeatureBytes, s.Tails)
+		for row := range rows.count() {
+			if err := spiller.Add(ctx, readExample(rows.at(row))); err != nil {
 				return err
 			}
 		}
@@ -84,17 +81,17 @@ func (s Shuffle) packBlock(ctx context.Context, from string, pieces []Piece) (Bl
 	for i, p := range pieces {
 		starts = append(starts, starts[i]+p.Length)
 	}
-	rows := make([]byte, starts[len(pieces)])
+	data := make([]byte, starts[len(pieces)])
 	err := eachPiece(ctx, pieces, func(ctx context.Context, i int) error {
-		return readPiece(ctx, from, pieces[i], rows[starts[i]:starts[i+1]])
+		return readPiece(ctx, from, pieces[i], data[starts[i]:starts[i+1]])
 	})
 	if err != nil {
 		return Block{}, err
 	}
-	size := rowHeader + s.FeatureBytes
-	sortRows(rows, size)
-	block := Block{Name: contentName("block", rows), Rows: int64(len(rows) / size)}
-	return block, storage.WriteFile(scratch.Context(ctx), storage.Join(s.Dir, block.Name), rows)
+	rows := cutRows(data, s.FeatureBytes, s.Tails)
+	data = rows.sorted()
+	block := Block{Name: contentName("block", data), Rows: int64(rows.count()), Tails: s.Tails}
+	return block, storage.WriteFile(scratch.Context(ctx), storage.Join(s.Dir, block.Name), data)
 }
 
 // eachPiece overlaps the waits for the store.
@@ -121,40 +118,4 @@ func readPiece(ctx context.Context, dir string, p Piece, into []byte) error {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
 	return nil
-}
-
-func sortRows(rows []byte, size int) {
-	type place struct {
-		key    uint64
-		offset int
-	}
-	places := make([]place, len(rows)/size)
-	for i := range places {
-		places[i] = place{binary.LittleEndian.Uint64(rows[i*size:]), i * size}
-	}
-	slices.SortFunc(places, func(a, b place) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
-		}
-		return bytes.Compare(rows[a.offset:][:size], rows[b.offset:][:size])
-	})
-	// Rows move along the cycles of the permutation, so no second block is needed.
-	first := make([]byte, size)
-	for i := range places {
-		at := i * size
-		if places[i].offset == at {
-			continue
-		}
-		copy(first, rows[at:])
-		for {
-			from := places[at/size].offset
-			places[at/size].offset = at
-			if from == i*size {
-				copy(rows[at:], first)
-				break
-			}
-			copy(rows[at:][:size], rows[from:])
-			at = from
-		}
-	}
 }

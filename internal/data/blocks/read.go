@@ -23,23 +23,23 @@ type Batch struct {
 // Reader reads one epoch of a Set. The seed fixes the epoch's order: blocks are
 // shuffled, and so are the rows within each.
 type Reader struct {
-	dir     string
-	rowSize int
-	seed    uint64
-	mapped  bool
-	order   Set
+	dir          string
+	featureBytes int
+	seed         uint64
+	mapped       bool
+	order        Set
 	// ends[i] is the position in the epoch at which order[i] ends.
 	ends []int64
 
 	open    int
-	rows    []byte
+	rows    rows
 	release func()
 	within  permutation
 }
 
 // NewReader reads the blocks of set in dir. Close it when done.
 func NewReader(dir string, set Set, featureBytes int, seed uint64) *Reader {
-	r := &Reader{dir: dir, rowSize: rowHeader + featureBytes, seed: seed, open: -1, release: func() {}}
+	r := &Reader{dir: dir, featureBytes: featureBytes, seed: seed, open: -1, release: func() {}}
 	shuffle := newPermutation(int64(len(set)), seed)
 	var end int64
 	for i := range set {
@@ -47,7 +47,8 @@ func NewReader(dir string, set Set, featureBytes int, seed uint64) *Reader {
 		end += block.Rows
 		r.order, r.ends = append(r.order, block), append(r.ends, end)
 	}
-	r.mapped = storage.IsLocal(dir) && Bytes(end, featureBytes) > mostHeldBytes()
+	tails := len(set) > 1 && set[0].Tails
+	r.mapped = storage.IsLocal(dir) && (tails || Bytes(end, featureBytes) > mostHeldBytes())
 	return r
 }
 
@@ -55,15 +56,14 @@ func NewReader(dir string, set Set, featureBytes int, seed uint64) *Reader {
 // on up to limit, which tells the reader what to fetch ahead.
 func (r *Reader) Read(ctx context.Context, b *Batch, from, to, limit int64) error {
 	b.Features, b.Targets, b.Weights, b.Seeds = b.Features[:0], b.Targets[:0], b.Weights[:0], b.Seeds[:0]
-	b.rows = slices.Grow(b.rows[:0], int(to-from)*r.rowSize)
+	b.rows = slices.Grow(b.rows[:0], int(Bytes(to-from, r.featureBytes)))
 	for position := from; position < to; position++ {
 		if r.open < 0 || position >= r.ends[r.open] || position < r.start() {
 			if err := r.seek(ctx, position, limit); err != nil {
 				return err
 			}
 		}
-		offset := int(r.within.at(position-r.start())) * r.rowSize
-		key := b.append(r.rows[offset:][:r.rowSize])
+		key := b.append(r.rows.at(int(r.within.at(position - r.start()))))
 		b.Seeds = append(b.Seeds, mix.Hash(r.seed, key))
 	}
 	return nil
@@ -75,18 +75,19 @@ func (r *Reader) seek(ctx context.Context, position, limit int64) error {
 	r.Close()
 	i, _ := slices.BinarySearch(r.ends, position+1)
 	path := storage.Join(r.dir, r.order[i].Name)
-	var rows []byte
+	var data []byte
 	var err error
 	release := func() {}
 	if r.mapped {
-		rows, release, err = mapBlock(ctx, path)
+		data, release, err = mapBlock(ctx, path)
 	} else {
-		rows, err = shared().get(ctx, path)
+		data, err = shared().get(ctx, path)
 	}
 	if err != nil {
 		return err
 	}
-	if int64(len(rows)) != r.order[i].Rows*int64(r.rowSize) {
+	rows := cutRows(data, r.featureBytes, r.order[i].Tails)
+	if int64(rows.count()) != r.order[i].Rows {
 		release()
 		return fmt.Errorf("%s %w", path, ErrDamaged)
 	}
@@ -103,5 +104,5 @@ func (r *Reader) seek(ctx context.Context, position, limit int64) error {
 // Close lets go of the open block.
 func (r *Reader) Close() {
 	r.release()
-	r.open, r.rows, r.release = -1, nil, func() {}
+	r.open, r.rows, r.release = -1, rows{}, func() {}
 }

@@ -27,7 +27,7 @@ func (s Scanner) Scan(ctx context.Context, from, to int64, size int, visit func(
 				return err
 			}
 			for ; from < end && err == nil; from++ {
-				b.append(rows[int(from-start)*rowSize:][:rowSize])
+				b.append(rows.at(int(from - start)))
 				if n := len(b.Targets); n == size || from+1 == to {
 					err = visit(from+1-int64(n), &b)
 					b.rows, b.Features, b.Targets, b.Weights = b.rows[:0], b.Features[:0], b.Targets[:0], b.Weights[:0]
@@ -42,15 +42,17 @@ func (s Scanner) Scan(ctx context.Context, from, to int64, size int, visit func(
 	return ctx.Err()
 }
 
-func (s Scanner) open(ctx context.Context, block Block) (rows []byte, release func(), err error) {
+func (s Scanner) open(ctx context.Context, block Block) (_ rows, release func(), err error) {
+	var data []byte
 	path := storage.Join(s.Dir, block.Name)
 	if storage.IsLocal(s.Dir) {
-		rows, release, err = mapBlock(ctx, path)
+		data, release, err = mapBlock(ctx, path)
 	} else {
 		release = func() {}
-		rows, err = shared().get(ctx, path)
+		data, err = shared().get(ctx, path)
 	}
-	if err == nil && int64(len(rows)) != Bytes(block.Rows, s.FeatureBytes) {
+	rows := cutRows(data, s.FeatureBytes, block.Tails)
+	if err == nil && int64(rows.count()) != block.Rows {
 		release()
 		err = fmt.Errorf("%s %w", path, ErrDamaged)
 	}

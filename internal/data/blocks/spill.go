@@ -14,6 +14,8 @@ type Shuffle struct {
 	Dir          string
 	Blocks       int
 	FeatureBytes int
+	// Tails is set if examples have more features after those bytes.
+	Tails bool
 	// Bytes is about the size of the set.
 	Bytes int64
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/twmb/murmur3"
 
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/sketch"
@@ -23,18 +24,28 @@ const (
 func (d *decider) decideCategory(c *columnProfile) (Column, error) {
 	p := &c.Scalars
 	words, exact := p.values()
-	if c.Asked == "" && nearlyAllSingle(words) && p.Words == 0 && c.Meaning == table.DeclaredText {
+	overflowed := p.Vocabulary.Trimmed || p.Keys.Trimmed
+	unique := c.Asked == "" && nearlyAllSingle(words) && (!overflowed || !p.repeats())
+	if unique && p.Words == 0 && c.Meaning == table.DeclaredText {
 		return Column{}, unusable("strings of digits that differ in nearly every row; set data.columns to number or category to use them")
 	}
-	if c.Asked == "" && nearlyAllSingle(words) {
+	if unique {
 		return Column{}, unusable("text that differs in nearly every row; set data.columns to text or category to use it")
 	}
 	column := Column{Type: TypeCategory, Indicator: p.present()+c.Vectors.Lists < d.Rows, Pooled: !exact, Names: c.Names}
 	if len(words) == 1 && words[0].Count == d.Rows {
 		return Column{}, errConstant
 	}
+	least := leastCount(words)
+	switch {
+	case overflowed && p.Vocabulary.Size == maxVocabulary:
+		// The values that were met first are the commonest. The others are not known to be rare, so they are not pooled.
+		least, column.Buckets = 1, int(min(max(p.distinct()-int64(len(words)), maxOneHot), maxVocabulary))
+	case overflowed && p.repeats():
+		d.spec.Undercounted = append(d.spec.Undercounted, c.Name)
+	}
 	for _, w := range words {
-		if w.Count < leastCount(words) || len(column.Vocabulary) == maxVocabulary {
+		if w.Count < least || len(column.Vocabulary) == maxVocabulary {
 			column.Pooled = true
 			break
 		}
@@ -43,6 +54,7 @@ func (d *decider) decideCategory(c *columnProfile) (Column, error) {
 	if len(column.Vocabulary) == 0 {
 		return Column{}, unusable("text in which no short value repeats")
 	}
+	column.Pooled = column.Pooled && column.Buckets == 0
 	slices.Sort(column.Vocabulary)
 	column.Embedded = len(column.Vocabulary) > maxOneHot
 	if others := p.numbers() + p.Times; 4*others >= p.present() && p.Words > 0 && !p.hasKeys() && c.Meaning != table.DeclaredCategory {
@@ -53,9 +65,18 @@ func (d *decider) decideCategory(c *columnProfile) (Column, error) {
 	return column, nil
 }
 
-// leastCount is how often a value must come to be kept. Among many, the network
-// could only memorise one that it sees once.
-func leastCount(words []sketch.Word) int64 { return int64(1 + bit(len(words) > maxOneHot)) }
+// leastCount is how often a value must come to be kept. Among many, the network could only
+// memorise one that it sees once, and those pooled stand for new ones. But where nearly all of very many repeat, all are kept.
+func leastCount(words []sketch.Word) int64 {
+	const veryMany = 10_000
+	nearlyAllRepeat := len(words) >= veryMany && words[len(words)*9/10].Count > 1
+	return int64(1 + bit(len(words) > maxOneHot && !nearlyAllRepeat))
+}
+
+// bucketOf gives the index of a value that is not in the vocabulary. ONNX Runtime has the same hash.
+func (c *Column) bucketOf(key string) uint32 {
+	return uint32(1+len(c.Vocabulary)) + murmur3.StringSum32(key)%uint32(c.Buckets)
+}
 
 // values returns the column's values as words, the most frequent first. Dates,
 // and numbers that are not keys, were not counted by value, so they come from the sample.
@@ -114,10 +135,12 @@ func (e *encoder) encodeCategories(s slot, column arrow.Array) {
 		bin := s.bins[index]
 		switch {
 		case index != 0:
-		case e.reader.Read(v).Kind != cellparse.Missing:
-			unseen++
-		default:
+		case e.reader.Read(v).Kind == cellparse.Missing:
 			index, bin = uint32(bit(s.Indicator)*(s.Levels()-1)), missingBin
+		case s.Buckets > 0:
+			index = s.bucketOf(cellparse.Key(text.of(v)))
+		default:
+			unseen++
 		}
 		e.counts[bin]++
 		order.PutUint32(e.at(row, s), index)

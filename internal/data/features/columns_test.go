@@ -243,7 +243,7 @@ func TestFeaturesAreFiniteAndWellScaled(t *testing.T) {
 
 func TestSmallCategoriesAreOneHot(t *testing.T) {
 	spec := specOf(t, Options{Data: job.Data{Ignore: []string{"noise"}}}, labelled(cycled("c", 9, "b", " a ", "NA"), cycled("d", 9, "u", "v")))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0 0 [] 0 false false float32}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [5] 0 0 [] 0 false false float32 0 0}]")
 	fresh := batchOf(text("D", "v", "", "w", "u"), text("c", "a", "b", "?", "new"))
 	wantEqual(t, "features", vectorsOf(t, spec, fresh), "[[1 0 0 0 1] [0 1 0 0 0] [0 0 1 0 0] [0 0 0 1 0]]")
 	wantEqual(t, "unseen", encode(t, spec, fresh, Predicting).Unseen, "map[c:1 d:1]")
@@ -256,9 +256,9 @@ func TestLargeCategoriesAreEmbedded(t *testing.T) {
 		}
 		return fmt.Sprintf("city %03d", i%100)
 	})))
-	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0 0 [] 1 false false float32} {city.index [] 101 0 [] 0 false false float32}]")
+	wantEqual(t, "inputs", spec.Inputs(), "[{features [1] 0 0 [] 1 false false float32 0 0} {city.index [] 101 0 [] 0 false false float32 0 0}]")
 	e := encode(t, spec, labelled(text("city", "city 000", "village 305", "city 099", "")), Predicting)
-	indices := spec.NewFeeder(job.Augment{}).Feed(recordsOf(spec, e), nil)[1]
+	indices := spec.NewFeeder(job.Augment{}).Feed(e.Records, nil)[1]
 	wantEqual(t, "indices", fmt.Sprint(indices.Shape, indices.Ints), "[4] [1 0 100 0]")
 	decisions, _ := spec.Describe()
 	wantText(t, decisions, "embeddings: city (100)", "rare values pooled: city")

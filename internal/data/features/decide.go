@@ -50,6 +50,7 @@ func (p *Profile) Spec(o Options) (*Spec, error) {
 	// Short texts, such as queries, are used where nothing else can be, and by a network for text.
 	wantsText := o.Tokenizer != "" && d.spec.Tokenizer == ""
 	if err == nil && (len(d.spec.Columns) == 0 || wantsText) {
+		d.spec.Undercounted = nil
 		d.spec.Columns, d.spec.Dropped, d.spec.Warnings = nil, nil, d.spec.Warnings[:warnings]
 		err = d.decideColumns(phraseWords)
 	}

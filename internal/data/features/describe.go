@@ -75,6 +75,9 @@ func (c *Column) describe(raw bool) (heading, entry string) {
 		if c.Embedded && !raw {
 			heading = "categories with embeddings"
 		}
+		if c.Buckets > 0 {
+			return heading, fmt.Sprintf("%s (%d, and the rest hashed to %d more)", c.Name, len(c.Vocabulary), c.Buckets)
+		}
 		return heading, fmt.Sprintf("%s (%d)", c.Name, len(c.Vocabulary))
 	case TypeText:
 		words := fmt.Sprintf("%d words known", len(c.Vocabulary))
@@ -83,6 +86,9 @@ func (c *Column) describe(raw bool) (heading, entry string) {
 		}
 		return "text", fmt.Sprintf("%s (%s; the first %d tokens, which data.text.length changes)", c.Name, words, c.Text.Length)
 	case TypeVector:
+		if c.Sparse != nil {
+			return "sparse vectors", fmt.Sprintf("%s (%d, of which a row has about %.0f)", c.Name, c.Sparse.Length, c.Sparse.Filled)
+		}
 		return "vectors", fmt.Sprintf("%s (%d)", c.Name, len(c.Numbers))
 	case TypeSequence:
 		return "sequences", fmt.Sprintf("%s (up to the last %d steps, of width %d)", c.Name, c.Sequence.Length, len(c.Sequence.Mean))

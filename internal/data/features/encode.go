@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -23,8 +24,8 @@ const (
 
 // Encoded is a batch as examples.
 type Encoded struct {
-	Rows    []int     // the batch's usable rows, in order; the next four follow it
-	Records []byte    // RecordSize bytes each
+	Rows    []int // the batch's usable rows, in order; the next four follow it
+	Records [][]byte
 	Targets []float32 // the class (-1 if training never saw it) or the scaled value of a plain Spec; nil when predicting
 	Values  []float64 // a regression's labels in their own units
 	Weights []float32 // divided by their mean in training; nil without a weight column
@@ -45,8 +46,11 @@ type encoder struct {
 	semicolons bool
 	problems   []string // by row, the first reason to reject it
 	out        Encoded
-	held       []heldColumn
-	unseen     []unseenLabel
+	// records has every row's fixed part, and tails what follows each, if there are sparse vectors.
+	records []byte
+	tails   [][]byte
+	held    []heldColumn
+	unseen  []unseenLabel
 
 	// These are for the column at hand.
 	counts [maxBins]int64
@@ -68,7 +72,7 @@ func (s *Spec) Encode(b table.Batch, use Use) (Encoded, error) {
 		return Encoded{}, inFile(b, err)
 	}
 	e := &encoder{layout: s.layout(), rows: b.Len(), semicolons: hasSemicolons(schema), problems: make([]string, b.Len())}
-	e.out.Records = make([]byte, e.rows*e.size)
+	e.records = make([]byte, e.rows*e.size)
 	if use != Predicting {
 		e.encodeTargets(s, b, at, use)
 	}
@@ -99,6 +103,10 @@ func (e *encoder) encodeColumn(s slot, field arrow.Field, column arrow.Array) (e
 	case TypeDate:
 		e.encodeDates(s, column)
 	case TypeVector:
+		if s.Sparse != nil {
+			e.encodeSparse(s, column)
+			return nil
+		}
 		e.encodeVectors(s, column)
 	case TypeSequence:
 		e.encodeSequences(s, column)
@@ -116,7 +124,7 @@ func (e *encoder) encodeColumn(s slot, field arrow.Field, column arrow.Array) (e
 }
 
 // at returns a row's record from a column's place on.
-func (e *encoder) at(row int, s slot) []byte { return e.out.Records[row*e.size+s.offset:] }
+func (e *encoder) at(row int, s slot) []byte { return e.records[row*e.size+s.offset:] }
 
 // reject may be called concurrently for different rows.
 func (e *encoder) reject(row int, column string, why error) {
@@ -140,8 +148,13 @@ func (e *encoder) removeRejects(b table.Batch) {
 		out.Rejects = append(out.Rejects, b.Reject(row, problem))
 		out.RejectedTargets = append(out.RejectedTargets, class)
 	}
+	out.Records = make([][]byte, len(out.Rows))
+	for i, row := range out.Rows {
+		if out.Records[i] = slices.Clip(e.records[row*e.size:][:e.size]); e.tails != nil {
+			out.Records[i] = append(out.Records[i], e.tails[row]...)
+		}
+	}
 	if len(out.Rejects) > 0 {
-		out.Records = keep(out.Records, out.Rows, e.size)
 		out.Targets, out.Values, out.Weights = keep(out.Targets, out.Rows, 1), keep(out.Values, out.Rows, 1), keep(out.Weights, out.Rows, 1)
 	}
 }

@@ -16,6 +16,7 @@ type Feeder struct {
 	augment job.Augment
 	oneHots []oneHot
 	inputs  []ownInput // the tensors after the feature vector
+	sparse  []slot     // each has two tensors, after those
 	tensors []nn.Tensor
 }
 
@@ -41,6 +42,8 @@ func (s *Spec) NewFeeder(a job.Augment) *Feeder {
 			f.inputs = append(f.inputs, ownInput{slot: slot, normaliser: slot.Image.Recipe().Normaliser()})
 		case slot.Type == TypeText:
 			f.inputs = append(f.inputs, ownInput{slot: slot, length: slot.Text.Length})
+		case slot.Sparse != nil:
+			f.sparse = append(f.sparse, slot)
 		case slot.Embedded:
 			f.inputs = append(f.inputs, ownInput{slot: slot, length: 1})
 		case slot.Type == TypeCategory:
@@ -81,6 +84,10 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 				own[i].Ints[j*input.length+k] = int64(order.Uint32(record[input.offset+k*indexBytes:]))
 			}
 		}
+	}
+	own = own[len(f.inputs):]
+	for i, slot := range f.sparse {
+		feedSparse(&own[2*i], &own[2*i+1], slot, records)
 	}
 	return f.tensors
 }
@@ -141,6 +148,10 @@ type Input struct {
 	// Steps is set for a [Sequence], and AsItIs for the input of a kept network, which has this DType.
 	Steps, AsItIs bool
 	DType         nn.DType
+	// Sparse is the length of a sparse vector. That is two inputs of any length: its indices, and then its values.
+	Sparse int
+	// Column is the place in the Spec of a category.
+	Column int
 }
 
 // IsImage reports whether an example is [C, H, W].
@@ -150,11 +161,11 @@ func (in Input) IsImage() bool { return len(in.Shape) == 3 && !in.AsItIs }
 func (in Input) IsText() bool { return in.Levels > 0 && len(in.Shape) == 1 }
 
 // Inputs describes the tensors that a Feeder makes: one vector of all numbers
-// and small categories, if there are any, then each large category, text, array and image.
+// and small categories, if there are any, then each large category, text, array and image, and last the sparse vectors.
 func (s *Spec) Inputs() []Input {
 	var inputs []Input
 	if width := s.layout().width; width > 0 {
-		lists := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Type == TypeVector })
+		lists := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Type == TypeVector && c.Sparse == nil })
 		inputs = append(inputs, Input{Name: "features", Shape: []int{width}, Numbers: s.layout().numbers * bit(!lists)})
 	}
 	for i := range s.Columns {
@@ -163,13 +174,20 @@ func (s *Spec) Inputs() []Input {
 		case isArray:
 			inputs = append(inputs, array)
 		case c.Embedded:
-			inputs = append(inputs, Input{Name: c.Name + ".index", Levels: c.Levels()})
+			inputs = append(inputs, Input{Name: c.Name + ".index", Levels: c.Levels(), Column: i})
 		case c.Type == TypeText:
 			t := c.Text
 			inputs = append(inputs, Input{Name: c.Name + ".tokens", Shape: []int{t.Length}, Levels: t.Levels, Padding: int(t.Padding), Words: c.Vocabulary})
 		case c.Type == TypeImage:
 			shape := []int{c.Image.Channels, c.Image.Height, c.Image.Width}
 			inputs = append(inputs, Input{Name: c.Name + ".pixels", Shape: shape})
+		}
+	}
+	for i := range s.Columns {
+		if c := &s.Columns[i]; c.Sparse != nil {
+			for _, part := range []string{".indices", ".values"} {
+				inputs = append(inputs, Input{Name: c.Name + part, Shape: []int{-1}, Sparse: c.Sparse.Length})
+			}
 		}
 	}
 	return inputs

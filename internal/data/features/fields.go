@@ -80,8 +80,12 @@ func (f Field) Read(dst []float32, records [][]byte) {
 	}
 }
 
-// Span gives the bytes of a record that come from one column.
+// Span gives the bytes of a record that come from one column. Of a sparse vector that is
+// its count of elements, which can be cleared, but means nothing in another record.
 func (s *Spec) Span(column int) (from, to int) {
+	if slot := s.layout().slots[column]; slot.Sparse != nil {
+		return slot.offset, slot.offset + indexBytes
+	}
 	switch slot := s.layout().slots[column]; slot.Type {
 	case TypeCategory:
 		return slot.offset, slot.offset + indexBytes

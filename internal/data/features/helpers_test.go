@@ -137,24 +137,16 @@ func encode(tb testing.TB, s *Spec, b table.Batch, use Use) Encoded {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	if len(e.Rows)+len(e.Rejects) != b.Len() || len(e.Records) != len(e.Rows)*s.RecordSize() || len(e.RejectedTargets) != len(e.Rejects) {
-		tb.Fatalf("%d rows gave %d usable ones in %d bytes, and %d rejects", b.Len(), len(e.Rows), len(e.Records), len(e.Rejects))
+	if len(e.Rows)+len(e.Rejects) != b.Len() || len(e.Records) != len(e.Rows) || len(e.RejectedTargets) != len(e.Rejects) {
+		tb.Fatalf("%d rows gave %d usable ones in %d records, and %d rejects", b.Len(), len(e.Rows), len(e.Records), len(e.Rejects))
 	}
 	return e
-}
-
-func recordsOf(s *Spec, e Encoded) [][]byte {
-	records := make([][]byte, len(e.Rows))
-	for i := range records {
-		records[i] = e.Records[i*s.RecordSize():][:s.RecordSize()]
-	}
-	return records
 }
 
 // vectorsOf returns the feature vector of each usable row.
 func vectorsOf(tb testing.TB, s *Spec, b table.Batch) [][]float32 {
 	tb.Helper()
-	t := s.NewFeeder(job.Augment{}).Feed(recordsOf(s, encode(tb, s, b, Predicting)), nil)[0]
+	t := s.NewFeeder(job.Augment{}).Feed(encode(tb, s, b, Predicting).Records, nil)[0]
 	vectors := make([][]float32, t.Shape[0])
 	for i := range vectors {
 		vectors[i] = t.Floats[i*t.Shape[1]:][:t.Shape[1]]

@@ -88,7 +88,7 @@ func TestBrokenImageIsOneReject(t *testing.T) {
 	spec := specOf(t, ofImages, b)
 	wantEqual(t, "classes", spec.Label.Classes, "[2 10 NA]")
 	e := encode(t, spec, b, Training)
-	wantEqual(t, "records", e.Records, "[1 1 1 1 3 3 3 3 6 6 6 6]")
+	wantEqual(t, "records", slices.Concat(e.Records...), "[1 1 1 1 3 3 3 3 6 6 6 6]")
 	wantEqual(t, "classes kept and lost", fmt.Sprint(e.Targets, e.RejectedTargets), "[1 2 2] [0 1 0]")
 	wantText(t, e.Rejects, "broken or unsupported png", "not a JPEG")
 
@@ -116,10 +116,10 @@ func TestPixelsAreCopiedAndFedAsPlanes(t *testing.T) {
 	spec := specOf(t, ofImages, b)
 	wantEqual(t, "classes and inputs", fmt.Sprint(len(spec.Label.Classes), spec.Inputs()), "47 [{image.pixels [3 4 5] 0 0 [] 0 false false float32}]")
 	e := encode(t, spec, b, Training)
-	if !bytes.Equal(e.Records, pix) || !bytes.Equal(encode(t, spec, b.Keep([]int{7}), Training).Records, pix[7*3*area:][:3*area]) {
+	if !bytes.Equal(slices.Concat(e.Records...), pix) || !bytes.Equal(encode(t, spec, b.Keep([]int{7}), Training).Records[0], pix[7*3*area:][:3*area]) {
 		t.Fatal("the records are not the pixels")
 	}
-	tensor, m := spec.NewFeeder(job.Augment{Flip: true, Crop: 2}).Feed(recordsOf(spec, e), nil)[0], spec.Columns[0].Image
+	tensor, m := spec.NewFeeder(job.Augment{Flip: true, Crop: 2}).Feed(e.Records, nil)[0], spec.Columns[0].Image
 	wantEqual(t, "shape", tensor.Shape, "[200 3 4 5]")
 	for c := range 3 {
 		var sum, squares float64
@@ -151,7 +151,7 @@ func TestPixelsOfAnotherShape(t *testing.T) {
 func TestAugmentationFollowsTheSeedAlone(t *testing.T) {
 	b, _ := idx(3, 3, 6, 6, 1)
 	spec := specOf(t, ofImages, b)
-	r := recordsOf(spec, encode(t, spec, b, Training))
+	r := encode(t, spec, b, Training).Records
 	feeder := spec.NewFeeder(job.Augment{Flip: true, Crop: 2})
 	records, seeds := [][]byte{r[0], r[1], r[2]}, []uint64{5, 6, 7}
 	among := slices.Clone(feeder.Feed(records, seeds)[0].Floats[72:])
@@ -167,7 +167,7 @@ func TestAugmentationFollowsTheSeedAlone(t *testing.T) {
 func BenchmarkFeedImages(b *testing.B) {
 	batch, _ := idx(128, 10, 28, 28, 1)
 	spec := specOf(b, ofImages, batch)
-	records := recordsOf(spec, encode(b, spec, batch, Training))
+	records := encode(b, spec, batch, Training).Records
 	seeds := make([]uint64, len(records))
 	for i := range seeds {
 		seeds[i] = uint64(i)

@@ -22,7 +22,7 @@ func namesThings(name string) bool { return keyName.MatchString(strings.TrimSpac
 
 // addKey counts a whole number by value.
 func (p *scalarProfile) addKey(key uint64, v cellparse.Value, text *textBuffer) {
-	if p.Keys.Wants(key) && v.IsNumber() && v.Number == math.Trunc(v.Number) && len(v.Text) <= maxWord {
+	if v.IsNumber() && v.Number == math.Trunc(v.Number) && len(v.Text) <= maxWord {
 		p.Keys.Add(key, cellparse.Key(text.of(v)), 0)
 	}
 }
@@ -40,7 +40,15 @@ func (p *scalarProfile) keysRepeat() bool {
 	if exact {
 		return p.numbers() >= 2*int64(len(keys))
 	}
-	return !nearlyAllSingle(keys)
+	return !nearlyAllSingle(keys) || p.repeats()
+}
+
+// distinct is about how many different words and keys there are.
+func (p *scalarProfile) distinct() int64 { return p.Vocabulary.Distinct() + p.Keys.Distinct() }
+
+// repeats reports whether a word or key comes twice on average.
+func (p *scalarProfile) repeats() bool {
+	return p.Words+p.numbers()*int64(bit(p.hasKeys())) >= 2*p.distinct()
 }
 
 func nearlyAllSingle(words []sketch.Word) bool {

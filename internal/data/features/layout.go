@@ -21,6 +21,7 @@ type layout struct {
 	numbers int // the float32s that a record starts with
 	width   int // those and the one-hot categories: the length of the feature vector
 	raw     bool
+	tails   bool
 	slots   []slot
 	truths  int          // where they begin, unless the Spec is plain
 	classes []classIndex // of each label that is a column
@@ -90,6 +91,11 @@ func newLayout(s *Spec) *layout {
 			slot.offset = l.size
 			l.size += indexBytes
 			l.width += slot.oneHotWidth()
+		case TypeVector:
+			if slot.Sparse != nil {
+				slot.offset, l.tails = l.size, true
+				l.size += 2 * indexBytes
+			}
 		case TypeText:
 			slot.offset = l.size
 			l.size += indexBytes * slot.Text.Length
@@ -110,5 +116,6 @@ func newLayout(s *Spec) *layout {
 	if l.truths = l.size; !s.IsPlain() {
 		l.size += numberBytes * s.Truths()
 	}
+	l.size += indexBytes * bit(l.tails)
 	return l
 }

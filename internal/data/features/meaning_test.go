@@ -179,7 +179,7 @@ func TestTheBackdropLeavesWhatIsDrawnVisible(t *testing.T) {
 		}
 		b := batchOf(testColumn{table.ImageField("image"), files.NewArray()}, cycled("y", 8, "a", "b"))
 		spec := specOf(t, Options{}, b)
-		wantEqual(t, "the clear pixel", recordsOf(spec, encode(t, spec, b, Training))[0][3], pixels.Levels[want])
+		wantEqual(t, "the clear pixel", encode(t, spec, b, Training).Records[0][3], pixels.Levels[want])
 		pretrained := specOf(t, Options{ImageRecipe: &pixels.Recipe{Shape: pixels.Shape{Height: 1, Width: 2, Channels: 3}}}, b)
 		wantEqual(t, "the backdrop of a pretrained network", pretrained.Columns[0].Image.Backdrop, pixels.NoBackdrop)
 	}

@@ -180,7 +180,7 @@ func (e *encoder) putHeld() {
 	size := e.size
 	for first := 0; first < e.rows; first += tileRows {
 		for _, c := range e.held {
-			records := e.out.Records[first*size+c.offset:]
+			records := e.records[first*size+c.offset:]
 			for row, x := range c.numbers[first:min(first+tileRows, e.rows)] {
 				order.PutUint32(records[row*size:row*size+numberBytes], math.Float32bits(x))
 			}

@@ -58,6 +58,10 @@ var UsualMissing = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", 
 
 // Options are the user's settings, and what a pretrained network brings. Only Label is needed.
 type Options struct {
+	// Sparse lets long vectors that are mostly zeros stay so.
+	Sparse bool
+	// Recount names categories of which up to maxVocabulary values are to be counted.
+	Recount []string
 	job.Data
 	// ImageRecipe replaces the size in Image.
 	ImageRecipe *pixels.Recipe

@@ -108,7 +108,7 @@ func (p *Profile) Add(o Options, b table.Batch) error {
 		case o.Kept != nil, cellparse.IsArray(field.Type) && !cellparse.IsVector(field.Type):
 			c.Arrays.addColumn(reader, column, rows)
 		case cellparse.IsVector(field.Type):
-			c.Vectors.addColumn(reader, column, rows, share)
+			c.Vectors.addColumn(reader, column, rows, share, o.Sparse)
 		default:
 			c.addScalars(o, reader, spelledOut(column, seen.Names), rows, share)
 		}

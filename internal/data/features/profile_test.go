@@ -199,11 +199,11 @@ func TestEncodeIsConcurrentAndIndependentOfBatching(t *testing.T) {
 			if err != nil {
 				t.Error(err)
 			}
-			pieces[i] = e.Records
+			pieces[i] = slices.Concat(e.Records...)
 		})
 	}
 	all.Wait()
-	if !bytes.Equal(slices.Concat(pieces...), encode(t, spec, b, Training).Records) {
+	if !bytes.Equal(slices.Concat(pieces...), slices.Concat(encode(t, spec, b, Training).Records...)) {
 		t.Error("the pieces' records differ from the whole's")
 	}
 }
@@ -232,7 +232,7 @@ func TestHotPathsDoNotAllocatePerRow(t *testing.T) {
 		if n := testing.AllocsPerRun(2, func() { encode(t, spec, tc.batch, Training) }); n > 40 {
 			t.Errorf("Encode allocates %v times for %d rows", n, rows)
 		}
-		records, feeder := recordsOf(spec, encode(t, spec, tc.batch, Training)), spec.NewFeeder(job.Augment{})
+		records, feeder := encode(t, spec, tc.batch, Training).Records, spec.NewFeeder(job.Augment{})
 		if n := testing.AllocsPerRun(2, func() { feeder.Feed(records[:7], nil); feeder.Feed(records, nil) }); n > 0 {
 			t.Errorf("Feed allocates %v times", n)
 		}

@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -33,7 +34,7 @@ type scalarProfile struct {
 
 func (c *columnProfile) addScalars(o Options, reader *cellparse.Reader, column arrow.Array, rows []row, share budget) {
 	keyed := c.Asked == "" && (namesThings(c.Name) || c.Meaning != table.Undeclared)
-	if c.Asked == TypeCategory {
+	if c.Asked == TypeCategory || slices.Contains(o.Recount, c.Name) {
 		share.words = maxVocabulary
 	} else if !namesThings(c.Name) {
 		share.words = min(share.words, usualVocabulary)
@@ -157,7 +158,7 @@ func (p *scalarProfile) add(key uint64, v cellparse.Value) {
 	case cellparse.Word:
 		p.Words++
 		// JSON could not store invalid UTF-8.
-		if p.Vocabulary.Wants(key) && len(v.Text) <= maxWord && utf8.ValidString(v.Text) {
+		if len(v.Text) <= maxWord && utf8.ValidString(v.Text) {
 			p.Vocabulary.Add(key, cellparse.Key(v.Text), 0)
 		}
 	case cellparse.Time:

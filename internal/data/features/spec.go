@@ -29,6 +29,9 @@ type Spec struct {
 	// AlsoMissing holds the missing words of the data being scored. No stored model has any.
 	AlsoMissing []string `json:"also_missing,omitempty"`
 
+	// Undercounted names the categories that have more values than the profile counted. It is not stored.
+	Undercounted []string `json:"-"`
+
 	once     sync.Once
 	compiled *layout
 }
@@ -84,7 +87,7 @@ type Dropped struct {
 // A number, boolean, date or vector puts these numbers in a record: one for each
 // of Numbers, a 0 or 1 for each of Gaps, one each for Indicator and Empty if they
 // are set, and a 0 or 1 for each of Placeholders. A category puts an index: 0 for a value not in Vocabulary,
-// from 1 for those in it, and the next for a missing value if Indicator is set.
+// from 1 for those in it, then Buckets, and the next for a missing value if Indicator is set.
 // A text puts the ids of its words in Vocabulary, or those of the Spec's Tokenizer.
 type Column struct {
 	Name      string   `json:"name"`
@@ -114,6 +117,10 @@ type Column struct {
 	Pooled     bool     `json:"pooled,omitempty"`   // rare values were left out, so index 0 is trained
 	Embedded   bool     `json:"embedded,omitempty"` // the index is an input itself, not expanded one-hot
 
+	// Buckets is how many more indices the values that are not in Vocabulary are hashed to.
+	Buckets int `json:"buckets,omitempty"`
+
+	Sparse   *Sparse   `json:"sparse,omitempty"`
 	Text     *Text     `json:"text,omitempty"`
 	Image    *Image    `json:"image,omitempty"`
 	Sequence *Sequence `json:"sequence,omitempty"`
@@ -151,7 +158,7 @@ func (c *Column) numbers() int {
 }
 
 // Levels is how many indices a category has.
-func (c *Column) Levels() int { return 1 + len(c.Vocabulary) + bit(c.Indicator) }
+func (c *Column) Levels() int { return 1 + len(c.Vocabulary) + c.Buckets + bit(c.Indicator) }
 
 func bit(b bool) int {
 	if b {
@@ -160,7 +167,7 @@ func bit(b bool) int {
 	return 0
 }
 
-// RecordSize returns the number of bytes in each record.
+// RecordSize returns the number of bytes in each record, less any tail of [Sparse] vectors.
 func (s *Spec) RecordSize() int { return s.layout().size }
 
 // UnmarshalJSON refuses a Spec that Encode and Feed could not follow.
@@ -184,7 +191,7 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 func (c *Column) valid() bool {
 	if slices.ContainsFunc(c.Numbers, func(s Scaling) bool { return s.Scale <= 0 || s.Unit < 0 }) ||
 		slices.ContainsFunc(c.Gaps, func(i int) bool { return i < 0 || i >= len(c.Numbers) }) ||
-		c.Type != TypeVector && (len(c.Gaps) > 0 || c.Empty || c.Open) || c.Type != TypeCategory && c.Embedded {
+		c.Type != TypeVector && (len(c.Gaps) > 0 || c.Empty || c.Open || c.Sparse != nil) || c.Type != TypeCategory && c.Embedded {
 		return false
 	}
 	if len(c.Placeholders) > 0 && c.Type != TypeNumber && c.Type != TypeDate {
@@ -196,13 +203,13 @@ func (c *Column) valid() bool {
 	case TypeDate:
 		return len(c.Numbers) == len(c.Parts) && !slices.Contains(partIndices(c.Parts), -1)
 	case TypeVector:
-		return len(c.Numbers) > 0
+		return len(c.Numbers) > 0 && c.Sparse == nil || c.Sparse != nil && c.numbers() == 0 && c.Sparse.valid()
 	case TypeSequence:
 		return c.Sequence.valid() && c.numbers() == 0
 	case TypeTensor:
 		return c.Tensor.valid() && c.numbers() == 0
 	case TypeCategory:
-		return len(c.Vocabulary) <= maxVocabulary
+		return len(c.Vocabulary) <= maxVocabulary && c.Buckets >= 0 && c.Buckets <= maxVocabulary*bit(c.Embedded)
 	case TypeText:
 		t := c.Text
 		return t != nil && c.numbers() == 0 && t.Length > 0 && t.Length <= maxTextLength &&

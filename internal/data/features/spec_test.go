@@ -29,7 +29,7 @@ func FuzzSpec(f *testing.F) {
 		s.Describe()
 		for _, use := range []Use{Predicting, Evaluating} {
 			if _, err := s.Encode(b, use); err == nil {
-				if records := recordsOf(&s, encode(t, &s, b, use)); len(records) > 0 {
+				if records := encode(t, &s, b, use).Records; len(records) > 0 {
 					s.NewFeeder(job.Augment{}).Feed(records, nil)
 				}
 			}

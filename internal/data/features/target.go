@@ -75,7 +75,7 @@ func (e *encoder) encodeTargets(s *Spec, b table.Batch, at binding, use Use) {
 		first += n
 	}
 	for row := 0; !s.IsPlain() && row < e.rows; row++ {
-		copy(e.out.Records[row*e.size+e.truths:], arrow.Float32Traits.CastToBytes(truths[row*width:][:width]))
+		copy(e.records[row*e.size+e.truths:], arrow.Float32Traits.CastToBytes(truths[row*width:][:width]))
 	}
 }
 

@@ -29,7 +29,7 @@ func sentences(name string, rows, words int) testColumn {
 // indicesOf returns the last input for b's rows.
 func indicesOf(t *testing.T, s *Spec, b table.Batch) []int64 {
 	t.Helper()
-	tensors := s.NewFeeder(job.Augment{}).Feed(recordsOf(s, encode(t, s, b, Predicting)), nil)
+	tensors := s.NewFeeder(job.Augment{}).Feed(encode(t, s, b, Predicting).Records, nil)
 	return tensors[len(tensors)-1].Ints
 }
 
@@ -98,7 +98,7 @@ func TestAPretrainedRecipeReplacesTheProfiledOne(t *testing.T) {
 	b, _ := idx(10, 2, 12, 20, 1)
 	spec := specOf(t, Options{Data: job.Data{Label: "label"}, ImageRecipe: &recipe}, b)
 	wantEqual(t, "recipe", jsonOf(t, spec.Columns[0].Image.Recipe()), jsonOf(t, recipe))
-	wantEqual(t, "bytes", len(encode(t, spec, b, Training).Records), 10*7*7*3)
+	wantEqual(t, "bytes", len(slices.Concat(encode(t, spec, b, Training).Records...)), 10*7*7*3)
 }
 
 func TestSpecLikeKeepsColumnsAndKnownClasses(t *testing.T) {

@@ -91,6 +91,9 @@ func (s slot) textBin(text string, ids []int64, fitted bool) int {
 
 // summarise fills in c.Usual from the profile's samples.
 func (d *decider) summarise(c *Column, p *columnProfile) {
+	if c.Sparse != nil {
+		return
+	}
 	var counts [maxBins]int64
 	present := p.Scalars.present()
 	switch c.Type {
@@ -199,9 +202,9 @@ func (c *Column) summariseCategory(p *scalarProfile) (counts [maxBins]int64) {
 // rows stand for the unknown values that new data has by chance.
 func (p *scalarProfile) barelyKnown() map[string]bool {
 	words, exact := p.values()
-	barely := map[string]bool{}
+	barely, least := map[string]bool{}, leastCount(words)
 	for _, w := range words {
-		if exact && w.Count == leastCount(words) {
+		if exact && w.Count == least {
 			barely[w.Text] = true
 		}
 	}

@@ -20,6 +20,7 @@ type vectorProfile struct {
 	Lengths  map[int]int64 // how many of the other lists have each
 	Elements []elementProfile
 	Sample   sketch.Sample[[]float32] // of the lists that are not empty
+	Sparse   sparseProfile
 }
 
 type elementProfile struct {
@@ -27,9 +28,18 @@ type elementProfile struct {
 	Gaps bool // it is missing in some list
 }
 
-func (p *vectorProfile) addColumn(reader *cellparse.Reader, column arrow.Array, rows []row, share budget) {
+func (p *vectorProfile) addColumn(reader *cellparse.Reader, column arrow.Array, rows []row, share budget, sparse bool) {
 	var vector []float32
+	var cell cellparse.Sparse
+	sparse = sparse && cellparse.CanBeSparse(column)
 	for _, r := range rows {
+		if sparse {
+			present, err := reader.Sparse(&cell, column, r.index)
+			if present && err == nil && p.Sparse.add(r.key, &cell, cellparse.IsStoredSparse(column, r.index)) {
+				p.Lists++
+				continue
+			}
+		}
 		var present bool
 		var err error
 		switch vector, present, err = reader.Vector(vector, column, r.index); {
@@ -89,6 +99,7 @@ func (p *vectorProfile) merge(q *vectorProfile) {
 		p.Elements[i].Gaps = p.Elements[i].Gaps || element.Gaps
 	}
 	p.Sample.Merge(&q.Sample)
+	p.Sparse.merge(&q.Sparse)
 }
 
 // usualLength returns the length of nearly all lists that are not empty.
@@ -112,6 +123,9 @@ func (p *vectorProfile) usualLength() (int, error) {
 
 func (d *decider) decideVector(c *columnProfile) (Column, error) {
 	p := &c.Vectors
+	if p.Sparse.Thin > 0 {
+		return p.Sparse.decide()
+	}
 	length, err := p.usualLength()
 	if err != nil {
 		return Column{}, err

@@ -2,10 +2,11 @@ package sketch
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/gradbeam/gradbeam/internal/base/mix"
 )
 
 // A Counter counts words exactly, up to a limit of distinct words.
@@ -18,6 +19,8 @@ type Counter struct {
 	Entries map[string]*entry
 	Trimmed bool
 	Cutoff  uint64 // once trimmed, rows with larger keys are not looked at
+	// Hashes samples those of the words that were not kept, to tell how many there are.
+	Hashes Sample[bool]
 }
 
 type entry struct {
@@ -40,13 +43,14 @@ func (c *Counter) Limit(size int) {
 	}
 }
 
-// Wants reports whether the row with this key is still looked at.
+// Wants reports whether the row with this key can still add a word.
 func (c *Counter) Wants(key uint64) bool { return !c.Trimmed || key <= c.Cutoff }
 
 // Add counts word, from the row with the given key. A limit must have been set.
 // The word's memory is not kept.
 func (c *Counter) Add(key uint64, word string, weight float64) {
 	if !c.Wants(key) {
+		c.pass(word)
 		return
 	}
 	e := c.entry(word)
@@ -64,8 +68,10 @@ func (c *Counter) Merge(d *Counter) {
 	if d.Trimmed && (!c.Trimmed || d.Cutoff < c.Cutoff) {
 		c.Trimmed, c.Cutoff = true, d.Cutoff
 	}
+	c.Hashes.Merge(&d.Hashes)
 	for word, theirs := range d.Entries {
 		if !c.Wants(theirs.First) {
+			c.pass(word)
 			continue
 		}
 		e := c.entry(word)
@@ -94,6 +100,28 @@ func (c *Counter) Words() (words []Word, exact bool) {
 	}
 	SortWords(words)
 	return words, !c.Trimmed
+}
+
+// Distinct returns how many different words there were. Past the limit, that is good to about 2%.
+func (c *Counter) Distinct() int64 {
+	if c.trim(); !c.Trimmed {
+		return int64(len(c.Entries))
+	}
+	for word := range c.Entries {
+		c.pass(word)
+	}
+	least := c.Hashes.Items()
+	if len(least) < sampledHashes {
+		return int64(len(least))
+	}
+	return int64((sampledHashes - 1) / (float64(least[sampledHashes-1].Key) / math.MaxUint64))
+}
+
+const sampledHashes = 4096
+
+func (c *Counter) pass(word string) {
+	c.Hashes.Limit(sampledHashes)
+	c.Hashes.Add(mix.String(word), true)
 }
 
 // Repeated returns up to most of the words that came twice or more, the most
@@ -145,5 +173,10 @@ func (c *Counter) trim() {
 	}
 	slices.Sort(firsts)
 	c.Trimmed, c.Cutoff = true, firsts[c.Size-1]
-	maps.DeleteFunc(c.Entries, func(_ string, e *entry) bool { return e.First > c.Cutoff })
+	for word, e := range c.Entries {
+		if e.First > c.Cutoff {
+			c.pass(word)
+			delete(c.Entries, word)
+		}
+	}
 }

@@ -79,7 +79,7 @@ func (l Learner) Resolve(_ context.Context, j job.Job, spec *features.Spec) (job
 const mostPasses = 300
 
 func measurable(c features.Column) bool {
-	return c.Type != features.TypeText && c.Type != features.TypeSequence && !c.Embedded
+	return c.Type != features.TypeText && c.Type != features.TypeSequence && !c.Embedded && c.Sparse == nil
 }
 
 // Start implements [learn.Learner].

@@ -80,7 +80,7 @@ func Suits(spec *features.Spec) bool {
 }
 
 func readable(c features.Column) bool {
-	return c.Type != features.TypeText && c.Type != features.TypeImage && c.Type != features.TypeSequence
+	return c.Sparse == nil && c.Type != features.TypeText && c.Type != features.TypeImage && c.Type != features.TypeSequence
 }
 
 // check refuses what no trees can do.
@@ -103,6 +103,7 @@ func untrained(spec *features.Spec, link trees.Link, base []float32) (model.Scor
 	columns := slices.DeleteFunc(slices.Clone(spec.Columns), func(c features.Column) bool { return !readable(c) })
 	for i := range columns {
 		columns[i].Gaps = nil // a tree sees NaN itself
+		columns[i].Buckets = 0
 	}
 	spec = spec.WithColumns(columns, "trees read no text or images").WithRaw(true)
 	return trees.New(&trees.Ensemble{Inputs: len(spec.Fields()), Base: base}, link, spec)

@@ -18,7 +18,9 @@ func (u usual) Features(ctx context.Context, j job.Job) (features.Options, *feat
 	if base, err := ensemble.Base(ctx, j); base != nil || err != nil {
 		return ensemble.Boost{}.Features(ctx, j)
 	}
-	return u.Learner.Features(ctx, j)
+	options, like, err := u.Learner.Features(ctx, j)
+	options.Sparse = j.Model.From == "" && j.FirstSet(job.TreeKeys...) == ""
+	return options, like, err
 }
 
 func (u usual) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job.Job, error) {

@@ -52,6 +52,12 @@ func aimed(j job.Job, spec *features.Spec) (*features.Spec, error) {
 	return spec.WithLosses(j.Train)
 }
 
+// Embeds reports whether the job's model learns something for each value of a large category.
+func Embeds(ctx context.Context, j job.Job, spec *features.Spec) bool {
+	resolved, err := Resolve(ctx, j, spec)
+	return err == nil && resolved.Train.Optimizer != ""
+}
+
 // CheckEffect refuses a setting that can have no effect on this data. It is for a run or a search that is new.
 func CheckEffect(j job.Job, spec *features.Spec) error {
 	images := slices.ContainsFunc(spec.Inputs(), features.Input.IsImage)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/learn"
-	"github.com/gradbeam/gradbeam/internal/learn/compress"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn"
@@ -53,7 +52,7 @@ func (c changes) isAdam() bool { return c.optimizer.Kind == nn.AdamW }
 
 func (c changes) contribute(w worker, sp span, before runfolder.Shard, portion float32) (u learn.Update) {
 	now := w.local.vectors(sp)
-	var squares []byte
+	var squares []float32
 	for _, p := range c.pieces(sp) {
 		if p.width > 0 {
 			u.Sums = append(u.Sums, c.touchedRows(p, now, before.Weights, portion))
@@ -64,12 +63,11 @@ func (c changes) contribute(w worker, sp span, before runfolder.Shard, portion f
 		kernels.Affine(change, change, portion, 0)
 		u.Sums = append(u.Sums, learn.NewSum(nil, change, c.encoding))
 		if c.isAdam() && w.task.Worker == c.workers-1 { // the last worker always has examples
-			squares = append(squares, compress.Bytes(p.of(now[2]))...)
+			squares = append(squares, p.of(now[2])...)
 		}
 	}
-	if squares != nil {
-		u.Parts = w.task.Part(squares).Parts
-	}
+	// With nothing to be added to, these never meet the fixed point, which is too coarse for them.
+	u.Sums = append(u.Sums, learn.NewSum(nil, squares, c.encoding))
 	return u
 }
 
@@ -103,10 +101,7 @@ func (p piece) row(i int) span { return span{p.Offset + i*p.width, p.width} }
 
 func (c changes) apply(shard *runfolder.Shard, sp span, sum learn.Update, _ int64) {
 	vectors := slices.Concat([][]float32{shard.Weights}, slices.Collect(slices.Chunk(shard.Optimizer, sp.Size)))
-	var squares []float32
-	for _, part := range sum.Parts {
-		squares = compress.Floats(part.Data)
-	}
+	squares := sum.Sums[len(sum.Sums)-1].Values()
 	for i, p := range c.pieces(sp) {
 		if p.width > 0 {
 			c.applyRows(p, vectors, &sum.Sums[i])

@@ -17,6 +17,14 @@ type span struct{ Offset, Size int }
 
 func (sp span) of(flat []float32) []float32 { return flat[sp.Offset:][:sp.Size] }
 
+func (sp span) holds(at int) bool { return sp.Offset <= at && at < sp.Offset+sp.Size }
+
+// overlap has no positive size if the two lie apart.
+func (sp span) overlap(other span) span {
+	from := max(sp.Offset, other.Offset)
+	return span{from, min(sp.Offset+sp.Size, other.Offset+other.Size) - from}
+}
+
 // cutShards cuts the parameters on row boundaries, whatever the number of
 // workers. Frozen ones are in no shard, unless one whole shard has to span them.
 func cutShards(params []nn.Param, whole bool) []span {
@@ -76,7 +84,9 @@ func (t *training) Load(ctx context.Context, c runfolder.Checkpoint, i int) (run
 		if err != nil {
 			return runfolder.Shard{}, err
 		}
-		return runfolder.Shard{Weights: slices.Clone(sp.of(first)), Optimizer: make([]float32, slots*sp.Size)}, nil
+		weights := slices.Clone(sp.of(first))
+		t.firstRows(sp, weights)
+		return runfolder.Shard{Weights: weights, Optimizer: make([]float32, slots*sp.Size)}, nil
 	}
 	shard, err := t.Folder.ReadShard(ctx, c.Round, c.Shards[i])
 	if err == nil && (sp.Offset < 0 || sp.Offset+sp.Size > len(initial) || len(shard.Optimizer) != slots*sp.Size) {

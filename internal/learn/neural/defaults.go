@@ -46,7 +46,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 		rows: spec.Rows, validates: !j.Data.Validation.None,
 		images:     slices.ContainsFunc(inputs, features.Input.IsImage),
 		text:       slices.ContainsFunc(inputs, features.Input.IsText),
-		embeddings: slices.ContainsFunc(inputs, func(in features.Input) bool { return in.Levels > 0 }),
+		embeddings: slices.ContainsFunc(inputs, func(in features.Input) bool { return in.Levels > 0 || in.Sparse > 0 }),
 		carriedOn:  from != nil && !isForeign(from), bag: design.Preset == "bag",
 		headOnly: design.Trainable == "head" || design.Trainable == "0", linear: design.Preset == "linear",
 	}
@@ -64,6 +64,10 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 		j.Train.Metric = cmp.Or(j.Train.Metric, "loss")
 	}
 	j.Model = job.Model(design)
+	if isSparseLinear(j, spec) && j.Train.Optimizer != "sgd" {
+		t := &j.Train
+		t.LearningRate, t.Momentum, t.WeightDecay = cmp.Or(t.LearningRate, sparseRate), cmp.Or(t.Momentum, new(float32)), cmp.Or(t.WeightDecay, new(float32))
+	}
 	w.resolveLength(&j.Train)
 	w.resolveOptimizer(&j.Train)
 	_, err = learn.ClassWeights(j.Train.ClassWeights, spec.Label)

@@ -19,11 +19,10 @@ var codecs = map[string]compress.Codec{job.CompressBF16: compress.BF16{}, job.Co
 func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []learn.Update, r *learn.Report) error {
 	from := w.task.From
 	spans, end := w.training.spansOf(from), w.schedule.After(from.Round+1).Step
-	replica := stepsync.Start(m, w.stepConfig(end), w.local.weights, w.local.gradient, func(p stepsync.Piece) {
-		for i, sp := range spans {
-			copyCommon(p, pieceOf(sp, w.before[i]))
-		}
-	})
+	replica, err := stepsync.Start(m, w.stepConfig(end), w.local.weights, w.local.gradient, func(p stepsync.Piece) error { return w.fill(ctx, p) })
+	if err != nil {
+		return err
+	}
 	w.task.Timer.Lap(trace.Checkpoint)
 	for step := from.Step; step < end; step++ {
 		if err := w.stepDirectly(ctx, replica, step, r); err != nil {
@@ -44,12 +43,26 @@ func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []learn
 	})
 }
 
+// fill gives a piece of the worker's slice the values that the round begins with.
+func (w worker) fill(ctx context.Context, p stepsync.Piece) (err error) {
+	for i, sp := range w.training.spansOf(w.task.From) {
+		shard := w.before[i]
+		if shard.Weights == nil && sp.overlap(placeOf(p)).Size > 0 {
+			if shard, err = w.training.Load(ctx, w.task.From, i); err != nil {
+				return err
+			}
+		}
+		copyCommon(p, pieceOf(sp, shard))
+	}
+	return nil
+}
+
 func (w worker) stepConfig(end int64) stepsync.Config {
 	t, first := w.training.settings, w.task.From.Step
 	c := stepsync.Config{
 		Params: w.training.initial.Params(), Optimizer: w.training.optimizer,
 		Rate: w.schedule.rateAt, FirstStep: first, Steps: int(end - first),
-		Server: t.Sync == job.SyncServer, Staleness: t.StalenessBound(), Codec: codecs[t.Compression],
+		Server: t.Sync == job.SyncServer, Staleness: t.StalenessBound(), Codec: codecs[t.Compression], Place: w.window.inside,
 	}
 	if c.Codec == nil {
 		c.Codec = compress.Exact{}
@@ -78,6 +91,9 @@ func (w worker) stepDirectly(ctx context.Context, replica *stepsync.Replica, ste
 		}
 	}
 	sharing := replica.Begin(float32(float64(own.Size())/float64(batch.Size())), together)
+	if w.window != nil {
+		sharing = w.window.sharing(sharing)
+	}
 	w.task.Timer.Lap(trace.Exchange)
 	if own.Size() > 0 {
 		loss, err := w.local.trainer.SharedGradient(examples, w.local.gradient, w.timed(sharing))

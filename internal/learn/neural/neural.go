@@ -7,12 +7,12 @@
 //
 // Under sync: allreduce and server, the workers share each step among themselves
 // (direct.go), and an update names the slice that its worker owned (owned.go).
+// Large embeddings begin hollow (hollow.go), and a server's worker holds only the rows in use (window.go).
 package neural
 
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -36,6 +36,9 @@ type training struct {
 	start   *network.Scorer
 	initial *nn.Model
 	spans   []span
+	// tables are the hollow embeddings, and arena has initial's weights if there are any.
+	tables []table
+	arena  *learn.Arena
 
 	mu   sync.Mutex
 	idle []*workspace
@@ -56,9 +59,15 @@ func (Learner) Open(run *learn.Run) (learn.Trainer, error) {
 		return nil, fmt.Errorf("%s holds no network", run.Folder.StartPath())
 	}
 	settings := run.Record.Job.Train
-	t := &training{Run: run, settings: settings, optimizer: optimizerOf(settings), start: start, initial: start.Network()}
+	t := &training{Run: run, settings: settings, optimizer: optimizerOf(run.Record.Job, start.Spec()), start: start}
+	if err := t.grow(); err != nil {
+		return nil, err
+	}
 	// Clipping needs the norm of the whole gradient, so one shard must hold it all.
 	t.spans = cutShards(t.initial.Params(), settings.Sync == job.SyncStep && settings.ClipNorm > 0)
+	for _, sp := range t.spans {
+		run.Weights += sp.Size
+	}
 	return t, nil
 }
 
@@ -86,7 +95,8 @@ func (t *training) Advance(from runfolder.Checkpoint, reports []learn.Report, sh
 
 func (t *training) Model(ctx context.Context, best runfolder.Best) (model.Scorer, error) {
 	t.release()
-	weights := slices.Clone(t.initial.Weights())
+	weights := make([]float32, len(t.initial.Weights()))
+	t.copyInitial(weights)
 	err := t.Folder.ReadBest(ctx, best, func(offset int, shard []float32) error {
 		if offset < 0 || offset+len(shard) > len(weights) {
 			return t.misfit(best.Round)

@@ -89,7 +89,7 @@ func TestTheRateGrowsWithWorkersUnlessWeightsArePretrained(t *testing.T) {
 	}{{1, job.SyncRounds, "", 1}, {4, job.SyncRounds, "", 2}, {100, job.SyncRounds, "", 4}, {4, job.SyncAverage, "", 1}, {4, job.SyncRounds, "base.onnx", 1}} {
 		train := job.Train{Epochs: 1, BatchSize: 1, LearningRate: 1, Warmup: new(0), Workers: c.workers, Sync: c.sync}
 		run := runfolder.Run{Job: job.Job{Model: job.Model{From: c.from}, Train: train}, Counts: runfolder.Counts{Training: 1000}}
-		if got := (schedule{learn.NewSchedule(run, runfolder.Checkpoint{}, 1), train, c.from != ""}).rateAt(0); got != c.want {
+		if got := (schedule{learn.NewSchedule(run, runfolder.Checkpoint{}, 1, 0), train, c.from != ""}).rateAt(0); got != c.want {
 			t.Errorf("%+v: the rate is %v", c, got)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/nn"
@@ -32,14 +33,26 @@ func resolveMomentum(t *job.Train) {
 }
 
 // optimizerOf is the optimiser of each step, for resolved settings.
-func optimizerOf(t job.Train) nn.Optimizer {
+func optimizerOf(j job.Job, spec *features.Spec) nn.Optimizer {
+	t := j.Train
 	o := nn.Optimizer{WeightDecay: *t.WeightDecay, ClipNorm: t.ClipNorm}
 	if t.Optimizer == "sgd" {
 		o.Kind, o.Momentum = nn.SGD, *t.Momentum
 	} else {
 		o.Kind, o.Beta1, o.Beta2, o.Epsilon = nn.AdamW, *t.Momentum, 0.999, 1e-8
 	}
+	if isSparseLinear(j, spec) {
+		o.Epsilon = sparseEpsilon / float32(t.BatchSize)
+	}
 	return o
+}
+
+// Adam takes as large a step for a feature that it has seen once as for a common one, and so
+// would learn rare features by heart. A large epsilon makes their steps follow the gradient.
+const sparseRate, sparseEpsilon = 0.1, 0.05
+
+func isSparseLinear(j job.Job, spec *features.Spec) bool {
+	return j.Model.Preset == "linear" && spec.HasTails()
 }
 
 // A schedule adds the learning rates to a [learn.Schedule].

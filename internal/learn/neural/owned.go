@@ -37,14 +37,10 @@ func vectorsOf(p stepsync.Piece, at span) [][]float32 {
 	return vectors
 }
 
-// overlap has no positive size if sp and p lie apart.
-func overlap(sp span, p stepsync.Piece) span {
-	from := max(sp.Offset, p.Offset)
-	return span{from, min(sp.Offset+sp.Size, p.Offset+len(p.Weights)) - from}
-}
+func placeOf(p stepsync.Piece) span { return span{p.Offset, len(p.Weights)} }
 
 func copyCommon(to, from stepsync.Piece) {
-	if at := overlap(span{to.Offset, len(to.Weights)}, from); at.Size > 0 {
+	if at := placeOf(to).overlap(placeOf(from)); at.Size > 0 {
 		sources := vectorsOf(from, at)
 		for i, vector := range vectorsOf(to, at) {
 			copy(vector, sources[i])
@@ -62,7 +58,7 @@ func (w worker) handOver(ctx context.Context, i int, shard span, owned []stepsyn
 	var part ownedPart
 	var values []byte
 	for _, p := range owned {
-		if at := overlap(shard, p); at.Size > 0 {
+		if at := shard.overlap(placeOf(p)); at.Size > 0 {
 			part.Places = append(part.Places, at)
 			for _, vector := range vectorsOf(p, at) {
 				values = compress.Exact{}.Append(values, vector)

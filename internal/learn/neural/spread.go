@@ -7,7 +7,6 @@ import (
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/network"
-	"github.com/gradbeam/gradbeam/nn"
 )
 
 const (
@@ -35,10 +34,10 @@ func (Learner) Spread(asked, alone job.Job, start model.Scorer, slots int) (s le
 	default:
 		s.Reason = "more would each take too few steps to learn as well"
 	}
-	rows := 0
-	for _, p := range start.(*network.Scorer).Network().Params() {
-		if p.Kind == nn.Rows {
-			rows += p.Size()
+	rows, untrained := 0, start.(*network.Scorer).Network()
+	for i, in := range start.Spec().Inputs() {
+		if p := untrained.TableOf(i); p >= 0 && len(in.Shape) == 0 {
+			rows += in.Levels * untrained.Params()[p].Shape[1]
 		}
 	}
 	if s.Workers > 1 && rows > mostSharedRows && alone.Model.From == "" && asked.Train.Sync == "" && asked.Train.Outer == (job.Outer{}) {

@@ -49,7 +49,7 @@ func (Learner) Start(ctx context.Context, j job.Job, spec *features.Spec) (model
 	var initial *nn.Model
 	switch {
 	case base == nil:
-		initial, err = architecture.Build(design, spec.Inputs(), head, seed)
+		initial, err = architecture.Build(design, hollowed(spec.Inputs()), head, seed)
 	case !isForeign(base) && spec.SameAnswers(base.Spec):
 		initial, err = architecture.CarryOn(design, base.Network)
 	default:

@@ -24,6 +24,8 @@ type worker struct {
 	schedule schedule
 	// before is the checkpoint that the round began from, for a worker that sends its change.
 	before []runfolder.Shard
+	// window is set if the worker holds only some rows of the large embeddings. before then lacks their shards.
+	window window
 }
 
 func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.Update, report learn.Report, err error) {
@@ -35,6 +37,9 @@ func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.U
 	w := worker{training: t, local: local, task: task, schedule: t.schedule(task.From)}
 	if task.Peers == nil {
 		w.schedule = w.schedule.throughEngine()
+	}
+	if t.windowed() && (task.Peers != nil || task.Round.Shards == 0) {
+		w.window = newWindow(t.tables)
 	}
 	if err := w.restore(ctx); err != nil {
 		return nil, report, err
@@ -63,9 +68,12 @@ func (w *worker) restore(ctx context.Context) (err error) {
 	switch {
 	case w.task.Round.Shards == 0:
 	case w.task.Peers != nil || t.settings.Sync == job.SyncStep:
-		w.local.allocate(0)
+		err = w.local.allocate(0)
 	default:
-		w.local.allocate(t.optimizer.Slots())
+		err = w.local.allocate(t.optimizer.Slots())
+	}
+	if err != nil {
+		return err
 	}
 	held := w.local.holds
 	w.local.holds = nil
@@ -74,19 +82,26 @@ func (w *worker) restore(ctx context.Context) (err error) {
 	}
 	spans := t.spansOf(from)
 	w.task.Timer.Count(trace.BytesRead, t.checkpointBytes(spans...))
-	if !w.alone() {
+	if w.window == nil && !w.alone() {
 		w.before, err = t.shared(ctx, from)
 		for i := 0; err == nil && i < len(spans); i++ {
 			w.local.put(spans[i], w.before[i])
 		}
 		return err
 	}
+	w.before = make([]runfolder.Shard, len(spans))
 	return eachShard(len(spans), func(i int) error {
-		shard, err := t.Load(ctx, from, i)
-		if err == nil {
-			w.local.put(spans[i], shard)
+		if w.window.covers(spans[i]) {
+			return nil
 		}
-		return err
+		shard, err := t.Load(ctx, from, i)
+		if err != nil {
+			return err
+		}
+		if w.local.put(spans[i], shard); w.window != nil {
+			w.before[i] = shard
+		}
+		return nil
 	})
 }
 
@@ -96,6 +111,9 @@ func (w worker) alone() bool {
 }
 
 func (w worker) validate(ctx context.Context) (*metrics.Tally, error) {
+	if w.window != nil {
+		return w.validateInWindow(ctx)
+	}
 	return w.training.Validate(ctx, w.task, w.training.scorerWith(w.local.weights), &w.local.batch)
 }
 
@@ -186,6 +204,7 @@ func (w worker) read(ctx context.Context, batch learn.Share) (nn.Examples, error
 	if err := ws.reader.Read(ctx, &ws.batch, batch.From, batch.To, batch.Limit); err != nil {
 		return nn.Examples{}, err
 	}
+	w.window.show(ws.batch.Features)
 	w.task.Timer.Lap(trace.Read)
 	defer w.task.Timer.Lap(trace.Decode)
 	return ws.examples(), nil

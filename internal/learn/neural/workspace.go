@@ -7,6 +7,8 @@ import (
 	"github.com/gradbeam/gradbeam/internal/base/memory"
 	"github.com/gradbeam/gradbeam/internal/data/blocks"
 	"github.com/gradbeam/gradbeam/internal/data/features"
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -25,6 +27,9 @@ type workspace struct {
 	weights, peak []float32
 	// state is the inner optimiser's, for a worker that steps by itself. Others only give a gradient.
 	state, gradient []float32
+	// windowed is set if most of weights and gradient may never be written. They then lie in arenas.
+	windowed bool
+	arenas   []*learn.Arena
 	// holds is set while weights and state are exactly these files, which then need no reading.
 	holds []runfolder.ShardFile
 }
@@ -40,7 +45,12 @@ func (t *training) takeWorkspace() (*workspace, error) {
 	if err := t.checkRoom(); err != nil {
 		return nil, err
 	}
-	ws := &workspace{feeder: t.start.Spec().NewFeeder(t.settings.Augment), weights: slices.Clone(t.initial.Weights())}
+	ws := &workspace{feeder: t.start.Spec().NewFeeder(t.settings.Augment), windowed: t.windowed()}
+	var err error
+	if ws.weights, err = ws.newVector(len(t.initial.Weights())); err != nil {
+		return nil, err
+	}
+	t.copyInitial(ws.weights)
 	precision, err := nn.ParsePrecision(t.settings.Precision)
 	if err != nil {
 		return nil, err
@@ -49,10 +59,13 @@ func (t *training) takeWorkspace() (*workspace, error) {
 	return ws, err
 }
 
-// checkRoom counts only what a worker cannot do without: the first weights, its
-// own with their gradient and the optimiser's state, and a checkpoint of those.
+// checkRoom counts only what a worker cannot do without: the first weights, and its own with their gradient
+// and the optimiser's state. Under a window, that is what the whole model takes at the end.
 func (t *training) checkRoom() error {
-	vectors := 4 + 2*t.optimizer.Slots()
+	vectors := 3 + t.optimizer.Slots()
+	if t.windowed() {
+		vectors = 2
+	}
 	parameters := len(t.initial.Weights())
 	if err := memory.Check(fmt.Sprintf("training %d parameters", parameters), 4*int64(vectors*parameters)); err != nil {
 		return fmt.Errorf("%w, or choose a smaller model (model.hidden, model.embedding)", err)
@@ -61,14 +74,26 @@ func (t *training) checkRoom() error {
 }
 
 // allocate makes room for the state of an optimiser with so many slots or, for 0, for a gradient.
-func (ws *workspace) allocate(slots int) {
+func (ws *workspace) allocate(slots int) (err error) {
 	if len(ws.state) != slots*len(ws.weights) {
 		ws.state = make([]float32, slots*len(ws.weights))
 	}
 	if slots == 0 && ws.gradient == nil {
-		ws.gradient = make([]float32, len(ws.weights))
+		ws.gradient, err = ws.newVector(len(ws.weights))
 	}
+	return err
 }
+
+func (ws *workspace) newVector(size int) ([]float32, error) {
+	if !ws.windowed {
+		return make([]float32, size), nil
+	}
+	vector, arena, err := untouched(size)
+	ws.arenas = append(ws.arenas, arena)
+	return vector, err
+}
+
+func (t *training) windowed() bool { return t.settings.Sync == job.SyncServer && len(t.tables) > 0 }
 
 func (ws *workspace) closeReader() {
 	if ws.reader != nil {

@@ -34,6 +34,15 @@ type scenario struct {
 	later        map[string]source // what differs in the scored rows
 	missing      []string
 	classWeights []float32
+	// adjust makes the first column one that only far more data would give.
+	adjust func(*features.Column)
+}
+
+func sparseOf(length int) func(*features.Column) {
+	return func(c *features.Column) {
+		sparse := &features.Sparse{Length: length, Scale: 0.5, Apart: []int32{1}, Scales: []float32{3}}
+		*c = features.Column{Name: c.Name, Type: c.Type, Open: true, Sparse: sparse}
+	}
 }
 
 var scenarios = map[string]scenario{
@@ -53,10 +62,16 @@ var scenarios = map[string]scenario{
 	"classes":    {preset: "linear", classWeights: []float32{1, 2, 0.5}, columns: map[string]source{"y": oneOf("a", "b", "007"), "x": normal}},
 	"regression": {preset: "mlp", columns: map[string]source{"y": heavy.or("2000000"), "when": moment.or(leapDays...)}},
 	"ratings":    {columns: map[string]source{"y": normal, "user_id": ids, "movieId": ids}},
-	"textcnn":    {preset: "textcnn", columns: map[string]source{"y": oneOf("0", "1"), "review": source(sentence).or(""), "x": normal}},
-	"lstm":       {preset: "lstm", columns: map[string]source{"y": oneOf("a", "b", "c"), "review": source(sentence).or("")}},
-	"gru":        {preset: "gru", columns: map[string]source{"y": normal, "review": source(sentence).or("")}},
-	"image":      {preset: "cnn", columns: map[string]source{"y": oneOf("a", "b", "c"), "image": picture}},
+	"hashed ids": {
+		columns: map[string]source{"y": normal, "user_id": ids}, later: map[string]source{"user_id": ids.or("", "NA", "new", "neu", "99999")},
+		adjust: func(c *features.Column) { c.Buckets = 50 },
+	},
+	"sparse":          {columns: map[string]source{"y": normal, "v": pair.or("", "[0, null]", "[0, 2]"), "x": normal}, adjust: sparseOf(2)},
+	"long and sparse": {preset: "mlp", columns: map[string]source{"y": normal, "v": pair.or("", "[0, null]")}, adjust: sparseOf(70_000)},
+	"textcnn":         {preset: "textcnn", columns: map[string]source{"y": oneOf("0", "1"), "review": source(sentence).or(""), "x": normal}},
+	"lstm":            {preset: "lstm", columns: map[string]source{"y": oneOf("a", "b", "c"), "review": source(sentence).or("")}},
+	"gru":             {preset: "gru", columns: map[string]source{"y": normal, "review": source(sentence).or("")}},
+	"image":           {preset: "cnn", columns: map[string]source{"y": oneOf("a", "b", "c"), "image": picture}},
 }
 
 // model returns one with random weights, none of them 0.
@@ -71,6 +86,9 @@ func (s scenario) model(t *testing.T) *network.Scorer {
 	spec := must(profile.Spec(options))
 	if len(spec.Dropped) > 0 {
 		t.Fatalf("dropped %v", spec.Dropped)
+	}
+	if s.adjust != nil {
+		s.adjust(&spec.Columns[0])
 	}
 	head := architecture.Head{Outputs: 1}
 	if n := len(spec.Label.Classes); n > 2 {

@@ -51,6 +51,10 @@ func (in *input) describe(c *features.Column, hasTokenizer bool) {
 	case features.TypeDate:
 		v.Type, in.Prepare = nn.ONNXFloat64, "seconds since 1970-01-01, taking a time with no zone as UTC; NaN if it is missing"
 	case features.TypeVector:
+		if c.Sparse != nil {
+			in.describeSparse(c)
+			return
+		}
 		v.Shape = append(v.Shape, len(c.Numbers))
 		in.Prepare = "the list's numbers, with NaN for a missing one; all NaN if the list is missing or empty"
 	case features.TypeSequence:

@@ -14,7 +14,7 @@ import (
 // prepare returns the network's inputs, in the order of Spec.Inputs.
 func (g *graph) prepare(spec *features.Spec, inputs []input) []string {
 	numbers := newNumbers(g, spec)
-	var oneHots, own []string
+	var oneHots, own, sparse []string
 	for i := range spec.Columns {
 		c, x := &spec.Columns[i], inputs[i].Name
 		switch {
@@ -32,6 +32,9 @@ func (g *graph) prepare(spec *features.Spec, inputs []input) []string {
 		case c.Type == features.TypeText:
 			ids := append(count(features.FirstWord, len(c.Vocabulary)), features.PaddingWord)
 			own = append(own, g.lookUp(x, slices.Concat(c.Vocabulary, []string{""}), ids, features.UnknownWord))
+		case c.Sparse != nil:
+			indices, values := g.sparse(x, c)
+			sparse = append(sparse, indices, values)
 		case c.Embedded:
 			own = append(own, g.categoryIndex(x, c, spec.Missing))
 		case c.Type == features.TypeCategory:
@@ -41,6 +44,7 @@ func (g *graph) prepare(spec *features.Spec, inputs []input) []string {
 			numbers.add(x, c)
 		}
 	}
+	own = append(own, sparse...)
 	if vector := append(numbers.finish(), oneHots...); len(vector) > 0 {
 		return append([]string{g.concat(vector...)}, own...)
 	}
@@ -60,13 +64,20 @@ func (g *graph) categoryIndex(x string, c *features.Column, missing []string) st
 			keys, indices = append(keys, key+".0"), append(indices, int64(i+1))
 		}
 	}
-	if !c.Indicator {
-		return g.lookUp(x, keys, indices, 0)
+	var missingIndex int64
+	if c.Indicator {
+		missingIndex = int64(c.Levels() - 1)
 	}
 	for _, word := range append([]string{""}, missing...) {
-		if word = strings.TrimSpace(word); !slices.Contains(keys, word) {
-			keys, indices = append(keys, word), append(indices, int64(c.Levels()-1))
+		if word = strings.TrimSpace(word); (c.Indicator || c.Buckets > 0) && !slices.Contains(keys, word) {
+			keys, indices = append(keys, word), append(indices, missingIndex)
 		}
 	}
-	return g.lookUp(x, keys, indices, 0)
+	if c.Buckets == 0 {
+		return g.lookUp(x, keys, indices, 0)
+	}
+	index := g.lookUp(x, keys, indices, -1)
+	hash := g.cast(g.node("com.microsoft.MurmurHash3", attributes{"positive": 1, "seed": 0}, x), nn.ONNXInt64)
+	bucket := g.apply("Add", g.apply("Mod", hash, g.ints([]int64{int64(c.Buckets)})), g.ints([]int64{int64(1 + len(c.Vocabulary))}))
+	return g.apply("Where", g.apply("Less", index, g.ints([]int64{0})), bucket, index)
 }

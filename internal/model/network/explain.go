@@ -65,7 +65,7 @@ func (s *Scorer) usualRecord(record []byte) []byte {
 	usual := slices.Clone(record)
 	for i, c := range s.spec.Columns {
 		from, to := s.spec.Span(i)
-		if c.Embedded || c.Image != nil {
+		if c.Embedded || c.Sparse != nil || c.Image != nil {
 			clear(usual[from:to])
 		}
 		for at := from; c.Text != nil && at < to; at += 4 {

@@ -75,7 +75,7 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		return Answers{}, err
 	}
 	a := Answers{Rejects: encoded.Rejects, Remarks: Remarks{noticesOf(encoded), encoded.Tally, time.Since(began)}}
-	records := p.split(encoded.Records)
+	records := encoded.Records
 	if h.tensors != nil {
 		a.Rows, a.Outputs = encoded.Rows, append(a.Outputs, h.tensors...)
 		err = p.tensors.Run(records, func(_, slot int, results []nn.Tensor) {

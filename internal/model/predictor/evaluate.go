@@ -89,7 +89,7 @@ func (p *Predictor) Evaluate(t *metrics.Tally, b table.Batch, label string, inpu
 	addRejects(t, encoded.Rejects)
 	t.AddUnseenLabels(encoded.UnseenLabels)
 	t.AddNotices(noticesOf(encoded))
-	records := p.split(encoded.Records)
+	records := encoded.Records
 	if err = p.score(t, records, encoded); err == nil && label != "" && p.findsAnomalies() {
 		err = p.rankAnomalies(t, b, label, encoded.Rows, records)
 	}

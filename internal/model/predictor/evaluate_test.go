@@ -66,7 +66,7 @@ func TestScoreAgreesWithEvaluate(t *testing.T) {
 		linear(specOf(), 1): textBatch("x|y", "1|5000000003", "-1|4999999991"),
 	} {
 		encoded, tally := must(p.Spec.Encode(b, features.Training)), p.NewTally()
-		if err := p.Score(tally, p.split(encoded.Records), encoded.Targets, nil); err != nil {
+		if err := p.Score(tally, encoded.Records, encoded.Targets, nil); err != nil {
 			t.Fatal(err)
 		}
 		if got, want := tally.Report(), evaluated(t, p, b, ""); !reflect.DeepEqual(got, want) {

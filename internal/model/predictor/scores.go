@@ -19,12 +19,6 @@ func (p *Predictor) measureTensors() (found []Output, err error) {
 
 func (p *Predictor) blankRecord() [][]byte { return [][]byte{make([]byte, p.Spec.RecordSize())} }
 
-// split cuts the records of an encoded batch apart.
-func (p *Predictor) split(records []byte) [][]byte {
-	size := p.Spec.RecordSize()
-	return slices.AppendSeq(make([][]byte, 0, len(records)/size), slices.Chunk(records, size))
-}
-
 const defaultThreshold = 0.5
 
 // decide returns the predicted class. The threshold is compared with the

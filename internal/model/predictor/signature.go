@@ -86,6 +86,8 @@ func (p *Predictor) ownInputs() (inputs []Input) {
 		switch {
 		case c.IsForLoss():
 			continue
+		case c.Sparse != nil:
+			in.Shape = []int{c.Sparse.Length}
 		case c.Type == features.TypeVector:
 			in.Shape = []int{len(c.Numbers)}
 		case c.Type == features.TypeSequence:

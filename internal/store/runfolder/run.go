@@ -41,6 +41,8 @@ type Run struct {
 
 	// WhyWorkers tells how their number was chosen from the slots, if the user did not give it.
 	WhyWorkers string `json:"why_workers,omitempty"`
+	// Recount names the categories for whose many values the data is profiled a second time.
+	Recount []string `json:"recount,omitempty"`
 	// Snapshots has the version of each table that has a log, by its path.
 	Snapshots map[string]string `json:"snapshots,omitempty"`
 }

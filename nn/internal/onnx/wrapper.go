@@ -62,8 +62,10 @@ func ExportWrapped(m Model, w Wrapper) ([]byte, error) {
 		results = append(results, identity(b.Prefix+v.Name, w.Results[i]))
 	}
 	g.Inputs, g.Nodes, g.Outputs = w.Inputs, slices.Concat(w.Before, feeds, g.Nodes, results, w.After), w.Outputs
-	if slices.ContainsFunc(g.Nodes, func(n onnxpb.Node) bool { return n.Domain == mlDomain }) {
-		file.Opsets = append(file.Opsets, onnxpb.Opset{Domain: mlDomain, Version: mlOpset})
+	for _, opset := range []onnxpb.Opset{{Domain: mlDomain, Version: mlOpset}, {Domain: "com.microsoft", Version: 1}} {
+		if slices.ContainsFunc(g.Nodes, func(n onnxpb.Node) bool { return n.Domain == opset.Domain }) {
+			file.Opsets = append(file.Opsets, opset)
+		}
 	}
 	stored, err := json.Marshal(b)
 	if err != nil {

@@ -34,12 +34,16 @@ func (op Gather) Bind(in, out []*plan.Buffer) func() {
 	height := in[0].Shape[op.Axis]
 	pick := byType(out[0].DType(), pickRows[float32], pickRows[int64], pickRows[bool])(op.Axis, in[0], in[1], out[0])
 	return func() {
-		for _, index := range in[1].Ints {
-			if index < -int64(height) || index >= int64(height) {
-				plan.Failf("index %d is out of range for %d entries", index, height)
-			}
-		}
+		checkIndices(in[1].Ints, height)
 		pick()
+	}
+}
+
+func checkIndices(indices []int64, height int) {
+	for _, index := range indices {
+		if index < -int64(height) || index >= int64(height) {
+			plan.Failf("index %d is out of range for %d entries", index, height)
+		}
 	}
 }
 
@@ -66,7 +70,7 @@ func pickedRow(indices []int64, i, height int) int {
 func (op Gather) Gradient(b *plan.Builder, call *plan.Instr, dOut []*plan.Var) []*plan.Var {
 	x, indices := call.In[0], call.In[1]
 	if op.Axis == 0 && x.Role() == plan.TrainedByRow {
-		b.AddRowGradient(x, indices, dOut[0])
+		b.AddRowGradient(x, indices, dOut[0], nil)
 		return nil
 	}
 	return vars(b.Emit(gatherGrad(op), x.Type, dOut[0], indices))

@@ -144,9 +144,7 @@ func (c *testCase) objective(passes ...plan.Pass) func() (float64, []float32) {
 				}
 			},
 			Rows: func(g plan.RowGradient) {
-				for start, row := range g.Each {
-					kernels.Axpy(grad[start:][:len(row)], row, 1)
-				}
+				g.Each(func(start int, row []float32, scale float32) { kernels.Axpy(grad[start:][:len(row)], row, scale) })
 			},
 		})
 		if err != nil {

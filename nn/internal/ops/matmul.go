@@ -24,6 +24,9 @@ func (MatMul) Lower(b *plan.Builder, in []*plan.Var) []*plan.Var {
 	if x.Rank() == 0 || y.Rank() == 0 || lastDim(x.Shape) != y.Shape[max(y.Rank()-2, 0)] {
 		plan.Failf("cannot multiply shapes %v and %v", x.Shape, y.Shape)
 	}
+	if sums := asWeightedRows(b, x, y); sums != nil {
+		return vars(sums)
+	}
 	var matrix []int // the axes of the result that follow the batch
 	if x.Rank() > 1 {
 		matrix = append(matrix, x.Shape[x.Rank()-2])

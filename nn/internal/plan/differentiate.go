@@ -43,7 +43,7 @@ func (b *Builder) Differentiate(add func(b *Builder, x, y *Var) *Var) {
 		case w.role == Trained:
 			b.EmitAll(gradientHook{offset: w.index, size: w.Size()}, nil, d)
 		case d != nil:
-			b.AddRowGradient(w, nil, d)
+			b.AddRowGradient(w, nil, d, nil)
 		}
 	}
 }
@@ -69,9 +69,10 @@ func (b *Builder) backward(call *Instr, gradients map[*Var]*Var) (dIn []*Var, ok
 
 // AddRowGradient hands Env.Rows a part of the gradient of a table that is
 // TrainedByRow: one of rows for each of indices, or all rows if that is nil.
-func (b *Builder) AddRowGradient(table, indices, rows *Var) {
+// With scales, which has the shape of indices, each of rows serves a whole line of them.
+func (b *Builder) AddRowGradient(table, indices, rows, scales *Var) {
 	if rows.Size() > 0 {
-		b.EmitAll(rowsOf(table), nil, indices, rows)
+		b.EmitAll(rowsOf(table), nil, indices, rows, scales)
 	}
 }
 
@@ -81,17 +82,24 @@ type RowGradient struct {
 	Offset, Height, Width int
 	Indices               []int64 // may repeat, or count from the end; nil means each row in turn
 	Rows                  []float32
+	Scales                []float32 // if set, one for each index, and each of Rows serves an equal run of those
 }
 
-// Each yields every row, with where it belongs in the flat vector.
-func (g RowGradient) Each(yield func(start int, row []float32) bool) {
-	for i := range len(g.Rows) / g.Width {
-		index := i
+// Each visits every row, with where it belongs in the flat vector and what to multiply it by.
+func (g RowGradient) Each(visit func(start int, row []float32, scale float32)) {
+	rows := len(g.Rows) / g.Width
+	run := max(len(g.Scales)/rows, 1)
+	for i := range rows * run {
+		index, scale := i, float32(1)
+		if g.Scales != nil {
+			scale = g.Scales[i]
+		}
+		if scale == 0 {
+			continue
+		}
 		if g.Indices != nil {
 			index = (int(g.Indices[i]) + g.Height) % g.Height
 		}
-		if !yield(g.Offset+index*g.Width, g.Rows[i*g.Width:][:g.Width]) {
-			return
-		}
+		visit(g.Offset+index*g.Width, g.Rows[i/run*g.Width:][:g.Width], scale)
 	}
 }

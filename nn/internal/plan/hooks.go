@@ -45,7 +45,7 @@ func (h readyHook) BindEnv(env *Env, _, _ []*Buffer) func() {
 	}
 }
 
-// rowsHook (indices, rows) hands over the gradient of a table's rows or, with
+// rowsHook (indices, rows, scales) hands over the gradient of a table's rows or, with
 // no rows, asks for their weights.
 type rowsHook struct {
 	HookKernel
@@ -61,6 +61,9 @@ func (h rowsHook) BindEnv(env *Env, in, _ []*Buffer) func() {
 		g := RowGradient{Offset: h.offset, Height: h.height, Width: h.width}
 		if in[0] != nil {
 			g.Indices = in[0].Ints
+		}
+		if in[2] != nil {
+			g.Scales = in[2].Floats
 		}
 		if in[1] != nil {
 			g.Rows = in[1].Floats
@@ -118,7 +121,7 @@ func (b *Builder) fetchRows() {
 				indices = call.In[1]
 			}
 			whole[v.Base()] = indices == nil
-			b.instrs = append(b.instrs, &Instr{Kernel: rowsOf(v.Base()), In: []*Var{indices, nil}, origin: call.origin})
+			b.instrs = append(b.instrs, &Instr{Kernel: rowsOf(v.Base()), In: []*Var{indices, nil, nil}, origin: call.origin})
 		}
 		b.instrs = append(b.instrs, call)
 	}

@@ -30,9 +30,15 @@ func FixStatistics(g *graph.Graph) *graph.Graph {
 }
 
 func withKinds(g *graph.Graph, kindOf func(*graph.Value) graph.ParamKind) *graph.Graph {
+	return withParams(g, func(_ int, p *graph.Value) (graph.ParamKind, []int) { return kindOf(p), p.Param.Shape })
+}
+
+// withParams returns a copy of g whose parameters have the kinds and shapes that redo gives.
+func withParams(g *graph.Graph, redo func(i int, p *graph.Value) (graph.ParamKind, []int)) *graph.Graph {
 	result, copies := &graph.Graph{Inputs: g.Inputs}, graph.Copies{}
-	for _, p := range g.Params {
-		copies[p] = result.AddParam(p.Name, kindOf(p), p.Param.Shape...)
+	for i, p := range g.Params {
+		kind, shape := redo(i, p)
+		copies[p] = result.AddParam(p.Name, kind, shape...)
 	}
 	for _, n := range g.Nodes {
 		result.CopyNode(n, copies.Of(n.Inputs), copies)

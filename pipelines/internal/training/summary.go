@@ -34,7 +34,7 @@ func (t *Session) printPlan(next learn.Round) {
 	section("Model", summary.Model+size)
 	section("Training", describeTraining(t.State, next, summary.Method)...)
 	if t.order.DryRun {
-		section("Storage", describeStorage(t.State, t.order.Data, spec.RecordSize(), summary)...)
+		section("Storage", describeStorage(t.State, t.order.Data, spec.MeanRecordSize(), summary)...)
 	}
 	if spec.Label.Task != features.Cluster && spec.IsPlain() {
 		section("Baseline", describeGuess(spec.Label))

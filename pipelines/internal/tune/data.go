@@ -39,7 +39,7 @@ func (d *decodedData) profiles(j job.Job) bool {
 func (d *decodedData) baseline(engine *tuneEngine) study.Baseline {
 	b := study.Baseline{
 		Run: d.run.Record, Rounds: d.trainer.Next(runfolder.Checkpoint{}).Last,
-		Bytes: blocks.Bytes(d.run.Record.Counts.Training, d.run.Start.Spec().RecordSize()), Blocks: len(d.run.Index.Training),
+		Bytes: blocks.Bytes(d.run.Record.Counts.Training, d.run.Start.Spec().MeanRecordSize()), Blocks: len(d.run.Index.Training),
 		Cluster: !engine.runner.Traits().InProcess, Tunable: engine.runner.Traits().Tunable, Slots: engine.runner.Slots(),
 	}
 	if worksInProcess(engine.opened) {

@@ -54,6 +54,8 @@ type assembler struct {
 	categories []nn.Value // their embeddings
 	numbers    int        // how many begin the first layer's input
 	first      nn.Value   // that input
+	outputs    int
+	terms      []nn.Value // what sparse vectors add to the logits of a linear model
 	text       bool       // the sequence that is going through the layers is text
 }
 
@@ -61,9 +63,13 @@ func newAssembler(d Design) *assembler { return &assembler{Builder: nn.NewBuilde
 
 func assemble(d Design, inputs []Input, outputs int) (*nn.Builder, nn.Value, error) {
 	a := newAssembler(d)
+	a.outputs = outputs
 	towers, err := a.inputs(inputs)
 	if err != nil {
 		return nil, nn.Value{}, err
+	}
+	if len(towers) == 0 {
+		return a.Builder, a.withTerms(), a.Err()
 	}
 	waiting := a.waiting
 	for _, t := range towers[1:] {
@@ -79,7 +85,7 @@ func assemble(d Design, inputs []Input, outputs int) (*nn.Builder, nn.Value, err
 	if err != nil {
 		return nil, x, err
 	}
-	logits := a.Dense(a.vector(x), outputs)
+	logits := a.withTerms(a.Dense(a.vector(x), outputs))
 	return a.Builder, logits, a.Err()
 }
 

@@ -41,7 +41,13 @@ func (a *assembler) inputs(inputs []Input) ([]tower, error) {
 	hasImages := slices.ContainsFunc(inputs, Input.IsImage)
 	var images []nn.Value
 	var sequences []tower
-	for _, in := range inputs {
+	for i, in := range inputs {
+		if isSparse(in) { // they come last
+			for pair := range slices.Chunk(inputs[i:], 2) {
+				a.sparse(pair[0], pair[1])
+			}
+			break
+		}
 		switch x := a.embedded(a.input(in), in); {
 		case in.IsImage():
 			images = append(images, x)
@@ -56,6 +62,8 @@ func (a *assembler) inputs(inputs []Input) ([]tower, error) {
 		return []tower{{Value: a.Concat(images...)}}, a.Err()
 	case len(sequences) > 0:
 		return sequences, a.Err()
+	case len(a.waiting) == 0:
+		return nil, a.Err()
 	}
 	x := a.Concat(a.waiting...)
 	a.waiting, a.first, a.numbers = nil, x, inputs[0].Numbers

@@ -50,6 +50,8 @@ func defaultPreset(inputs []Input) string {
 		return "bag"
 	case short == 0 && slices.ContainsFunc(inputs, isSequence):
 		return "gru"
+	case short == 0 && slices.ContainsFunc(inputs, isSparse):
+		return "linear"
 	case short == 0 && len(ids) >= 2:
 		return "recommender"
 	case short < presets["cnn"].minSide:

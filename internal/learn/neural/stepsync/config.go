@@ -17,6 +17,8 @@ type Config struct {
 
 	// Server has rows of embeddings fetched, not sent to all.
 	Server bool
+	// Place, if set, gives where a replica keeps a fetched row that begins at start in the flat vector.
+	Place func(start int) int
 	// Staleness is how many of the latest steps' pushes a worker's weights may lack.
 	Staleness int
 	// Codec is compress.Exact, BF16 or Threshold.

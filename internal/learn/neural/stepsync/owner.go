@@ -48,13 +48,15 @@ type heldPush struct {
 	step int
 }
 
-func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece)) *owner {
+func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece) error) (*owner, error) {
 	o := &owner{Config: c, mesh: m, finished: make(chan struct{}), unfinished: len(buckets), squares: map[int]float64{}}
 	for i, b := range buckets {
 		p := &part{bucket: i, arrived: make([]int, m.Workers()), answered: make([]int, m.Workers())}
 		for _, r := range b.parts[m.Worker()] {
 			piece := Piece{r.offset, make([]float32, r.size), make([]float32, c.Optimizer.Slots()*r.size)}
-			load(piece)
+			if err := load(piece); err != nil {
+				return nil, err
+			}
 			o.pieces = append(o.pieces, piece)
 			if b.holdsRows() {
 				table := &ownedRows{region: r, Piece: piece, codec: c.codecFor(r), sum: newRowSum(r.width()), broadcast: !c.Server}
@@ -65,7 +67,7 @@ func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece)) *owner
 		}
 		o.parts = append(o.parts, p)
 	}
-	return o
+	return o, nil
 }
 
 func (o *owner) newRange(r region, p Piece) *ownedRange {

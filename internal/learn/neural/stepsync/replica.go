@@ -31,11 +31,15 @@ type Replica struct {
 // Start begins a round from weights, which the replica keeps up to date from
 // then on. Trainers are to put their gradient into grad. load fills in a piece of
 // this worker's slice as the round finds it.
-func Start(m *mesh.Mesh, c Config, weights, grad []float32, load func(Piece)) *Replica {
+func Start(m *mesh.Mesh, c Config, weights, grad []float32, load func(Piece) error) (*Replica, error) {
 	buckets, workers := cutBuckets(c.Params, m.Workers()), m.Workers()
+	own, err := newOwner(m, c, buckets, load)
+	if err != nil {
+		return nil, err
+	}
 	r := &Replica{
 		config: c, mesh: m, buckets: buckets, weights: weights,
-		owner: newOwner(m, c, buckets, load), pusher: newPusher(m, c, buckets, weights, grad),
+		owner: own, pusher: newPusher(m, c, buckets, weights, grad),
 		answers: make(chan message, (c.lag()+1)*len(buckets)*workers), fetched: make(chan message, workers),
 		answered: make([]int, len(buckets)*workers),
 	}
@@ -43,7 +47,7 @@ func Start(m *mesh.Mesh, c Config, weights, grad []float32, load func(Piece)) *R
 		r.statistics = append(r.statistics, make(chan message, 2))
 	}
 	m.Serve(r.route)
-	return r
+	return r, nil
 }
 
 func (r *Replica) route(from int, data []byte) error {
@@ -119,7 +123,11 @@ func (r *Replica) install(m message) (err error) {
 func (r *Replica) installRows(table region, body []byte) (rest []byte, err error) {
 	r.listed, body, err = table.readRows(r.listed, body)
 	for i, width := 0, table.width(); err == nil && i < len(r.listed); i++ {
-		body, err = compress.Exact{}.Read(r.weights[r.listed[i]:][:width], body)
+		start := r.listed[i]
+		if r.config.Place != nil {
+			start = r.config.Place(start)
+		}
+		body, err = compress.Exact{}.Read(r.weights[start:][:width], body)
 	}
 	return body, err
 }

@@ -86,7 +86,13 @@ func round(t *testing.T, workers int, c stepsync.Config, initial []float32,
 	errs := meshtest.RunAll(t.Context(), meshtest.Configs(t, workers), func(m *mesh.Mesh) error {
 		meshes[m.Worker()] = m
 		weights, grad := slices.Clone(initial), make([]float32, len(initial))
-		r := stepsync.Start(m, c, weights, grad, func(p stepsync.Piece) { copy(p.Weights, initial[p.Offset:]) })
+		r, err := stepsync.Start(m, c, weights, grad, func(p stepsync.Piece) error {
+			copy(p.Weights, initial[p.Offset:])
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		if err := work(m, r, weights, grad); err != nil {
 			return err
 		}

@@ -26,6 +26,8 @@ def prepare(kind: str, cell: str, shape: list[int]) -> object:
     """Returns one row of an input."""
     if kind == "date":
         return datetime.fromisoformat(cell).replace(tzinfo=UTC).timestamp() if cell else np.nan
+    if kind == "vector" and len(shape) == 2:
+        return list(enumerate(json.loads(cell or "[0, 0]")))
     if kind == "vector":
         return json.loads(cell or "[]") or [None] * shape[0]
     if kind == "text":

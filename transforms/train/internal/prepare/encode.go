@@ -111,7 +111,8 @@ func encodeInput(ctx context.Context, folder runfolder.Folder, in input, dry boo
 
 // shuffleOf goes by the profile alone, so that the blocks are the same whenever they are made.
 func shuffleOf(folder runfolder.Folder, run runfolder.Run, spec *features.Spec, set int) blocks.Shuffle {
-	s := blocks.Shuffle{Dir: folder.BlocksDir(), FeatureBytes: spec.RecordSize(), Bytes: blocks.Bytes(spec.Rows, spec.RecordSize())}
+	s := blocks.Shuffle{Dir: folder.BlocksDir(), FeatureBytes: spec.RecordSize(), Tails: spec.HasTails()}
+	s.Bytes = blocks.Bytes(spec.Rows, spec.MeanRecordSize())
 	s.Blocks = blocks.Count(s.Bytes, run.Job.Data.BlockMB)
 	if set == validationSet {
 		s.Blocks, s.Bytes = 1+s.Blocks/4, s.Bytes/4
@@ -153,12 +154,11 @@ func (e *encoder) encode(ctx context.Context, set int, b table.Batch) error {
 	if err := e.lost.Add(lost); err != nil || e.dry {
 		return err
 	}
-	size := e.spec.RecordSize()
 	for i, row := range rows.Rows {
 		origin := b.Origins[row]
 		example := blocks.Example{
 			Key:    mix.Hash(e.seed, uint64(origin.File), uint64(origin.Row)),
-			Target: rows.Targets[i], Weight: 1, Features: rows.Records[i*size:][:size],
+			Target: rows.Targets[i], Weight: 1, Features: rows.Records[i],
 		}
 		if rows.Weights != nil {
 			example.Weight = rows.Weights[i]

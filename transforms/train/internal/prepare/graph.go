@@ -4,6 +4,9 @@
 //	profile  the training rows, to settle the features, the job's defaults and the first weights
 //	encode   all rows, shuffled into blocks
 //
+// The profile is made again if it finds a category with more values than it had room for. Room for
+// millions in every column would be wasted on those that only number the rows.
+//
 // Each pass reads the source anew from its splits, so only handles and summaries
 // go through the runner. Each leaves its result in the run folder, and is
 // skipped if that is there already.
@@ -75,9 +78,13 @@ func (fn *listFn) ProcessElement(ctx context.Context, _ int64, next func(*input)
 func Profile(s beam.Scope, folder runfolder.Folder, ready beam.PCollection, inSearch bool) beam.PCollection {
 	s = s.Scope("prepare.Profile")
 	surveys := beam.ParDo(s, &surveyFn{Folder: folder}, gate(s, folder, surveyPass, ready))
-	ruled := beam.ParDo(s, &ruleFn{Folder: folder}, beam.Combine(s, mergeSurveys, surveys))
-	profiles := beam.ParDo(s, &profileFn{Folder: folder}, gate(s, folder, profilePass, ruled))
-	return beam.ParDo(s, &resolveFn{Folder: folder, InSearch: inSearch}, beam.Combine(s, mergeProfiles, profiles))
+	signal := beam.ParDo(s, &ruleFn{Folder: folder}, beam.Combine(s, mergeSurveys, surveys))
+	for _, pass := range []string{"first", "recount"} {
+		s := s.Scope(pass)
+		profiles := beam.ParDo(s, &profileFn{Folder: folder}, gate(s, folder, profilePass, signal))
+		signal = beam.ParDo(s, &resolveFn{Folder: folder, InSearch: inSearch}, beam.Combine(s, mergeProfiles, profiles))
+	}
+	return signal
 }
 
 // Encode makes the blocks once ready signals that the run is listed and profiled, and signals in turn.

@@ -68,7 +68,7 @@ func (fn *packFn) ProcessElement(ctx context.Context, key int64, next func(*part
 		made, err := shuffleOf(fn.Folder, run, start.Spec, int(key%2)).Pack(ctx, pieces)
 		timer.Lap(trace.Write)
 		timer.Count(trace.Rows, made.Rows())
-		timer.Count(trace.BytesWritten, blocks.Bytes(made.Rows(), start.Spec.RecordSize()))
+		timer.Count(trace.BytesWritten, blocks.Bytes(made.Rows(), start.Spec.MeanRecordSize()))
 		tracer.Save(timer.Stop())
 		return packed{Key: key, Blocks: made}, err
 	})

@@ -48,6 +48,7 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profil
 		if err != nil {
 			return p, err
 		}
+		options.Recount = run.Recount
 		lost := countRejects(fn.Folder, run, profilePass, in)
 		err = read(ctx, fn.Folder, trace.Profile, in, func(b table.Batch) error {
 			training, held, err := run.Holdout.Split(run.Job, b)
@@ -116,6 +117,10 @@ func (fn *resolveFn) ProcessElement(ctx context.Context, p profile) (string, err
 			err = fmt.Errorf("%w\n%d rows could not be read, such as %s", err, p.Unread.Count, p.Unread.First)
 		}
 		return signal, err
+	}
+	if run.Recount == nil && spec.Undercounted != nil && learners.Embeds(ctx, run.Job, spec) {
+		run.Recount = spec.Undercounted
+		return signal, fn.Folder.WriteRun(ctx, run)
 	}
 	if err := learners.CheckEffect(run.Job, spec); err != nil && !fn.InSearch {
 		return signal, err

@@ -119,6 +119,6 @@ func (w worker) run(ctx context.Context, peers *mesh.Mesh) ([]update, error) {
 	}
 	updates[0].Reports = []report{{Worker: w.number, Measured: measured, Fallback: w.plan.together() && peers == nil}}
 	w.timer.Count(trace.Rows, measured.Examples)
-	w.timer.Count(trace.BytesRead, blocks.Bytes(measured.Examples, w.setup.run.Start.Spec().RecordSize()))
+	w.timer.Count(trace.BytesRead, blocks.Bytes(measured.Examples, w.setup.run.Start.Spec().MeanRecordSize()))
 	return updates, nil
 }
