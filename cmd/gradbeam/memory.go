@@ -34,14 +34,15 @@ func limitGarbage() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(roomPercent(live[0].Value.Uint64()))
+	debug.SetGCPercent(roomPercent(live[0].Value.Uint64(), live[1].Value.Uint64()))
 	// The next collection frees this, and so comes back here.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { limitGarbage() }, struct{}{})
 }
 
-func roomPercent(liveBytes uint64) int {
+// roomPercent leaves at least half as much room as there are bytes with pointers, which each collection has to read.
+func roomPercent(liveBytes, scannedBytes uint64) int {
 	percent := 100 * roomBytes / max(liveBytes, roomBytes) * weightyBytes / max(liveBytes, weightyBytes)
-	return max(int(percent), leastRoomPercent)
+	return int(max(percent, min(50*scannedBytes/(liveBytes+1), 50), leastRoomPercent))
 }

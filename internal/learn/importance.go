@@ -15,13 +15,13 @@ import (
 // Importance gives each column's share in what moves a model's scores: how far they
 // move when its cell is swapped for another row's. It is nil if that would cost too much.
 func (r *Run) Importance(ctx context.Context, scorer model.Scorer) ([]runfolder.Importance, error) {
-	const leastRows, mostRows, mostFLOPs = 32, 1024, 1e10
+	const leastRows, mostRows, mostFLOPs, byteFLOPs = 32, 1024, 1e10, 40
 	spec, set := scorer.Spec(), r.Index.Validation
 	if set.Rows() < mostRows/4 {
 		set = r.Index.Training
 	}
 	columns := int64(len(spec.Columns))
-	rows := min(set.Rows(), mostRows, mostFLOPs/(columns*(scorer.FLOPs()+exampleFLOPs)))
+	rows := min(set.Rows(), mostRows, mostFLOPs/(columns*(scorer.FLOPs()+exampleFLOPs+byteFLOPs*int64(spec.MeanRecordSize()))))
 	if columns < 2 || rows < min(leastRows, set.Rows()) || spec.Label.Task == features.Cluster {
 		return nil, nil
 	}

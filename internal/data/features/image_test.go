@@ -114,7 +114,7 @@ func TestPixelsAreCopiedAndFedAsPlanes(t *testing.T) {
 	const rows, area = 200, 4 * 5
 	b, pix := idx(rows, 47, 4, 5, 3)
 	spec := specOf(t, ofImages, b)
-	wantEqual(t, "classes and inputs", fmt.Sprint(len(spec.Label.Classes), spec.Inputs()), "47 [{image.pixels [3 4 5] 0 0 [] 0 false false float32}]")
+	wantEqual(t, "classes and inputs", fmt.Sprint(len(spec.Label.Classes), spec.Inputs()), "47 [{image.pixels [3 4 5] 0 0 [] 0 false false float32 0 0}]")
 	e := encode(t, spec, b, Training)
 	if !bytes.Equal(slices.Concat(e.Records...), pix) || !bytes.Equal(encode(t, spec, b.Keep([]int{7}), Training).Records[0], pix[7*3*area:][:3*area]) {
 		t.Fatal("the records are not the pixels")
@@ -143,7 +143,7 @@ func TestPixelsOfAnotherShape(t *testing.T) {
 	wantEqual(t, "larger colour images", encode(t, spec, larger, Predicting).Rejects, "[]")
 	spectral, _ := idx(4, 2, 4, 4, 5)
 	wantText(t, encode(t, spec, spectral, Predicting).Rejects, "5 channels, where the model takes 1")
-	wantEqual(t, "their own model", specOf(t, ofImages, spectral).Inputs(), "[{image.pixels [5 4 4] 0 0 [] 0 false false float32}]")
+	wantEqual(t, "their own model", specOf(t, ofImages, spectral).Inputs(), "[{image.pixels [5 4 4] 0 0 [] 0 false false float32 0 0}]")
 	_, err := trySpec(Options{Data: job.Data{Label: "label", Image: job.Image{Channels: 3}}}, spectral)
 	wantText(t, err, "data.image.channels")
 }

@@ -23,6 +23,7 @@ type layout struct {
 	raw     bool
 	tails   bool
 	slots   []slot
+	images  []string
 	truths  int          // where they begin, unless the Spec is plain
 	classes []classIndex // of each label that is a column
 	reader  *cellparse.Reader
@@ -70,6 +71,9 @@ func (s *Spec) layout() *layout {
 	return s.compiled
 }
 
+// Images names the columns of images.
+func (s *Spec) Images() []string { return s.layout().images }
+
 func newLayout(s *Spec) *layout {
 	l := &layout{raw: s.Raw, reader: cellparse.NewReader(slices.Concat(s.Missing, s.AlsoMissing))}
 	l.tokenizer = sync.OnceValues(func() (t *tokenizer.Tokenizer, err error) {
@@ -108,6 +112,7 @@ func newLayout(s *Spec) *layout {
 		if slot := &l.slots[i]; slot.Type == TypeImage {
 			slot.offset = l.size
 			l.size += slot.Image.Size()
+			l.images = append(l.images, slot.Name)
 		}
 	}
 	for _, label := range s.Labelled() {

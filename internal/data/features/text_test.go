@@ -55,7 +55,7 @@ func TestTextBecomesPaddedIDs(t *testing.T) {
 	o := Options{Data: job.Data{Columns: map[string]string{"x": TypeText}, Text: job.Text{Length: 4, Vocabulary: 3}}}
 	spec := specOf(t, o, labelled(text("x", "good café", "Good, GOOD cafe!", "bad! bad! good", "once")))
 	wantEqual(t, "vocabulary", spec.Columns[0].Vocabulary, "[good ! bad]")
-	wantEqual(t, "inputs", spec.Inputs()[1], "{x.tokens [4] 5 0 [good ! bad] 0 false false float32}")
+	wantEqual(t, "inputs", spec.Inputs()[1], "{x.tokens [4] 5 0 [good ! bad] 0 false false float32 0 0}")
 	got := indicesOf(t, spec, labelled(text("x", "BÄD film!", "", "NA", "good good bad bad good")))
 	wantEqual(t, "ids", got, "[4 1 3 0 0 0 0 0 0 0 0 0 2 2 4 4]")
 }
@@ -79,7 +79,7 @@ func TestIntegersThatNameThingsAreEmbedded(t *testing.T) {
 	const users = usualVocabulary + 25_000
 	b := batchOf(generated("user_id", 2*users, func(i int) any { return i / 2 }), cycled("y", 2*users, "1", "2.5", "4"))
 	spec := specOf(t, Options{}, b)
-	wantEqual(t, "inputs", spec.Inputs(), fmt.Sprintf("[{user_id.index [] %d 0 [] 0 false false float32}]", users+1))
+	wantEqual(t, "inputs", spec.Inputs(), fmt.Sprintf("[{user_id.index [] %d 0 [] 0 false false float32 0 0}]", users+1))
 	got := indicesOf(t, spec, batchOf(text("user_id", "0", "9999", "9999.0", "-1")))
 	wantEqual(t, "indices", got, []int{1, users, users, 0})
 

@@ -89,6 +89,7 @@ func Settle(ctx context.Context, folder runfolder.Folder, run runfolder.Run, spe
 	if err != nil {
 		return err
 	}
+	predictor.Forget(run.Job.Model.From)
 	file, err := start.Marshal()
 	if err != nil {
 		return err

@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gradbeam/gradbeam/internal/learn/neural/stepsync"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
+	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
@@ -68,6 +70,8 @@ func (t *training) spansOf(c runfolder.Checkpoint) []span {
 	return spans
 }
 
+func (t *training) weightBytes() int64 { return 4 * int64(len(t.initial.Weights())) }
+
 // checkpointBytes is the size of some shards' weights and inner optimiser state.
 func (t *training) checkpointBytes(spans ...span) (bytes int64) {
 	for _, sp := range spans {
@@ -80,11 +84,12 @@ func (t *training) Load(ctx context.Context, c runfolder.Checkpoint, i int) (run
 	sp, initial := t.spansOf(c)[i], t.initial.Weights()
 	slots := t.optimizer.Slots()
 	if c.Round == 0 {
-		first, err := t.firstWeights(ctx)
+		head, err := t.fittedHead(ctx)
 		if err != nil {
 			return runfolder.Shard{}, err
 		}
-		weights := slices.Clone(sp.of(first))
+		weights := slices.Clone(sp.of(initial))
+		copyCommon(stepsync.Piece{Offset: sp.Offset, Weights: weights}, stepsync.Piece{Offset: len(initial) - len(head), Weights: head})
 		t.firstRows(sp, weights)
 		return runfolder.Shard{Weights: weights, Optimizer: make([]float32, slots*sp.Size)}, nil
 	}
@@ -123,7 +128,7 @@ func (t *training) shared(ctx context.Context, c runfolder.Checkpoint) ([]runfol
 	}
 	t.loaded = loadedCheckpoint{}
 	shards := make([]runfolder.Shard, len(t.spansOf(c)))
-	err := eachShard(len(shards), func(i int) (err error) {
+	err := t.eachShard(len(shards), func(i int) (err error) {
 		shards[i], err = t.Load(ctx, c, i)
 		return err
 	})
@@ -134,9 +139,12 @@ func (t *training) shared(ctx context.Context, c runfolder.Checkpoint) ([]runfol
 }
 
 // eachShard overlaps the waits for the store.
-func eachShard(n int, do func(i int) error) error {
+func (t *training) eachShard(n int, do func(i int) error) error {
 	var group errgroup.Group
 	group.SetLimit(8)
+	if storage.IsLocal(t.Folder.Dir) {
+		group.SetLimit(min(nn.Threads(), 8)) // each holds several copies of its shard
+	}
 	for i := range n {
 		group.Go(func() error { return do(i) })
 	}

@@ -37,7 +37,7 @@ func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []learn
 	w.task.Timer.Count(trace.BytesSent, sent)
 	w.task.Timer.Count(trace.BytesReceived, received)
 	defer w.task.Timer.Lap(trace.Exchange)
-	return eachShard(len(spans), func(i int) (err error) {
+	return w.training.eachShard(len(spans), func(i int) (err error) {
 		updates[i], err = w.handOver(ctx, i, spans[i], owned)
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/base/liveness"
+	"github.com/gradbeam/gradbeam/internal/base/memory"
 	"github.com/gradbeam/gradbeam/internal/data/blocks"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/nn"
@@ -29,10 +30,11 @@ const (
 // Each is the variance that a logit has under the prior that the penalty equals.
 var logitVariances = []float32{0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000}
 
-// firstWeights gives those of round 0. Every process comes to the same ones.
-func (t *training) firstWeights(ctx context.Context) ([]float32, error) {
+// fittedHead gives the head's weights and bias for round 0, which are the last of the flat vector.
+// Every process comes to the same ones. There are none without train.fit_head.
+func (t *training) fittedHead(ctx context.Context) ([]float32, error) {
 	if t.settings.FitHead == nil || !*t.settings.FitHead {
-		return t.initial.Weights(), nil
+		return nil, nil
 	}
 	t.fitting.Lock()
 	defer t.fitting.Unlock()
@@ -43,14 +45,15 @@ func (t *training) firstWeights(ctx context.Context) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The head's weights and bias are the last of the flat vector.
-	weights, params := slices.Clone(t.initial.Weights()), t.initial.Params()
+	params := t.initial.Params()
 	head, extra := params[len(params)-2].Offset, float32(1)
 	trainsLayers := slices.ContainsFunc(params, func(p nn.Param) bool { return p.Offset < head && p.Kind != nn.Frozen })
 	if trainsLayers && len(t.start.Spec().Label.Classes) > 2 {
 		extra = extraPenalty
 	}
-	if err := fitHead(ctx, weights[head:], rows, lossOf(t.start), extra); err != nil {
+	weights := slices.Clone(t.initial.Weights()[head:])
+	memory.Reclaim(t.weightBytes())
+	if err := fitHead(ctx, weights, rows, lossOf(t.start), extra); err != nil {
 		return nil, err
 	}
 	t.fitted = weights

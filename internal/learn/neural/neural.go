@@ -20,6 +20,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
 	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/network"
+	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -44,7 +45,7 @@ type training struct {
 	idle []*workspace
 
 	fitting sync.Mutex
-	// fitted is the weights of round 0 with train.fit_head, once they are known.
+	// fitted is the head of round 0 with train.fit_head, once they are known.
 	fitted []float32
 
 	loading sync.Mutex
@@ -58,6 +59,7 @@ func (Learner) Open(run *learn.Run) (learn.Trainer, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s holds no network", run.Folder.StartPath())
 	}
+	predictor.Forget(run.Record.Job.Model.From) // start has all that is needed of it
 	settings := run.Record.Job.Train
 	t := &training{Run: run, settings: settings, optimizer: optimizerOf(run.Record.Job, start.Spec()), start: start}
 	if err := t.grow(); err != nil {

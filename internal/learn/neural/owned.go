@@ -97,7 +97,7 @@ func (t *training) assemble(ctx context.Context, round, i int, sp span, sum lear
 	if covered != sp.Size {
 		return shard, errOutOfStep
 	}
-	return shard, eachShard(len(parts), func(k int) error {
+	return shard, t.eachShard(len(parts), func(k int) error {
 		part := parts[k]
 		note, err := t.Folder.Board(round).Read(ctx, part.Note)
 		if err != nil {

@@ -41,7 +41,7 @@ func (w worker) watchEpoch(ctx context.Context, sh learn.Share, loss float64, r 
 func (w worker) storePeak(ctx context.Context, p *learn.Peak) error {
 	spans := w.training.spansOf(w.task.From)
 	p.Shards = make([]runfolder.ShardFile, len(spans))
-	return eachShard(len(spans), func(i int) (err error) {
+	return w.training.eachShard(len(spans), func(i int) (err error) {
 		p.Shards[i], err = w.training.writeShard(ctx, w.task.From, spans[i], runfolder.Shard{Weights: slices.Clip(spans[i].of(w.local.peak))})
 		return err
 	})

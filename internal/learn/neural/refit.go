@@ -23,7 +23,7 @@ func (t *training) refitHead(ctx context.Context, weights []float32) error {
 		return nil
 	}
 	again := &training{Run: all, settings: t.settings, start: t.start, initial: t.initial.WithWeights(weights)}
-	second, err := again.firstWeights(ctx)
-	copy(weights, second)
+	head, err := again.fittedHead(ctx)
+	copy(weights[len(weights)-len(head):], head)
 	return err
 }

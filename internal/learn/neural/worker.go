@@ -90,7 +90,7 @@ func (w *worker) restore(ctx context.Context) (err error) {
 		return err
 	}
 	w.before = make([]runfolder.Shard, len(spans))
-	return eachShard(len(spans), func(i int) error {
+	return w.training.eachShard(len(spans), func(i int) error {
 		if w.window.covers(spans[i]) {
 			return nil
 		}
@@ -114,7 +114,16 @@ func (w worker) validate(ctx context.Context) (*metrics.Tally, error) {
 	if w.window != nil {
 		return w.validateInWindow(ctx)
 	}
-	return w.training.Validate(ctx, w.task, w.training.scorerWith(w.local.weights), &w.local.batch)
+	t := w.training
+	if bytes := t.weightBytes(); bytes >= memory.Large && t.Record.Job.Model.From != "" {
+		// Scoring packs a copy of the weights, which takes the place of the trainer's gradient and activations.
+		if err := t.newTrainer(w.local); err != nil {
+			return nil, err
+		}
+		memory.Reclaim(bytes)
+		defer memory.Reclaim(bytes)
+	}
+	return t.Validate(ctx, w.task, t.scorerWith(w.local.weights), &w.local.batch)
 }
 
 // trainRound takes the round's steps and fills in the updates.
@@ -156,7 +165,7 @@ func (w worker) store(ctx context.Context, updates []learn.Update, best *learn.P
 		}
 	}
 	spans, files := w.training.spansOf(w.task.From), make([]runfolder.ShardFile, len(updates))
-	err := eachShard(len(spans), func(i int) (err error) {
+	err := w.training.eachShard(len(spans), func(i int) (err error) {
 		vectors := w.local.vectors(spans[i])
 		files[i], err = w.training.writeShard(ctx, w.task.From, spans[i], runfolder.Shard{Weights: vectors[0], Optimizer: slices.Concat(vectors[1:]...)})
 		updates[i].Stored = files[i]

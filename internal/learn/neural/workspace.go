@@ -45,18 +45,22 @@ func (t *training) takeWorkspace() (*workspace, error) {
 	if err := t.checkRoom(); err != nil {
 		return nil, err
 	}
+	memory.Reclaim(t.weightBytes())
 	ws := &workspace{feeder: t.start.Spec().NewFeeder(t.settings.Augment), windowed: t.windowed()}
 	var err error
 	if ws.weights, err = ws.newVector(len(t.initial.Weights())); err != nil {
 		return nil, err
 	}
 	t.copyInitial(ws.weights)
+	return ws, t.newTrainer(ws)
+}
+
+func (t *training) newTrainer(ws *workspace) error {
 	precision, err := nn.ParsePrecision(t.settings.Precision)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		ws.trainer, err = nn.NewTrainer(t.initial.WithWeights(ws.weights).WithPrecision(precision), lossOf(t.start))
 	}
-	ws.trainer, err = nn.NewTrainer(t.initial.WithWeights(ws.weights).WithPrecision(precision), lossOf(t.start))
-	return ws, err
+	return err
 }
 
 // checkRoom counts only what a worker cannot do without: the first weights, and its own with their gradient
@@ -142,4 +146,5 @@ func (t *training) release() {
 	t.loading.Lock()
 	t.loaded = loadedCheckpoint{}
 	t.loading.Unlock()
+	memory.Reclaim(t.weightBytes())
 }

@@ -49,18 +49,11 @@ func (p *pool) get(ctx context.Context, ref Ref) (*Predictor, error) {
 	if ref.Path == "" {
 		return nil, errors.New("no model was given (name a run folder or an .onnx file)")
 	}
-	absolute, err := storage.Abs(ref.Path)
+	key, err := ref.key()
 	if err != nil {
 		return nil, err
 	}
-	if storage.Base(absolute) == fileName {
-		absolute = storage.Dir(absolute) // a run folder and its file are one model
-	}
-	setup, err := json.Marshal([]any{ref.Setup, ref.Spellings})
-	if err != nil {
-		return nil, err
-	}
-	s := p.slotFor(absolute + "\n" + string(setup))
+	s := p.slotFor(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.model == nil || s.model.id != ref.ID {
@@ -72,6 +65,26 @@ func (p *pool) get(ctx context.Context, ref Ref) (*Predictor, error) {
 		return nil, fmt.Errorf("the model %s was replaced while the job ran; run it again", ref.Path)
 	}
 	return s.model, nil
+}
+
+func (r Ref) key() (string, error) {
+	absolute, err := storage.Abs(r.Path)
+	if err != nil {
+		return "", err
+	}
+	if storage.Base(absolute) == fileName {
+		absolute = storage.Dir(absolute) // a run folder and its file are one model
+	}
+	setup, err := json.Marshal([]any{r.Setup, r.Spellings})
+	return absolute + "\n" + string(setup), err
+}
+
+// Forget lets go of a model that [Shared] gave.
+func Forget(path string) {
+	key, _ := Ref{Path: path}.key() // a path that has no key was never loaded
+	processPool.mu.Lock()
+	defer processPool.mu.Unlock()
+	processPool.slots = slices.DeleteFunc(processPool.slots, func(s *slot) bool { return s.key == key })
 }
 
 func (p *pool) slotFor(key string) *slot {

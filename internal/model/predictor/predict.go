@@ -184,11 +184,8 @@ func (p *Predictor) isImage(schema *arrow.Schema, column int) bool {
 	if p.Spec == nil {
 		return p.foreign.recipe != nil && column == imageColumn(schema)
 	}
-	return slices.ContainsFunc(p.Spec.Columns, func(c features.Column) bool {
-		if c.Image == nil {
-			return false
-		}
-		i, _ := table.FindColumn(schema, c.Name)
+	return slices.ContainsFunc(p.Spec.Images(), func(name string) bool {
+		i, _ := table.FindColumn(schema, name)
 		return i == column
 	})
 }

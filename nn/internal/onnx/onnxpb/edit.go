@@ -15,13 +15,13 @@ func (e Edit) Apply(model []byte) ([]byte, error) {
 	var edited message
 	for f := range d.fields(model) {
 		if f.number == 7 {
-			edited.bytes(7, e.applyToGraph(&d, f.bytes()))
+			edited.nested(7, e.applyToGraph(&d, f.bytes()))
 		} else {
 			edited.copy(f)
 		}
 	}
 	repeat(&edited, 14, e.Metadata, encodeEntry)
-	return edited, d.err
+	return edited.joined(), d.err
 }
 
 func (e Edit) applyToGraph(d *decoder, graph []byte) (edited message) {
@@ -30,9 +30,9 @@ func (e Edit) applyToGraph(d *decoder, graph []byte) (edited message) {
 		at := seen[f.number]
 		seen[f.number]++
 		if node, ok := e.Nodes[at]; ok && f.number == 1 {
-			edited.bytes(1, encodeNode(node))
+			edited.nested(1, encodeNode(node))
 		} else if output, ok := e.Outputs[at]; ok && f.number == 12 {
-			edited.bytes(12, encodeValueInfo(output))
+			edited.nested(12, encodeValueInfo(output))
 		} else {
 			edited.copy(f)
 		}
@@ -41,5 +41,5 @@ func (e Edit) applyToGraph(d *decoder, graph []byte) (edited message) {
 }
 
 func (b *message) copy(f field) {
-	*b = append(protowire.AppendTag(*b, f.number, f.kind), f.payload...)
+	b.open = append(protowire.AppendTag(b.open, f.number, f.kind), f.payload...)
 }

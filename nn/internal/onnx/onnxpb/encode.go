@@ -3,6 +3,7 @@ package onnxpb
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -16,30 +17,56 @@ func Marshal(m *Model) ([]byte, error) {
 	var b message
 	b.int(1, m.IRVersion)
 	b.text(2, m.Producer)
-	b.bytes(7, encodeGraph(m.Graph))
+	b.nested(7, encodeGraph(m.Graph))
 	repeat(&b, 8, m.Opsets, encodeOpset)
 	repeat(&b, 14, m.Metadata, encodeEntry)
-	if len(b) > maxFileSize {
-		return nil, fmt.Errorf("the model takes %d bytes, and an ONNX file holds at most 2 GiB", len(b))
+	if b.size() > maxFileSize {
+		return nil, fmt.Errorf("the model takes %d bytes, and an ONNX file holds at most 2 GiB", b.size())
 	}
-	return b, nil
+	return b.joined(), nil
 }
 
 // MarshalTensor is the inverse of UnmarshalTensor.
-func MarshalTensor(t Tensor) []byte { return encodeTensor(t) }
+func MarshalTensor(t Tensor) []byte {
+	b := encodeTensor(t)
+	return b.joined()
+}
 
-type message []byte
+// A message refers to its long fields, such as weights, so that nesting does not copy them at each level.
+type message struct {
+	closed [][]byte
+	open   []byte
+}
+
+func (b *message) size() int {
+	size := len(b.open)
+	for _, part := range b.closed {
+		size += len(part)
+	}
+	return size
+}
+
+func (b *message) joined() []byte { return slices.Concat(append(b.closed, b.open)...) }
 
 func (b *message) int(number protowire.Number, v int64) {
-	*b = protowire.AppendVarint(protowire.AppendTag(*b, number, protowire.VarintType), uint64(v))
+	b.open = protowire.AppendVarint(protowire.AppendTag(b.open, number, protowire.VarintType), uint64(v))
 }
 
 func (b *message) float(number protowire.Number, v float32) {
-	*b = protowire.AppendFixed32(protowire.AppendTag(*b, number, protowire.Fixed32Type), math.Float32bits(v))
+	b.open = protowire.AppendFixed32(protowire.AppendTag(b.open, number, protowire.Fixed32Type), math.Float32bits(v))
 }
 
-func (b *message) bytes(number protowire.Number, v []byte) {
-	*b = protowire.AppendBytes(protowire.AppendTag(*b, number, protowire.BytesType), v)
+func (b *message) bytes(number protowire.Number, v []byte) { b.nested(number, message{open: v}) }
+
+func (b *message) nested(number protowire.Number, m message) {
+	const longestCopied = 4096
+	b.open = protowire.AppendVarint(protowire.AppendTag(b.open, number, protowire.BytesType), uint64(m.size()))
+	if m.size() <= longestCopied {
+		b.open = append(b.open, m.open...)
+		return
+	}
+	b.closed = append(append(append(b.closed, b.open), m.closed...), m.open)
+	b.open = nil
 }
 
 // text writes an optional string, unless it is empty.
@@ -51,11 +78,11 @@ func (b *message) text(number protowire.Number, v string) {
 
 func repeat[T any](b *message, number protowire.Number, items []T, encode func(T) message) {
 	for _, item := range items {
-		b.bytes(number, encode(item))
+		b.nested(number, encode(item))
 	}
 }
 
-func encodeString(s string) message { return message(s) }
+func encodeString(s string) message { return message{open: []byte(s)} }
 
 func encodeOpset(o Opset) (b message) {
 	b.bytes(1, []byte(o.Domain))
@@ -98,9 +125,9 @@ func encodeAttribute(a Attribute) (b message) {
 	case StringAttribute:
 		b.bytes(4, []byte(a.String))
 	case TensorAttribute:
-		b.bytes(5, encodeTensor(*a.Tensor))
+		b.nested(5, encodeTensor(*a.Tensor))
 	case GraphAttribute:
-		b.bytes(6, encodeGraph(*a.Graph))
+		b.nested(6, encodeGraph(*a.Graph))
 	case FloatsAttribute:
 		for _, v := range a.Floats {
 			b.float(7, v)
@@ -137,11 +164,11 @@ func encodeValueInfo(v ValueInfo) (b message) {
 	tensorType.int(1, int64(v.Type))
 	if v.Ranked {
 		repeat(&shape, 1, v.Shape, encodeDimension)
-		tensorType.bytes(2, shape)
+		tensorType.nested(2, shape)
 	}
-	choice.bytes(1, tensorType)
+	choice.nested(1, tensorType)
 	b.text(1, v.Name)
-	b.bytes(2, choice)
+	b.nested(2, choice)
 	return b
 }
 

@@ -53,7 +53,7 @@ func nest(inner []byte, numbers ...protowire.Number) []byte {
 	for _, number := range slices.Backward(numbers) {
 		var outer message
 		outer.bytes(number, inner)
-		inner = outer
+		inner = outer.joined()
 	}
 	return inner
 }
