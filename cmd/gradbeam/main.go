@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 		PersistentPreRun: func(*cobra.Command, []string) { begun = true },
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(trainCommand(), predictCommand(), evaluateCommand(), serveCommand(), tuneCommand(), reportCommand(), doctorCommand())
+	root.AddCommand(trainCommand(), predictCommand(), evaluateCommand(), serveCommand(), tuneCommand(), reportCommand(), doctorCommand(), settingsCommand())
 	for _, command := range root.Commands() {
 		refuseRepeats(command)
 	}

@@ -103,10 +103,9 @@ func (e *encoder) encodeTensors(s slot, column arrow.Array) {
 func (t *Tensor) check(a cellparse.Array, present bool) error {
 	// A float32 has every whole number up to this.
 	const exact = 1 << 24
-	isMissing := func(x float32) bool { return math.IsNaN(float64(x)) }
 	isNoInteger := func(x float32) bool { return x != float32(int64(x)) || max(x, -x) >= exact }
 	switch {
-	case !present || slices.ContainsFunc(a.Values, isMissing):
+	case !present || hasNaN(a.Values):
 		return errors.New("a value is missing, and a network that is taken as it is has none to put in its place")
 	case len(a.Values) != t.Size && (!t.Padded || len(a.Values) > t.Size), len(a.Shape) > 1 && !t.Padded && !sameAxes(a.Shape, t.Shape):
 		return fmt.Errorf("it has shape %v, where the network's input %q takes %v", a.Shape, t.Input, t.Shape)
@@ -114,6 +113,14 @@ func (t *Tensor) check(a cellparse.Array, present bool) error {
 		return fmt.Errorf("the network's input %q takes whole numbers below %d", t.Input, exact)
 	}
 	return nil
+}
+
+func hasNaN(values []float32) bool {
+	var most uint32
+	for _, x := range values {
+		most = max(most, math.Float32bits(x)<<1)
+	}
+	return most > 0xff<<24
 }
 
 // sameAxes compares shapes without their axes of 1.

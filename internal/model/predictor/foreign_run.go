@@ -48,6 +48,9 @@ func (f *foreign) answer(b table.Batch, o Options) (Answers, error) {
 	if r.feed, err = newFeed(b.Record); err != nil {
 		return Answers{}, err
 	}
+	if r.runInPlace() {
+		return r.answers, nil
+	}
 	if _, pads := r.feed.(*textFeed); pads { // a mask that came with the data leaves its positions to be written
 		r.runs = p.network
 	}
