@@ -3,6 +3,7 @@ package npyio
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -57,7 +59,12 @@ func (f field) arrowField(name string) arrow.Field {
 	case f.count == 1: // (rows, 1) is how many keep their labels
 		return arrow.Field{Name: name, Type: f.elementType(), Nullable: true}
 	}
-	return arrow.Field{Name: name, Type: arrow.FixedSizeListOf(int32(f.count), f.elementType()), Nullable: true}
+	lists := arrow.Field{Name: name, Type: arrow.FixedSizeListOf(int32(f.count), f.elementType()), Nullable: true}
+	if len(f.shape) > 1 {
+		shape, _ := json.Marshal(f.shape) // numbers always can be
+		lists.Metadata = arrow.MetadataFrom(map[string]string{bridge.ShapeKey: string(shape)})
+	}
+	return lists
 }
 
 // column takes f out of rows of rowBytes each. It copies only if it must.

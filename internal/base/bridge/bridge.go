@@ -32,6 +32,8 @@ const (
 	// SeparatorKey is where a text format records its separator. A semicolon hints at decimal commas.
 	SeparatorKey = "gradbeam.separator"
 	// ImageKey marks a column of images, with ImageFiles or with the shape of their pixels.
+	// ShapeKey holds, as JSON, the shape of the arrays that a column has as flat lists.
+	ShapeKey   = "gradbeam.shape"
 	ImageKey   = "gradbeam.image"
 	ImageFiles = "file"
 	// PartitionKey marks a column by which a table is partitioned.

@@ -2,6 +2,7 @@ package features
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gradbeam/gradbeam/internal/base/bridge"
 	"github.com/gradbeam/gradbeam/internal/base/mix"
 	"github.com/gradbeam/gradbeam/internal/data/cellparse"
 	"github.com/gradbeam/gradbeam/internal/data/sketch"
@@ -40,17 +42,29 @@ type arrayProfile struct {
 // isNested reports whether a cell's text may spell lists within a list.
 func isNested(text string) bool { return text[0] == '[' && strings.Contains(text[1:], "[") }
 
-func (p *arrayProfile) addColumn(reader *cellparse.Reader, column arrow.Array, rows []row) {
+// declaredShape gives that of the arrays which a column has as flat lists, if its file says.
+func declaredShape(field arrow.Field) (shape []int) {
+	if text, ok := field.Metadata.GetValue(bridge.ShapeKey); ok && json.Unmarshal([]byte(text), &shape) == nil && len(shape) <= cellparse.MaxRank {
+		return shape
+	}
+	return nil
+}
+
+func (p *arrayProfile) addColumn(reader *cellparse.Reader, field arrow.Field, column arrow.Array, rows []row) {
 	var a cellparse.Array
+	declared := declaredShape(field)
 	for _, r := range rows {
-		p.addCell(reader, &a, column, r)
+		p.addCell(reader, &a, column, r, declared...)
 	}
 }
 
 // addCell reports whether the cell is an array, which it leaves in a.
-func (p *arrayProfile) addCell(reader *cellparse.Reader, a *cellparse.Array, column arrow.Array, r row) bool {
+func (p *arrayProfile) addCell(reader *cellparse.Reader, a *cellparse.Array, column arrow.Array, r row, declared ...int) bool {
 	if present, err := reader.ReadArray(a, column, r.index); !present || err != nil {
 		return false
+	}
+	if len(declared) > 0 && sizeOf(declared) == len(a.Values) {
+		a.Shape = append(a.Shape[:0], declared...)
 	}
 	p.Cells++
 	count(&p.Shapes, keyOf(a.Shape), 1)

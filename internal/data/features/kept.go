@@ -33,6 +33,12 @@ func (k *Kept) labelsIn(schema *arrow.Schema) (names []string) {
 	return names
 }
 
+// takesMask reports whether the network can be told where a padded list ends.
+func (k *Kept) takesMask() bool {
+	inputs := k.Network.Inputs()
+	return len(inputs) > 1 && slices.ContainsFunc(inputs, func(in nn.ValueInfo) bool { return strings.Contains(strings.ToLower(in.Name), "mask") })
+}
+
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
 
 func (d *decider) decideKept() error {
@@ -183,9 +189,7 @@ func (d *decider) feeding(c *columnProfile, in nn.ValueInfo, columns int) (Colum
 	if columns > 1 {
 		found = []int{columns}
 	}
-	takesMask := slices.ContainsFunc(d.options.Kept.Network.Inputs(), func(in nn.ValueInfo) bool {
-		return strings.Contains(strings.ToLower(in.Name), "mask")
-	})
+	takesMask := d.options.Kept.takesMask()
 	if !fixed && (!takesMask || len(found) == 0) {
 		return Column{}, fmt.Errorf("column %q has lists of varying length, and the network has no input named mask that could tell their ends: give them one length", c.Name)
 	}
@@ -293,7 +297,12 @@ func (d *decider) placeLabels(outputs []Label) ([]int, error) {
 // keptLabel decides the i'th label for an output of this shape. Without a loss, it takes the one that fits.
 func (d *decider) keptLabel(i int, output []int, loss string) (Label, error) {
 	p, width, quantiles := &d.Labels[i], sizeOf(output), d.options.Kept.Train.Quantiles
-	task := d.options.taskOf(i, len(d.Labels))
+	task, padded := d.options.taskOf(i, len(d.Labels)), d.options.Kept.takesMask() && p.Lists.followsSteps(output)
+	if padded {
+		shapes := p.Lists.Arrays.Shapes
+		defer func() { p.Lists.Arrays.Shapes = shapes }()
+		p.Lists.Arrays.Shapes = map[shapeKey]int64{keyOf(output[:1]): p.Lists.Arrays.Cells}
+	}
 	truths, _ := p.Lists.Arrays.usualShape()
 	switch {
 	case task != "":
@@ -306,7 +315,7 @@ func (d *decider) keptLabel(i int, output []int, loss string) (Label, error) {
 		task = Classify
 	case loss != "", quantiles != nil && width == len(quantiles) && !p.holdsLists():
 		task = Regress
-	case !p.holdsLists() && width > 1, p.Lists.Repeats && sizeOf(truths) < width, len(truths) > 1 && sizeOf(truths) < width:
+	case !p.holdsLists() && width > 1, (padded || p.Lists.Repeats) && sizeOf(truths) < width, len(truths) > 1 && sizeOf(truths) < width:
 		task = Classify
 	}
 	l, err := d.label(i, task)
@@ -316,7 +325,7 @@ func (d *decider) keptLabel(i int, output []int, loss string) (Label, error) {
 	if err != nil {
 		return l, err
 	}
-	if l.Loss, l.Reason = loss, ""; loss == "" {
+	if l.Loss, l.Reason, l.Padded = loss, "", padded; loss == "" {
 		l.Loss = l.fittingLoss(width, quantiles)
 	}
 	switch isNumber := l.Loss != job.CrossEntropy && l.Loss != job.Binary; {
@@ -360,7 +369,7 @@ func (l *Label) numberClasses(output []int) {
 		l.number(classes)
 		return
 	}
-	first := len(output) > 0 && output[0] == classes && (len(l.Shape) == 1 || sameAxes(output[1:], l.Shape))
+	first := !l.Padded && len(output) > 0 && output[0] == classes && (len(l.Shape) == 1 || sameAxes(output[1:], l.Shape))
 	l.ClassesLast = !first && len(output) > 1 && output[len(output)-1] == classes
 	if classes > len(l.Classes) {
 		l.Classes, l.Shares = numbered(classes), nil

@@ -67,6 +67,12 @@ func (p *listsProfile) merge(q *listsProfile) {
 	p.Arrays.merge(&q.Arrays)
 }
 
+// followsSteps reports whether the lists have a value for each step of a row, under an output of this shape, and are no sets.
+func (p *listsProfile) followsSteps(output []int) bool {
+	shape, _ := p.Arrays.usualShape()
+	return len(shape) == 1 && len(p.Arrays.Shapes) > 1 && (len(output) > 1 || len(output) == 1 && (p.Repeats || p.Arrays.Fractions))
+}
+
 func (d *decider) decideListLabel() error {
 	p, label, asked := &d.Label.Lists, &d.spec.Label, d.options.Task
 	shape, fixed := p.Arrays.usualShape()
@@ -159,6 +165,7 @@ func (e *encoder) readArray(t *target, truths []float32, row int) error {
 		return err
 	case !present:
 		return errLabelMissing
+	case t.Padded && len(a.Values) <= len(truths):
 	case len(a.Values) != len(truths) || len(a.Shape) > 1 && len(t.Shape) > 1 && !sameAxes(a.Shape, t.Shape):
 		return fmt.Errorf("it has shape %v, where the model takes %v", a.Shape, t.Shape)
 	}

@@ -105,8 +105,9 @@ func (p *Profile) Add(o Options, b table.Batch) error {
 		case seen.Unused != "":
 		case seen.Asked == TypeImage:
 			c.Images.addColumn(newImageSource(field, column), rows)
-		case o.Kept != nil, cellparse.IsArray(field.Type) && !cellparse.IsVector(field.Type):
-			c.Arrays.addColumn(reader, column, rows)
+		case o.Kept != nil, cellparse.IsArray(field.Type) && !cellparse.IsVector(field.Type),
+			declaredShape(field) != nil && (seen.Asked == TypeSequence || seen.Asked == "" && o.Sequences):
+			c.Arrays.addColumn(reader, field, column, rows)
 		case cellparse.IsVector(field.Type):
 			c.Vectors.addColumn(reader, column, rows, share, o.Sparse)
 		default:

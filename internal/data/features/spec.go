@@ -58,6 +58,7 @@ type Label struct {
 	// Shape is set if a row has an array of numbers or classes. The classes' scores go on an axis
 	// before it or, with ClassesLast, after it.
 	Shape       []int `json:"shape,omitempty"`
+	Padded      bool  `json:"padded,omitempty"` // a row's may be shorter, as a network's inputs with a mask are
 	ClassesLast bool  `json:"classes_last,omitempty"`
 	// Loss is a value of train.loss, or empty for the task's usual one.
 	Loss      string    `json:"loss,omitempty"`

@@ -26,8 +26,6 @@ type objectives struct {
 type goal struct {
 	nn.Term
 	output, truth, class int
-	// gain turns the slope of a loss that has no curvature into a step.
-	gain float32
 }
 
 func (o *objectives) goals() (goals []goal) {
@@ -36,7 +34,7 @@ func (o *objectives) goals() (goals []goal) {
 			t.Kind, t.Quantile = nn.Pinball, 0.5
 		}
 		for i := range t.Size * max(t.Classes, 1) {
-			goals = append(goals, goal{Term: t, output: t.Score + i, truth: t.Target + i%t.Size, class: i / t.Size, gain: 1})
+			goals = append(goals, goal{Term: t, output: t.Score + i, truth: t.Target + i%t.Size, class: i / t.Size})
 		}
 	}
 	return goals
@@ -64,7 +62,7 @@ func (g *goal) at(scores, truths []float32) (gradient, hessian float32) {
 	case nn.Huber:
 		return min(max(z-y, -1), 1), 1
 	case nn.Pinball:
-		return g.gain * (float32(bit(z >= y)) - float32(g.Quantile)), 1
+		return float32(bit(z >= y)) - float32(g.Quantile), 1
 	}
 	return z - y, 1
 }
@@ -95,6 +93,9 @@ func (s *share) passOfTargets(seed uint64) (grown []trees.Tree, loss float64, er
 		}
 		kernels.Parallel(len(s.slabs), func(i int) { s.putGoal(i, &g) })
 		tree, err := s.grow(g.output)
+		if err == nil && g.Kind == nn.Pinball {
+			err = s.stepToQuantile(&g)
+		}
 		if err != nil {
 			return nil, 0, err
 		}
@@ -116,13 +117,8 @@ func (s settings) suiting(t nn.Term) settings {
 	return s
 }
 
-// ready has the team agree on a goal's gain, and on the units of its histograms.
-func (s *share) ready(g *goal) (err error) {
-	if g.Kind == nn.Pinball {
-		if g.gain, err = s.pinballGain(g); err != nil {
-			return err
-		}
-	}
+// ready has the team agree on the units of a goal's histograms.
+func (s *share) ready(g *goal) error {
 	gradients, hessians := make([]float32, len(s.slabs)+1), make([]float32, len(s.slabs)+1)
 	kernels.Parallel(len(s.slabs), func(i int) {
 		s.eachRow(i, func(_ int, scores, truths []float32, weight float32) {
@@ -137,26 +133,6 @@ func (s *share) ready(g *goal) (err error) {
 	mostH, err := s.team.Max(slices.Max(hessians))
 	s.setUnits(mostG, mostH)
 	return err
-}
-
-// pinballGain is one over the density of the misses at the quantile, were they normal and had this loss.
-func (s *share) pinballGain(g *goal) (float32, error) {
-	var losses, rows atomic.Int64
-	kernels.Parallel(len(s.slabs), func(i int) {
-		var sum, known int64
-		s.eachRow(i, func(_ int, scores, truths []float32, _ float32) {
-			if miss := float64(truths[g.truth] - scores[g.output]); !math.IsNaN(miss) {
-				sum, known = sum+int64(min(max(g.Quantile*miss, (g.Quantile-1)*miss), 1)/lossUnit), known+1
-			}
-		})
-		losses.Add(sum)
-		rows.Add(known)
-	})
-	sums := []int64{losses.Load(), rows.Load()}
-	err := s.team.Sum(sums)
-	z := float32(math.Erfinv(2*g.Quantile - 1))
-	density := float64(exp(-z*z)) / math.Sqrt(2*math.Pi)
-	return float32(float64(sums[0]) * lossUnit / float64(max(sums[1], 1)) / (density * density)), err
 }
 
 // putGoal is [share.putGradients] for a goal.

@@ -112,7 +112,7 @@ def spell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, os.PathLike):
-        return os.path.abspath(value)  # a bare name would be taken for a preset's
+        return str(os.path.abspath(value))  # a bare name would be taken for a preset's
     if isinstance(value, list | tuple):
         return ",".join(map(spell, value))
     return str(value)

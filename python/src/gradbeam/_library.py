@@ -21,7 +21,7 @@ Struct = ctypes.c_void_p * 10
 def opened() -> tuple[ctypes.CDLL, int]:
     library = ctypes.CDLL(str(BIN / "libgradbeam.so"))
     library.gradbeam_open.argtypes = [ctypes.c_char_p]
-    library.gradbeam_predict.argtypes = [ctypes.c_size_t, ctypes.c_char_p] + [ctypes.c_void_p] * 4
+    library.gradbeam_predict.argtypes = [ctypes.c_size_t, ctypes.c_char_p, *[ctypes.c_void_p] * 4]
     library.gradbeam_close.argtypes = [ctypes.c_size_t]
     library.gradbeam_free.argtypes = [ctypes.c_void_p]
     for function in (library.gradbeam_open, library.gradbeam_predict, library.gradbeam_close):

@@ -4,7 +4,7 @@ import json
 import os
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -63,11 +63,7 @@ class Model:
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[dict[str, Any]]]:
         return Model, (self._request,)
 
-    @overload
-    def predict(self, rows: NDArray[Any], *, errors: Errors = ...) -> dict[str, NDArray[Any]]: ...
-    @overload
-    def predict(self, rows: Table, *, errors: Errors = ...) -> Table: ...
-    def predict(self, rows: Table, *, errors: Errors = "raise") -> Table:
+    def predict(self, rows: NDArray[Any] | Table, *, errors: Errors = "raise") -> Table:
         """Gives the columns that `gradbeam predict` would add, with a row for each of rows.
 
         A table gives a table of its own kind, and an array a dict of arrays. A row that cannot be scored raises

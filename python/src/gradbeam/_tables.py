@@ -60,7 +60,7 @@ def flat_rows(array: NDArray[Any]) -> pa.Array:
 
 def flat(array: NDArray[Any]) -> pa.Array:
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.float64).filled(np.nan)
+        array = np.ma.filled(array.astype(np.float64), np.nan)
     values = np.asarray(array, np.uint8 if array.dtype == bool and array.ndim > 1 else array.dtype.newbyteorder("="))
     try:
         return pa.array(values.reshape(-1))

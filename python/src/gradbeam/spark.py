@@ -28,7 +28,7 @@ def predict(frame: DataFrame, model: Path, *, keep: Sequence[str] | None = None,
     empty = to_arrow_schema(frame.schema).empty_table()
     added = from_arrow_schema(opened.predict(empty, errors="null").schema)
     schema = type(added)([*(frame.schema[name] for name in kept), *added])
-    threads = {"threads": int(frame.sparkSession.conf.get("spark.task.cpus", "1"))}
+    threads: dict[str, Any] = {"threads": int(frame.sparkSession.conf.get("spark.task.cpus", "1"))}
 
     def score(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         model = load(path, **(threads | options))  # the library keeps it for the worker's later tasks
