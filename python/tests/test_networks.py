@@ -42,6 +42,13 @@ def test_a_loss_of_its_own_is_evaluated_but_needs_no_truth_to_predict(tmp_path: 
     assert report["loss"] == pytest.approx(expected("own_loss")["losses"][9], abs=1e-4)
 
 
+def test_an_id_out_of_range_costs_only_its_row(tmp_path: Path) -> None:
+    model = gradbeam.load(train("two_heads", tmp_path, epochs=1))
+    got = model.predict({"x": np.ones((3, 4)), "shop": np.array([1, 99, 1])}, errors="null")
+    assert "index 99 is out of range" in got["error"][1]
+    assert got["prediction_price"][0] == got["prediction_price"][2]
+
+
 def test_four_workers_that_share_each_step_take_the_same_ones(tmp_path: Path) -> None:
     run = train("two_heads", tmp_path, **TEN_STEPS | {"batch_size": 8, "workers": 4, "sync": "allreduce"})
     np.testing.assert_allclose(losses_of(run), expected("two_heads")["losses"], atol=1e-4)

@@ -116,11 +116,10 @@ func (c *labelColumn) add(r row, weight float64) bool {
 	return true
 }
 
-// holdsLists is false for a few lists that are spelled in text, and have one length: they are ranges such as [0, 10].
+// holdsLists is false for a few ranges that are spelled in text, such as [0, 10], which are classes.
 func (p *labelProfile) holdsLists() bool {
 	words, exact := p.Spellings.Words()
-	shape, fixed := p.Lists.Arrays.usualShape()
-	ranges := exact && len(words) > 0 && len(words) <= fewClasses && fixed && slices.Equal(shape, []int{2}) && !p.Lists.Arrays.isBinary()
+	ranges := exact && len(words) > 0 && len(words) <= fewClasses && p.Lists.Ranges == p.Lists.Cells
 	return 20*p.Lists.Cells >= 19*p.Rows && !ranges
 }
 

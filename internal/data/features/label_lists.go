@@ -23,7 +23,9 @@ type listsProfile struct {
 	Tags   sketch.Counter
 	// Repeats is set if some list has a value twice, as no set does.
 	Repeats bool
-	Arrays  arrayProfile
+	// Ranges counts the lists of two numbers that rise.
+	Ranges int64
+	Arrays arrayProfile
 }
 
 // isListCell reports whether a label's cell is a list, or spells one. An interval such as [10, 20) is a class.
@@ -56,12 +58,13 @@ func (p *listsProfile) add(reader *cellparse.Reader, column arrow.Array, r row, 
 		}
 	}
 	p.Cells++
+	p.Ranges += int64(bit(isArray && len(a.Values) == 2 && a.Values[0] < a.Values[1]))
 	p.Weight.Add(weight)
 	return true
 }
 
 func (p *listsProfile) merge(q *listsProfile) {
-	p.Cells, p.Repeats = p.Cells+q.Cells, p.Repeats || q.Repeats
+	p.Cells, p.Ranges, p.Repeats = p.Cells+q.Cells, p.Ranges+q.Ranges, p.Repeats || q.Repeats
 	p.Weight.Merge(&q.Weight)
 	p.Tags.Merge(&q.Tags)
 	p.Arrays.merge(&q.Arrays)

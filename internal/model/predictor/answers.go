@@ -1,8 +1,10 @@
 package predictor
 
 import (
+	"errors"
 	"time"
 
+	"github.com/gradbeam/gradbeam/internal/base/memory"
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -97,7 +99,20 @@ func (p *Predictor) answer(b table.Batch, h head) (Answers, error) {
 		add = h.newClassifier(&a, len(records)).add
 	}
 	a.Rows = make([]int, 0, len(records))
-	err = p.Scorer.Score(records, func(i int, logits []float32) { a.addRow(b, encoded.Rows[i], logits, add) })
+	done := 0
+	visit := func(_ int, logits []float32) {
+		a.addRow(b, encoded.Rows[done], logits, add)
+		done++
+	}
+	err = p.Scorer.Score(records, visit)
+	if _, short := errors.AsType[*memory.Shortage](err); err != nil && !short && p.Spec.IsKept() {
+		// Such a network fails on an id that is out of range, so the rest go alone, to find the culprits.
+		for err = nil; done < len(records); {
+			if failure := p.Scorer.Score(records[done:done+1], visit); failure != nil {
+				a.Rejects, done = append(a.Rejects, b.Reject(encoded.Rows[done], failure.Error())), done+1
+			}
+		}
+	}
 	if err == nil && h.Explain > 0 {
 		err = p.explain(&a, spec, h.Explain, encoded.Rows, records)
 	}

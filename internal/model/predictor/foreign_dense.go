@@ -14,13 +14,13 @@ import (
 func (r *columnFeed) inPlace() (tensors []nn.Tensor) {
 	rows := int(r.record.NumRows())
 	for i, in := range r.inputs {
-		lists, ok := r.record.Column(r.sources[i][0]).(*array.FixedSizeList)
+		lists, ok := r.record.Column(r.sources[i][0]).(array.ListLike)
 		if !ok || in.varies || in.DType != nn.Float32 || len(r.sources[i]) > 1 || lists.NullN() > 0 || r.cells.HasSentinels() {
 			return nil
 		}
-		first, end := lists.ValueOffsets(0)
+		first, _ := lists.ValueOffsets(0)
 		floats, ok := lists.ListValues().(*array.Float32)
-		if !ok || int(end-first) != in.width || floats.NullN() > 0 {
+		if !ok || floats.NullN() > 0 || !isMatrix(lists, in.width) {
 			return nil
 		}
 		values := floats.Float32Values()[first:][:rows*in.width]
@@ -30,6 +30,19 @@ func (r *columnFeed) inPlace() (tensors []nn.Tensor) {
 		tensors = append(tensors, nn.Tensor{Shape: slices.Concat([]int{rows}, in.Shape[1:]), Floats: values})
 	}
 	return tensors
+}
+
+// isMatrix reports whether the lists have one length, and follow each other.
+func isMatrix(lists array.ListLike, width int) bool {
+	next, _ := lists.ValueOffsets(0)
+	for row := range lists.Len() {
+		start, end := lists.ValueOffsets(row)
+		if start != next || end-start != int64(width) {
+			return false
+		}
+		next = end
+	}
+	return true
 }
 
 // runInPlace answers the whole batch with no copy of it, or else reports false. The usual way then finds the rows at fault.

@@ -112,7 +112,8 @@ def spell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, os.PathLike):
-        return str(os.path.abspath(value))  # a bare name would be taken for a preset's
+        path = str(os.fspath(value))
+        return path if "://" in path else os.path.abspath(path)  # a bare name would be taken for a preset's
     if isinstance(value, list | tuple):
         return ",".join(map(spell, value))
     return str(value)

@@ -56,7 +56,7 @@ def train(
     run = Run(os.fspath(out) if out is not None else tempfile.mkdtemp(prefix="gradbeam-"))
     is_module = "torch" in _tables.package_of(model)
     with tempfile.TemporaryDirectory() as scratch:
-        settings |= {"data": path_of(data, scratch), "label": labels or None, "model": path_or(model), "out": run.path}
+        settings |= {"data": path_of(data, scratch), "label": labels or None, "model": model, "out": run.path}
         if not is_module:
             _command.run("train", settings)
             return run
@@ -81,7 +81,7 @@ def predict(data: Path | Table, model: Path, out: Path | None = None, **settings
     """
     with tempfile.TemporaryDirectory() as scratch:
         scores = os.path.join(scratch, "scores.parquet")
-        settings |= {"data": path_of(data, scratch), "model": path_or(model), "out": path_or(out) or scores}
+        settings |= {"data": path_of(data, scratch), "model": model, "out": out or scores}
         counts = json.loads(_command.run("predict", settings | {"json": True}, captured=True))
         return counts if out is not None else _tables.like(data, pq.read_table(scores))
 
@@ -91,13 +91,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measures a model on labelled rows. It returns what `gradbeam evaluate --json` prints."""
     with tempfile.TemporaryDirectory() as scratch:
-        settings |= {"data": path_of(data, scratch), "model": path_or(model), "label": label, "json": True}
+        settings |= {"data": path_of(data, scratch), "model": model, "label": label, "json": True}
         report: dict[str, Any] = json.loads(_command.run("evaluate", settings, captured=True))
         return report
-
-
-def path_or(value: object) -> object:
-    return value.path if isinstance(value, Run) and "://" in value.path else value
 
 
 def path_of(data: Path | Table, scratch: str) -> str:

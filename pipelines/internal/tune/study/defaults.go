@@ -110,7 +110,7 @@ func (b Baseline) networkSpace(own job.Job) job.Space {
 		counts("train.batch_size", batches...),
 		countRange("train.epochs", max(1, t.Epochs/4), 2*t.Epochs),
 	}
-	if own.Model.Preset != "" && own.Model.Preset != "linear" {
+	if own.Model.Preset != "" && own.Model.Preset != "linear" && own.Data.Task != features.Unlabelled {
 		space = append(space, job.Dimension{Key: "model.dropout", Max: 0.5})
 	}
 	if own.Model.Preset == "mlp" {
