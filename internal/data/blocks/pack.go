@@ -23,7 +23,7 @@ func (s Shuffle) Pack(ctx context.Context, pieces []Piece) (set Set, err error) 
 	packing <- struct{}{}
 	defer func() { <-packing }()
 	from, byBlock := s.Dir, [][]Piece{pieces}
-	if s.buckets() < s.Blocks {
+	if s.buckets() < s.Blocks && len(pieces) > 0 {
 		if from, err = os.MkdirTemp("", "gradbeam-shuffle-"); err != nil {
 			return nil, err
 		}
