@@ -176,7 +176,10 @@ func (w workload) defaultDecay(t *job.Train) float32 {
 		most = 0.1
 	}
 	// Decay acts through the steps and the rate, so more of either needs less of it.
-	steps := float64(t.Epochs) * float64(w.rows) / float64(t.BatchSize*t.Workers)
+	steps := float64(t.Epochs) * float64(w.rows) / float64(t.BatchSize)
+	if t.Direct() || t.Sync == job.SyncStep { // workers that meet in rounds each weigh it against a gradient of their own
+		steps /= float64(t.Workers)
+	}
 	decay := min(most, 1000/steps) * float64(min(1, w.adamRate()/t.LearningRate))
 	return float32(math.Round(decay*1e4) / 1e4)
 }

@@ -106,6 +106,15 @@ func TestBalancedClassesWeighTheSame(t *testing.T) {
 	}
 }
 
+func TestWorkersThatMeetInRoundsHaveALoneWorkersDecay(t *testing.T) {
+	for sync, want := range map[string]float32{job.SyncRounds: 0.01, job.SyncAllReduce: 0.2} {
+		train := job.Train{Epochs: 1, BatchSize: 10, Workers: 20, Sync: sync}
+		if (workload{rows: 1_000_000}).resolveOptimizer(&train); *train.WeightDecay != want {
+			t.Errorf("%s: the decay is %v", sync, *train.WeightDecay)
+		}
+	}
+}
+
 func TestDecayDoesNotHoldBackLinearModelsOrHighRates(t *testing.T) {
 	for _, c := range []struct {
 		linear     bool
