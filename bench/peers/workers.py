@@ -97,7 +97,9 @@ def wide(bench: Bench) -> Iterator[Row]:
         return [train(bench, data, "--label", "y", "--model", "mlp", "--epochs", 2), bench.gradbeam(*scoring)]
 
     for command, few, more in zip(["train", "predict"], both(2000), both(20_000), strict=True):
-        note = f"{more.seconds / few.seconds:.1f}× the time and {more.megabytes / few.megabytes:.1f}× the memory of 2,000"
+        note = (
+            f"{more.seconds / few.seconds:.1f}× the time and {more.megabytes / few.megabytes:.1f}× the memory of 2,000"
+        )
         yield Row(f"{command} on 20,000 columns", more.seconds, note=note)
 
 

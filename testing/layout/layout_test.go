@@ -32,6 +32,7 @@ var mayImport = map[string][]string{
 	"internal/store": {"internal/model/metrics", "internal/data", "internal/job", "nn", "io/table", "io/storage"},
 	"internal/data":  {"internal/job", "nn", "io/table", "io/storage"},
 	"internal/job":   {"io/table", "io/storage"},
+	"python": {"internal/model", "internal/data", "internal/job", "nn", "io/table"},
 	"runners":        {"io/storage"},
 	"io":             {},
 	"nn":             {"kernels"},
