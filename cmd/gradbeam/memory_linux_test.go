@@ -35,7 +35,7 @@ func TestRunningOutOfMemoryIsOneLine(t *testing.T) {
 		train + "--set model.hidden=30000,30000":                                      {"needs 22 GB", "model.hidden"},
 		train + "--set model.hidden=20000 --set train.batch_size=30000":               {"needs", "train.batch_size (now 30000)"},
 		// No one allocation is too large here.
-		train + "--set model.hidden=3000,3000 --workers 32": {"needs more than", "the model's size"},
+		train + "--set model.hidden=3000,3000 --workers 32 --set train.sync=allreduce": {"needs more than", "the model's size"},
 	} {
 		got := d.capped(line)
 		_, message, _ := strings.Cut(got.stderr, "gradbeam: ")

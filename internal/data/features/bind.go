@@ -29,7 +29,7 @@ func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
 	if b.features, err = s.findFeatures(schema, use); err != nil || use == Predicting {
 		return b, err
 	}
-	b.labels = s.Labelled()
+	b.labels = s.layout().labels
 	for _, l := range b.labels {
 		find := findScalar
 		if l.Shape != nil || l.Task == Multilabel {

@@ -25,7 +25,8 @@ type layout struct {
 	slots   []slot
 	images  []string
 	truths  int          // where they begin, unless the Spec is plain
-	classes []classIndex // of each label that is a column
+	labels  []*Label     // those that are columns
+	classes []classIndex // of each of them
 	reader  *cellparse.Reader
 	// tokenizer gives nil where vocabularies were fitted.
 	tokenizer func() (*tokenizer.Tokenizer, error)
@@ -115,7 +116,8 @@ func newLayout(s *Spec) *layout {
 			l.images = append(l.images, slot.Name)
 		}
 	}
-	for _, label := range s.Labelled() {
+	l.labels = s.Labelled()
+	for _, label := range l.labels {
 		l.classes = append(l.classes, newClassIndex(label.Classes))
 	}
 	if l.truths = l.size; !s.IsPlain() {

@@ -25,15 +25,20 @@ func Work(ctx context.Context, folder runfolder.Folder, peers job.Peers, worker 
 
 // Combine writes the shards that follow from what the workers gave.
 func Combine(ctx context.Context, folder runfolder.Folder, outputs [][]byte) (files []runfolder.ShardFile, err error) {
-	byShard := map[int][]update{}
+	var combiner sumFn
+	byKey := map[int64]update{}
 	for _, output := range outputs {
 		held, err := coder.Unmarshal[[]update](output)
 		if err != nil {
 			return nil, err
 		}
 		for _, u := range held {
-			byShard[u.Shard] = append(byShard[u.Shard], u)
+			byKey[u.key()] = combiner.AddInput(byKey[u.key()], u)
 		}
+	}
+	byShard := map[int][]update{}
+	for _, sum := range byKey {
+		byShard[sum.Shard] = append(byShard[sum.Shard], combiner.ExtractOutput(sum))
 	}
 	files = make([]runfolder.ShardFile, len(byShard))
 	for i := 0; err == nil && i < len(files); i++ {

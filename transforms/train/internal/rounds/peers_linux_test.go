@@ -36,6 +36,7 @@ func TestWorkersOnSeparateHosts(t *testing.T) {
 	needNamespaces(t)
 	settings := []string{
 		"data.path=../../../../examples/digits.csv", "data.label=digit", "model.hidden=16", "train.workers=3", "train.batch_size=4", "train.epochs=12",
+		"train.momentum=0.9", "train.weight_decay=0.1", // whose defaults depend on the mode that a run begins in
 	}
 	dir, want := trained(t, "", append(settings, "train.sync=allreduce")...)
 	_, apart := trained(t, "", settings...)
