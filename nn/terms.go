@@ -1,8 +1,10 @@
 package nn
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // The kinds of loss that only a [Term] can have.
@@ -37,25 +39,44 @@ type Term struct {
 // Of returns the sum of the terms for one example. It adds share times their gradient to grad, unless that is nil.
 func (l Loss) Of(scores, targets, grad []float32, share float64) (sum float64) {
 	for _, t := range l.Terms {
-		weight := 1 / float64(t.Size)
-		if t.Weight != 0 {
-			weight *= t.Weight
-		}
-		for i := range t.Size {
-			var target float64
-			if t.Kind != Given {
-				target = float64(targets[t.Target+i])
+		sum += t.of(scores, targets, grad, share, t.divisor(targets, 1))
+	}
+	return sum
+}
+
+// divisor is what an example's sum is divided by, given the targets of n examples. As in PyTorch,
+// the mean over arrays of classes leaves out the places that have none.
+func (t Term) divisor(targets []float32, n int) float64 {
+	if t.Kind != CrossEntropy || t.Size == 1 {
+		return float64(t.Size)
+	}
+	known := 0
+	for row := range slices.Chunk(targets, len(targets)/n) {
+		for _, class := range row[t.Target:][:t.Size] {
+			if class >= 0 && class < float32(t.Classes) {
+				known++
 			}
-			switch {
-			case math.IsNaN(target):
-			case t.Kind == CrossEntropy:
-				sum += float64(weight * t.crossEntropy(i, scores, int(target), grad, share*weight))
-			default:
-				loss, slope := t.at(float64(scores[t.Score+i]), target)
-				sum += float64(weight * loss)
-				if grad != nil {
-					grad[t.Score+i] += float32(share * weight * slope)
-				}
+		}
+	}
+	return float64(max(known, 1)) / float64(n)
+}
+
+func (t Term) of(scores, targets, grad []float32, share, divisor float64) (sum float64) {
+	weight := cmp.Or(t.Weight, 1) * (1 / divisor)
+	for i := range t.Size {
+		var target float64
+		if t.Kind != Given {
+			target = float64(targets[t.Target+i])
+		}
+		switch {
+		case math.IsNaN(target):
+		case t.Kind == CrossEntropy:
+			sum += float64(weight * t.crossEntropy(i, scores, int(target), grad, share*weight))
+		default:
+			loss, slope := t.at(float64(scores[t.Score+i]), target)
+			sum += float64(weight * loss)
+			if grad != nil {
+				grad[t.Score+i] += float32(share * weight * slope)
 			}
 		}
 	}
@@ -127,10 +148,13 @@ func (l Loss) applyTerms(scores []float32, ex Examples, n int, grad []float32) (
 		}
 	}
 	clear(grad)
-	for i := range n {
-		weight := float64(l.weightOf(ex, i))
-		loss := l.Of(scores[i*width:][:width], ex.Targets[i*targets:][:targets], grad[i*width:][:width], weight/float64(n))
-		sum += float64(weight * loss)
+	for _, t := range l.Terms {
+		divisor := t.divisor(ex.Targets, n)
+		for i := range n {
+			weight := float64(l.weightOf(ex, i))
+			loss := t.of(scores[i*width:][:width], ex.Targets[i*targets:][:targets], grad[i*width:][:width], weight/float64(n), divisor)
+			sum += float64(weight * loss)
+		}
 	}
 	return sum, nil
 }

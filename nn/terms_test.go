@@ -38,6 +38,19 @@ func TestTermsHaveTheirDefinitionsAndGradients(t *testing.T) {
 	}
 }
 
+func TestTheMeanOverArraysOfClassesLeavesOutWhatIsIgnored(t *testing.T) {
+	ln3, unknown := float32(math.Log(3)), float32(math.NaN())
+	loss := Loss{Terms: []Term{{Kind: CrossEntropy, Size: 2, Classes: 2, ClassesLast: true}}}
+	scores, grad := []float32{0, ln3, 5, 1, 0, 0, 0, 0}, make([]float32, 8)
+	sum := must(loss.applyTerms(scores, Examples{Targets: []float32{0, unknown, 0, 1}}, 2, grad))
+	if want := (math.Log(4) + 2*math.Log(2)) / 3; math.Abs(sum/2-want) > 1e-6 {
+		t.Errorf("the mean is %v, want %v", sum/2, want)
+	}
+	if math.Abs(float64(grad[0])+0.25) > 1e-6 || grad[2] != 0 {
+		t.Errorf("the gradient is %v", grad)
+	}
+}
+
 func TestFillingChangesNothingOfASequence(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	steps := []float32{random.Float32(), 1, random.Float32(), 1}

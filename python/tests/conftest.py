@@ -11,7 +11,7 @@ import pytest
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 NETWORKS = Path(__file__).parent / "networks"
-NAMES = ["two_heads", "autoencoder", "unet", "transformer", "own_loss"]
+NAMES = ["two_heads", "autoencoder", "unet", "transformer", "own_loss", "twins"]
 NUMBERS = list("uvwxyz")
 
 # With these, an epoch on a network's rows is one step of torch.optim.Adam.

@@ -78,6 +78,35 @@ def test_a_module_on_a_plain_table_keeps_what_is_frozen(tmp_path: Path) -> None:
     np.testing.assert_allclose(gradbeam.load(run).predict(x)["probability"], want, atol=1e-5)
 
 
+def test_a_module_keeps_what_onnx_cannot_say(tmp_path: Path) -> None:
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    nn = torch.nn
+
+    class Pupil(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.words, self.teacher, self.head = nn.Embedding(5, 4, padding_idx=0), nn.Linear(4, 3), nn.Linear(4, 3)
+
+        def forward(self, words: torch.Tensor, kind: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            x = self.words(words).mean(1)
+            with torch.no_grad():
+                taught = self.teacher(x).softmax(1)
+            logits = self.head(x * x.detach())
+            smoothed = nn.CrossEntropyLoss(torch.tensor([1.0, 2, 3]), label_smoothing=0.1)(logits, kind)
+            return logits, smoothed + nn.functional.cross_entropy(logits, taught)
+
+    module, rows = Pupil(), {"words": torch.randint(5, (32, 6)), "kind": torch.tensor([0, 1, 2, -100] * 8)}
+    twin = copy.deepcopy(module)
+    optimizer = torch.optim.Adam(twin.parameters(), TEN_STEPS["learning_rate"])
+    for _ in range(10):
+        optimizer.zero_grad()
+        twin(**rows)[1].backward()
+        optimizer.step()
+    gradbeam.train(rows, model=module, out=tmp_path, loss="output:total", **TEN_STEPS)
+    torch.testing.assert_close(module.state_dict(), twin.state_dict(), atol=1e-4, rtol=0)
+
+
 def test_spark_scores_a_frame(churn: gradbeam.Run, monkeypatch: pytest.MonkeyPatch) -> None:
     sql = pytest.importorskip("pyspark.sql")
     from gradbeam import spark

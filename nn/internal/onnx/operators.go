@@ -141,6 +141,10 @@ var operators = map[string]lowering{
 	"ScatterND":       lowerScatterND,
 	"TopK":            lowerTopK,
 
+	// lower_loss.go.
+	"NegativeLogLikelihoodLoss": lowerNegativeLogLikelihood,
+	"SoftmaxCrossEntropyLoss":   lowerCrossEntropy,
+
 	// lower_recurrent.go.
 	"GRU":  recurrent(ops.GRU, "Sigmoid", "Tanh"),
 	"LSTM": recurrent(ops.LSTM, "Sigmoid", "Tanh", "Tanh"),

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/nn/internal/element"
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
@@ -31,11 +32,14 @@ func asTrained(g onnxpb.Graph, files onnxpb.FileReader) onnxpb.Graph {
 	learns, lost := map[string]bool{}, false
 	for _, line := range signatureLine.FindAllStringSubmatch(signature, -1) {
 		learns[line[2]] = line[1] == "PARAMETER"
-		lost = lost || !slices.ContainsFunc(g.Initializers, func(t onnxpb.Tensor) bool { return t.Name == line[2] })
+		stored := slices.ContainsFunc(g.Initializers, func(t onnxpb.Tensor) bool { return t.Name == line[2] })
+		lost = lost || !stored && !strings.HasSuffix(line[2], "num_batches_tracked")
 	}
+	// The exporter's optimiser leaves no Constant. Without it, a tensor is lost only if nothing reads it.
+	optimised := !slices.ContainsFunc(g.Nodes, func(n onnxpb.Node) bool { return operatorName(n) == "Constant" })
 	if !described {
 		g = untie(g)
-	} else if lost {
+	} else if lost && optimised {
 		g = unmerge(g, files, learns)
 	}
 	uses := usesIn(g)
@@ -52,9 +56,12 @@ func asTrained(g onnxpb.Graph, files onnxpb.FileReader) onnxpb.Graph {
 		isParameter, listed := learns[t.Name]
 		isScalar := len(x.Shape) == 0 && !slices.Contains(uses[t.Name], asSetting)
 		switch {
+		case !isParam && isParameter && len(x.Floats) > 0: // such as an exponent that learns
+			kind = graph.Dense
 		case !isParam && (!isScalar || described && !listed || !described && madeUp.MatchString(t.Name)):
 			continue
-		case kind == graph.Statistic:
+		case isOnlyStatistic(uses[t.Name]): // also of a layer that is applied twice
+			kind = graph.Statistic
 		case listed && !isParameter, described && !listed && isUniform(x.Floats):
 			kind = graph.Frozen
 		case kind == graph.Rows && len(x.Floats) < largeTable:
@@ -87,7 +94,8 @@ func leaveModeOpen(n *onnxpb.Node) {
 func unmerge(g onnxpb.Graph, files onnxpb.FileReader, learns map[string]bool) onnxpb.Graph {
 	uniform := map[string]onnxpb.Tensor{}
 	for _, t := range g.Initializers {
-		if x, err := t.Decode(files); err == nil && learns[t.Name] && len(x.Shape) > 0 && isUniform(x.Floats) {
+		_, listed := learns[t.Name]
+		if x, err := t.Decode(files); err == nil && listed && len(x.Shape) > 0 && isUniform(x.Floats) {
 			uniform[t.Name] = t
 		}
 	}
@@ -97,11 +105,15 @@ func unmerge(g onnxpb.Graph, files onnxpb.FileReader, learns map[string]bool) on
 			t, merged := uniform[name]
 			if readers[name]++; merged && readers[name] > 1 {
 				t.Name += "::" + strconv.Itoa(readers[name])
-				n.Inputs[i], learns[t.Name], g.Initializers = t.Name, true, append(g.Initializers, t)
+				n.Inputs[i], learns[t.Name], g.Initializers = t.Name, learns[name], append(g.Initializers, t)
 			}
 		}
 	}
 	return g
+}
+
+func isOnlyStatistic(uses []use) bool {
+	return !slices.ContainsFunc(uses, func(u use) bool { return u != asStatistic })
 }
 
 func isUniform(values []float32) bool {

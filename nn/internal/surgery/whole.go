@@ -104,23 +104,35 @@ func outputShapes(g *graph.Graph, weights []float32, batch int) (shapes [][]int,
 	return shapes, err
 }
 
-// Unsquashed returns g with the softmax or sigmoid that gives an output left out.
+// Unsquashed returns g with the softmax or sigmoid that gives an output left out. Any reshaping after it stays.
 func Unsquashed(g *graph.Graph, output int) (*graph.Graph, error) {
 	y := g.Outputs[output]
 	x := y
-	for x.Node != nil && graph.OpName(x.Node.Op) == graph.OpName(ops.Identity{}) {
-		x = x.Node.Inputs[0]
+	var moves []*graph.Node
+	for x.Node != nil && onlyMoves(x.Node.Op) {
+		moves, x = append(moves, x.Node), x.Node.Inputs[0]
 	}
 	if x.Node == nil || !squashes(x.Node.Op) {
 		return g, nil
 	}
 	e := Editor{Graph: g.Fork()}
 	logits := e.Apply(ops.Identity{}, x.Node.Inputs[0])
+	for _, n := range slices.Backward(moves) {
+		logits = e.Apply(n.Op, append([]*graph.Value{logits}, n.Inputs[1:]...)...)
+	}
 	logits.Name, logits.Dims = y.Name, y.Dims
 	e.Outputs = slices.Clone(g.Outputs)
 	e.Outputs[output] = logits
 	e.Prune()
 	return e.Graph, e.Err
+}
+
+func onlyMoves(op graph.Op) bool {
+	switch op.(type) {
+	case ops.Identity, ops.Reshape, ops.Flatten, ops.Squeeze, ops.Unsqueeze, ops.Transpose:
+		return true
+	}
+	return false
 }
 
 func squashes(op graph.Op) bool {

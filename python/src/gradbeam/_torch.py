@@ -3,6 +3,7 @@
 import copy
 import inspect
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow.dataset
 import safetensors.torch
 import torch
 
-from gradbeam import _command
+from gradbeam import _command, _gradients
 from gradbeam._errors import UsageError
 
 # PyTorch would take a batch of 1 for a constant.
@@ -90,18 +91,21 @@ def export(module: torch.nn.Module, example: dict[str, torch.Tensor], outputs: S
     for part in twin.train().modules():
         if hasattr(part, "running_mean"):
             part.eval()
-    program = torch.onnx.export(
-        twin,
-        kwargs=example,
-        input_names=list(example),
-        output_names=list(outputs),
-        dynamic_shapes={name: {0: torch.export.Dim.DYNAMIC} for name in example},
-        dynamo=True,
-        optimize=False,
-        verbose=False,
-    )
+    frozen = _gradients.untrained(twin, example)
+    _gradients.spell_out(twin)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Exporting a model while it is in training mode")
+        program = torch.onnx.export(
+            twin,
+            kwargs=example,
+            input_names=list(example),
+            output_names=list(outputs),
+            dynamic_shapes={name: {0: torch.export.Dim.DYNAMIC} for name in example},
+            dynamo=True,
+            optimize=False,
+            verbose=False,
+        )
     model = program.model_proto
-    frozen = {name for name, p in module.named_parameters(remove_duplicate=False) if not p.requires_grad}
     for tensor in model.graph.initializer:
         if tensor.name in frozen:
             tensor.metadata_props.add(key="gradbeam.kind", value="frozen")

@@ -79,6 +79,20 @@ class Gaussian(nn.Module):
         return mean, (log_spread + 0.5 * ((y - mean) / log_spread.exp()) ** 2).mean()
 
 
+class Twins(nn.Module):
+    """Applies one tower twice, learns an exponent, ends in a sigmoid, and has a loss of its own beside that."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tower = nn.Sequential(nn.Linear(4, 6, bias=False), nn.BatchNorm1d(6), nn.Tanh(), nn.LayerNorm(6))
+        self.power, self.head = nn.Parameter(torch.tensor(2.0)), nn.Linear(6, 1)
+
+    def forward(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
+        a, b = self.tower(left), self.tower(right)
+        same = self.head(((a - b).abs() + 0.1) ** self.power).sigmoid().squeeze(1)
+        return same, F.cross_entropy(a @ b.T, torch.arange(a.shape[0]))
+
+
 @dataclass
 class Case:
     module: nn.Module
@@ -146,6 +160,15 @@ def cases() -> dict[str, Case]:
             lambda _, nll: nll,
             lambda mean, _: {"mean": mean},
             {"loss": "output:nll"},
+        ),
+        "twins": Case(
+            Twins(),
+            {"left": x, "right": x + wide[:, :4] / 2},
+            ["same", "contrast"],
+            lambda same, contrast: F.binary_cross_entropy(same, (shop > 1).float()) + contrast,
+            lambda same, _: {"probability": same},
+            {"loss": "binary,output:contrast"},
+            {"same": (shop > 1).long()},
         ),
     }
 
