@@ -73,6 +73,9 @@ func (m *Model) chooseBatching(inputs []Tensor) batching {
 	if err != nil || slices.ContainsFunc(two.Outputs, func(shape []int) bool { return !hasRows(shape, 2) }) || slices.ContainsFunc(two.Steps, ops.ReducesAll) {
 		return oneAtATime
 	}
+	if m.resident != nil {
+		return m.deviceBatching(two)
+	}
 	b := batching{least: 1, most: m.bestBatch(two), coarse: slices.ContainsFunc(two.Steps, ops.SkipsPadding)}
 	if b.most == 1 {
 		return oneAtATime
@@ -142,9 +145,12 @@ func (m *Model) outline(inputs []Tensor, rows int) (plan.Outline, error) {
 	if err != nil {
 		return plan.Outline{}, err
 	}
-	checked, err := m.appendInputs(nil, part)
+	checked, err := m.appendInputs(nil, part, nil)
 	if err != nil {
 		return plan.Outline{}, err
+	}
+	if m.runner != nil {
+		return m.runner.Outline(checked)
 	}
 	return m.plans.Outline(checked)
 }

@@ -57,7 +57,7 @@ func (m *Model) TrainingLast(layers int) (*Model, error) {
 	if layers < 1 {
 		return nil, errors.New("at least one layer must be trained")
 	}
-	return newModel(surgery.TrainLast(m.graph, layers), m.weights)
+	return m.beside(surgery.TrainLast(m.graph, layers), m.weights)
 }
 
 // WithFixedStatistics returns a model that shares m's weights, and whose BatchNorm
@@ -66,7 +66,7 @@ func (m *Model) WithFixedStatistics() (*Model, error) {
 	if m.unreadable != nil {
 		return nil, m.unreadable
 	}
-	return newModel(surgery.FixStatistics(m.graph), m.weights)
+	return m.beside(surgery.FixStatistics(m.graph), m.weights)
 }
 
 // TableOf returns the place in [Model.Params] of the embedding that an input is looked up in, or -1.
@@ -83,7 +83,7 @@ func (m *Model) WithHeights(heights map[int]int, allocate func(size int) ([]floa
 	if err != nil {
 		return nil, err
 	}
-	return newModel(g, weights)
+	return m.beside(g, weights)
 }
 
 // derive returns a model of g with m's weights, on m's engine.
@@ -95,7 +95,8 @@ func (m *Model) derive(g *graph.Graph, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if derived.settings = m.settings; m.engine == nil {
+	derived.settings, derived.resident = m.settings, m.resident
+	if m.engine == nil {
 		return derived.replanned(), nil
 	}
 	return derived, derived.moveTo(m.engine)

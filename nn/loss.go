@@ -34,6 +34,7 @@ type Examples struct {
 	Targets []float32 // one for each example or, for a loss with terms, a row for each
 	Weights []float32 // multiply each example's loss; nil means 1
 	Seeds   []uint64  // an example's dropout depends on its seed alone
+	Images  []Images  // only for a model on a [Device]
 }
 
 // apply returns the sum of the weighted losses, and sets grad to the gradient

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/offload"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 )
@@ -19,6 +20,10 @@ type Model struct {
 	plans     *plan.Cache // for inference
 	batchings *sync.Map   // by the shapes of a row
 	flops     func() int64
+
+	// These are set for a model on a device.
+	resident *offload.Session
+	runner   *offload.Runner // for inference
 
 	// These are set for a model that runs on another engine.
 	engine     Engine
@@ -85,12 +90,12 @@ func (m *Model) WithWeights(w []float32) *Model {
 		panic(fmt.Sprintf("nn: the model has %d weights, but %d were given", len(m.weights), len(w)))
 	}
 	next := &Model{graph: m.graph, params: m.params, weights: w, settings: m.settings}
-	return next.replanned()
+	return next.replanned().On(m.device())
 }
 
 // replanned has a new copy of a model forget the plans of its original.
 func (m *Model) replanned() *Model {
 	m.plans, m.batchings = plan.NewCache(m.weights, false, ops.InferencePasses(m.graph, m.settings)...), new(sync.Map)
-	m.flops = sync.OnceValue(m.countFLOPs)
+	m.flops, m.runner = sync.OnceValue(m.countFLOPs), m.newRunner()
 	return m
 }

@@ -32,7 +32,7 @@ func (m *Model) RunRows(inputs ...Tensor) ([]Tensor, error) {
 	}
 	// Each thread takes whole batches while there are enough. Then they share the work of each.
 	alone := rows / batching.most / kernels.Threads() * kernels.Threads()
-	if m.session != nil {
+	if m.session != nil || m.resident != nil {
 		alone = 0 // it has threads of its own
 	}
 	kernels.Parallel(alone, run)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
+	"github.com/gradbeam/gradbeam/nn/internal/offload"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/surgery"
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
@@ -14,14 +15,19 @@ import (
 // safe for concurrent use. The weights must not change after the first call; for
 // new ones, use [Model.WithWeights].
 func (m *Model) Run(inputs ...Tensor) ([]Tensor, error) {
-	checked, err := m.appendInputs(nil, inputs)
+	checked, err := m.appendInputs(nil, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
 	if m.session != nil {
 		return m.session(inputs)
 	}
-	results, err := m.plans.Run(plan.Env{Inputs: checked})
+	var results []tensor.Tensor
+	if env := (plan.Env{Inputs: checked}); m.runner != nil {
+		results, _, err = m.runner.Run(offload.Batch{Env: env})
+	} else {
+		results, err = m.plans.Run(env)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -33,13 +39,19 @@ func (m *Model) Run(inputs ...Tensor) ([]Tensor, error) {
 }
 
 // appendInputs checks inputs against the graph's, and appends them to list.
-func (m *Model) appendInputs(list []tensor.Tensor, inputs []Tensor) ([]tensor.Tensor, error) {
+func (m *Model) appendInputs(list []tensor.Tensor, inputs []Tensor, images []Images) ([]tensor.Tensor, error) {
 	if len(inputs) != len(m.graph.Inputs) {
 		return nil, fmt.Errorf("the model takes %d inputs, but got %d", len(m.graph.Inputs), len(inputs))
 	}
 	for i, declared := range m.graph.Inputs {
 		t := tensor.Tensor(inputs[i])
-		if err := checkInput(declared, t); err != nil {
+		err := checkShape(declared, t.Shape)
+		if j := slices.IndexFunc(images, func(im Images) bool { return im.Input == i }); err == nil && j >= 0 {
+			err = images[j].check(declared, t.Shape)
+		} else if err == nil {
+			err = checkElements(declared, t)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("input %q: %w", declared.Name, err)
 		}
 		list = append(list, t)
@@ -47,13 +59,17 @@ func (m *Model) appendInputs(list []tensor.Tensor, inputs []Tensor) ([]tensor.Te
 	return list, nil
 }
 
-func checkInput(declared *graph.Value, t tensor.Tensor) error {
-	if err := tensor.CheckShape(t.Shape); err != nil {
+func checkShape(declared *graph.Value, shape []int) error {
+	if err := tensor.CheckShape(shape); err != nil {
 		return err
 	}
-	if !slices.EqualFunc(declared.Dims, t.Shape, func(d graph.Dim, n int) bool { return d.Size < 0 || d.Size == n }) {
-		return fmt.Errorf("has shape %v, but the model takes %v (-1 is any size)", t.Shape, sizesOf(declared.Dims))
+	if !slices.EqualFunc(declared.Dims, shape, func(d graph.Dim, n int) bool { return d.Size < 0 || d.Size == n }) {
+		return fmt.Errorf("has shape %v, but the model takes %v (-1 is any size)", shape, sizesOf(declared.Dims))
 	}
+	return nil
+}
+
+func checkElements(declared *graph.Value, t tensor.Tensor) error {
 	if t.Len() != tensor.Size(t.Shape) {
 		return fmt.Errorf("has %d elements, but shape %v has %d", t.Len(), t.Shape, tensor.Size(t.Shape))
 	}

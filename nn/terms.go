@@ -141,11 +141,8 @@ func (t Term) crossEntropy(i int, scores []float32, class int, grad []float32, s
 // applyTerms is [Loss.apply] for n examples.
 func (l Loss) applyTerms(scores []float32, ex Examples, n int, grad []float32) (sum float64, err error) {
 	width, targets := len(scores)/n, len(ex.Targets)/n
-	for _, t := range l.Terms {
-		fits := t.Size > 0 && t.Score >= 0 && t.Score+t.Size*max(t.Classes, 1) <= width
-		if !fits || t.Kind != Given && (t.Target < 0 || t.Target+t.Size > targets) {
-			return 0, fmt.Errorf("the loss's term %+v does not fit an example's %d scores and %d targets", t, width, targets)
-		}
+	if err := l.checkTerms(width, targets); err != nil {
+		return 0, err
 	}
 	clear(grad)
 	for _, t := range l.Terms {
@@ -157,4 +154,15 @@ func (l Loss) applyTerms(scores []float32, ex Examples, n int, grad []float32) (
 		}
 	}
 	return sum, nil
+}
+
+// checkTerms compares the terms with the numbers of an example's scores and targets.
+func (l Loss) checkTerms(width, targets int) error {
+	for _, t := range l.Terms {
+		fits := t.Size > 0 && t.Score >= 0 && t.Score+t.Size*max(t.Classes, 1) <= width
+		if !fits || t.Kind != Given && (t.Target < 0 || t.Target+t.Size > targets) {
+			return fmt.Errorf("the loss's term %+v does not fit an example's %d scores and %d targets", t, width, targets)
+		}
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/kernels"
+	"github.com/gradbeam/gradbeam/nn/internal/offload"
 	"github.com/gradbeam/gradbeam/nn/internal/ops"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 	"github.com/gradbeam/gradbeam/nn/internal/surgery"
@@ -18,7 +19,9 @@ type Trainer struct {
 	model *Model
 	loss  Loss
 	plans *plan.Cache
-	env   plan.Env
+	// onDevice takes the place of all plans, for a model on a device.
+	onDevice *deviceTrainer
+	env      plan.Env
 
 	// The batch in progress.
 	examples Examples
@@ -61,20 +64,23 @@ func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 	}
 	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph, m.settings)...)}
 	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows, Fetch: t.fetch, Ready: t.ready, Sum: t.sum}
+	if m.resident != nil {
+		t.onDevice = &deviceTrainer{runners: map[deviceTask]*offload.Runner{}}
+	}
 	return t, nil
 }
 
 // Step takes one step of opt down the gradient that [Trainer.Gradient] gives, and
 // returns the sum of the weighted losses before it. Steps count from 1; state is
 // as [Optimizer.Slots] describes. Once it has seen a batch's shape, Step
-// allocates nothing.
+// allocates nothing. On a [Device] it copies all weights there and back: see [Trainer.Steps].
 func (t *Trainer) Step(ex Examples, opt Optimizer, state []float32, step int, rate float32) (lossSum float64, err error) {
 	weights := t.model.weights
-	if len(state) != opt.Slots()*len(weights) {
-		return 0, fmt.Errorf("the optimiser needs %d numbers of state, but got %d", opt.Slots()*len(weights), len(state))
+	if t.onDevice != nil {
+		return t.stepOnDevice(ex, opt, state, step, rate)
 	}
-	if step < 1 {
-		return 0, fmt.Errorf("steps count from 1, but got %d", step)
+	if err := t.checkStep(opt, state, step); err != nil {
+		return 0, err
 	}
 	if t.grad == nil {
 		t.grad = make([]float32, len(weights))
@@ -135,11 +141,26 @@ func (t *Trainer) Gradient(ex Examples, grad []float32) (lossSum float64, err er
 
 // run sets the gradients of dense parameters in grad, and adds those of embeddings.
 func (t *Trainer) run(ex Examples, grad []float32) error {
+	if err := t.load(ex, grad); err != nil {
+		return err
+	}
+	if t.onDevice != nil {
+		return t.gradientOnDevice()
+	}
+	_, err := t.currentPlans().Run(t.env)
+	return err
+}
+
+// load checks a batch, and makes it the one in progress.
+func (t *Trainer) load(ex Examples, grad []float32) error {
+	if len(ex.Images) > 0 && t.onDevice == nil {
+		return errors.New("only a device takes images as bytes")
+	}
 	n := t.loss.count(ex)
 	if n == 0 || (ex.Weights != nil && len(ex.Weights) != n) || (ex.Seeds != nil && len(ex.Seeds) != n) {
 		return fmt.Errorf("a batch needs one target, weight and seed an example, but has %d, %d and %d", n, len(ex.Weights), len(ex.Seeds))
 	}
-	inputs, err := t.model.appendInputs(t.env.Inputs[:0], ex.Inputs)
+	inputs, err := t.model.appendInputs(t.env.Inputs[:0], ex.Inputs, ex.Images)
 	if err != nil {
 		return err
 	}
@@ -149,8 +170,7 @@ func (t *Trainer) run(ex Examples, grad []float32) error {
 	}
 	t.env.Inputs = append(inputs, tensor.Tensor{Shape: t.count[:], Ints: t.seeds})
 	t.env.Gradient, t.env.Examples, t.examples = grad, n, ex
-	_, err = t.currentPlans().Run(t.env)
-	return err
+	return nil
 }
 
 func (t *Trainer) applyLoss(output tensor.Tensor, grad []float32) {

@@ -59,11 +59,17 @@ type runningMoments struct {
 	Count    int
 }
 
-func (k runningMoments) Bind(in, _ []*plan.Buffer) func() {
+// shares returns what the mean and the variance of the batch are multiplied by.
+func (k runningMoments) shares() [2]float32 {
 	shares := [...]float32{1 - k.Momentum, 1 - k.Momentum}
 	if k.Count > 0 {
 		shares[1] = shares[1] * float32(k.Count) / float32(k.Count-1)
 	}
+	return shares
+}
+
+func (k runningMoments) Bind(in, _ []*plan.Buffer) func() {
+	shares := k.shares()
 	return func() {
 		for i, share := range shares {
 			kernels.Affine(in[i].Floats, in[i].Floats, k.Momentum, 0)

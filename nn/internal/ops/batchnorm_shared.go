@@ -3,32 +3,34 @@ package ops
 import (
 	"math"
 
-	"github.com/gradbeam/gradbeam/kernels"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 )
 
 // lowerShared is BatchNorm in training, on a batch of which other workers hold parts.
 func (op BatchNorm) lowerShared(b *plan.Builder, x, scale, shift, mean, variance *plan.Var) *plan.Var {
-	batch := b.EmitAll(sharedMoments{}, []plan.Type{mean.Type, variance.Type, variance.Type}, x)
+	own := b.EmitAll(moments{}, []plan.Type{mean.Type, variance.Type}, x)
+	batch := b.EmitAll(sharedMoments{Rows: x.Size() / mean.Size()}, []plan.Type{mean.Type, variance.Type, variance.Type}, own...)
 	b.EmitAll(runningMoments{Momentum: op.Momentum}, nil, mean, variance, batch[0], batch[2])
 	return emitCore(b, batchNorm{Epsilon: op.Epsilon, Shared: true}, x.Type, x, scale, shift, batch[0], batch[1])
 }
 
-// sharedMoments (x) gives each channel's mean, biased variance and unbiased
-// variance, over all workers.
-type sharedMoments struct{ plan.HookKernel }
+// sharedMoments (mean, variance) takes those of this worker's Rows, and gives each
+// channel's mean, biased variance and unbiased variance over all workers.
+type sharedMoments struct {
+	plan.HookKernel
+	Rows int
+}
 
-func (sharedMoments) BindEnv(env *plan.Env, in, out []*plan.Buffer) func() {
+func (k sharedMoments) BindEnv(env *plan.Env, in, out []*plan.Buffer) func() {
 	channels := lastDim(in[0].Shape)
 	totals := make([]float64, 2*channels+1)
 	sums, squares, count := totals[:channels], totals[channels:2*channels], &totals[2*channels]
 	return func() {
 		mean, variance, unbiased := out[0].Floats, out[1].Floats, out[2].Floats
-		kernels.Moments(mean, variance, in[0].Floats)
-		*count = float64(len(in[0].Floats) / channels)
+		*count = float64(k.Rows)
 		for c := range channels {
-			m := float64(mean[c])
-			sums[c], squares[c] = *count*m, *count*(float64(variance[c])+m*m)
+			m := float64(in[0].Floats[c])
+			sums[c], squares[c] = *count*m, *count*(float64(in[1].Floats[c])+m*m)
 		}
 		env.Sum(totals)
 		for c := range channels {

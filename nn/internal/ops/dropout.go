@@ -54,10 +54,9 @@ func (k dropout) Bind(in, out []*plan.Buffer) func() {
 // drop decides each element by 16 bits of a SplitMix64 stream. Stored runs
 // resume only as long as this never changes.
 func (k dropout) drop(y, x []float32, seed uint64) {
-	const golden = 0x9e3779b97f4a7c15
 	state := scramble(scramble(seed+golden) + k.Salt)
-	threshold := min(uint32(k.Rate*(1<<16)), 1<<16-1)
-	scale := math.Float32bits(1 << 16 / float32(1<<16-threshold))
+	threshold, factor := k.odds()
+	scale := math.Float32bits(factor)
 	var bits uint64
 	for i, v := range x {
 		if i%4 == 0 {
@@ -68,6 +67,14 @@ func (k dropout) drop(y, x []float32, seed uint64) {
 		y[i] = v * math.Float32frombits(scale&^dropped)
 		bits >>= 16
 	}
+}
+
+const golden uint64 = 0x9e3779b97f4a7c15
+
+// odds returns the draw below which an element is dropped, and what the others are multiplied by.
+func (k dropout) odds() (threshold uint32, scale float32) {
+	threshold = min(uint32(k.Rate*(1<<16)), 1<<16-1)
+	return threshold, 1 << 16 / float32(1<<16-threshold)
 }
 
 func scramble(h uint64) uint64 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradbeam/gradbeam/kernels"
+	"github.com/gradbeam/gradbeam/nn/internal/hlo"
 	"github.com/gradbeam/gradbeam/nn/internal/plan"
 )
 
@@ -14,6 +15,7 @@ type core interface {
 
 	// flops returns the cost of one element of the result.
 	flops() int
+	stableHLO(operands []*hlo.Value, y hlo.Type) *hlo.Value
 }
 
 // A trainableCore is a core of the forward pass.

@@ -8,7 +8,7 @@
 // To add an op, add a file with a type that implements [graph.Op] and registers
 // itself. Its Lower either builds on other ops (see [apply]), and then has
 // gradients and fusion for nothing, or emits a [plan.Kernel] of its own, which
-// needs a Gradient method to be trained through.
+// needs a Gradient method to be trained through, and a StableHLO method to run on a device.
 package ops
 
 import (

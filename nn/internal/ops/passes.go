@@ -27,6 +27,16 @@ func TrainingPasses(g *graph.Graph, s Settings) []plan.Pass {
 	return []plan.Pass{g.Bind, recognise, chooseLayouts, fuse, differentiate, fuse, roundOperands(s.Precision), packWeights}
 }
 
+// DevicePasses returns those of either kind for package offload. They leave out what only
+// suits our own kernels, and keep the layouts, on which dropout's choices depend.
+func DevicePasses(g *graph.Graph, s Settings, training bool) []plan.Pass {
+	passes := []plan.Pass{g.Bind, recognise, chooseLayouts, fuse}
+	if training {
+		passes = append(passes, differentiate)
+	}
+	return append(passes, roundOperands(s.Precision))
+}
+
 func differentiate(b *plan.Builder) {
 	b.Differentiate(func(b *plan.Builder, x, y *plan.Var) *plan.Var { return binary(b, Add, x, y) })
 }

@@ -93,7 +93,7 @@ func (c *Cache) release(r *instance, arena []byte) {
 
 func (c *Cache) planFor(inputs []tensor.Tensor) (*plan, error) {
 	for i, p := range c.plans {
-		if p.serves(inputs) {
+		if p.Serves(inputs) {
 			copy(c.plans[1:], c.plans[:i])
 			c.plans[0] = p
 			return p, nil
@@ -112,7 +112,7 @@ func (c *Cache) compile(inputs []tensor.Tensor) (*plan, error) {
 	return p, nil
 }
 
-func (c *Cache) foldedBefore(r recipe) *Buffer {
+func (c *Cache) foldedBefore(r Recipe) *Buffer {
 	for _, p := range c.plans {
 		if buffer := p.folded[r]; buffer != nil {
 			return buffer

@@ -79,19 +79,19 @@ func (b *Builder) call(call *Instr) {
 	b.origin = asker
 }
 
-// A recipe is a hash of how a constant is computed. Plans share the constants,
+// A Recipe is a hash of how a constant is computed. Plans share the constants,
 // such as packed weights, that have the same recipe.
-type recipe [sha256.Size]byte
+type Recipe [sha256.Size]byte
 
 // fold computes the constants that the remaining calls read, unless lookup has
 // them already, and removes the calls that made them.
-func (b *Builder) fold(lookup func(recipe) *Buffer) map[recipe]*Buffer {
+func (b *Builder) fold(lookup func(Recipe) *Buffer) map[Recipe]*Buffer {
 	b.instrs = slices.DeleteFunc(b.instrs, func(call *Instr) bool { return len(call.Out) > 0 && call.Out[0].fixed })
 	needed := slices.Clone(b.outputs)
 	for _, call := range b.instrs {
 		needed = append(needed, call.In...)
 	}
-	folded, recipes := map[recipe]*Buffer{}, map[*Var]recipe{}
+	folded, recipes := map[Recipe]*Buffer{}, map[*Var]Recipe{}
 	for _, v := range needed {
 		if v == nil || !v.fixed {
 			continue
@@ -123,7 +123,7 @@ func forgetSources(v *Var) {
 	}
 }
 
-func recipeOf(v *Var, known map[*Var]recipe) recipe {
+func recipeOf(v *Var, known map[*Var]Recipe) Recipe {
 	if r, ok := known[v]; ok || v == nil {
 		return r
 	}

@@ -107,8 +107,8 @@ type RowPicker interface {
 	PicksRows() bool
 }
 
-// fetchRows asks for the rows of each table before the call that reads them.
-func (b *Builder) fetchRows() {
+// FetchRows asks for the rows of each table before the call that reads them.
+func (b *Builder) FetchRows() {
 	calls, whole := b.instrs, map[*Var]bool{}
 	b.instrs = nil
 	for _, call := range calls {

@@ -9,13 +9,12 @@ import (
 
 // plan is a compiled program. But for idle, it never changes.
 type plan struct {
-	inputs    []tensor.Tensor // shapes, and the elements of those that are pinned
-	pinned    []bool
+	Signature
 	slots     []slot
 	steps     []step
 	outputs   []int
 	arenaSize int
-	folded    map[recipe]*Buffer
+	folded    map[Recipe]*Buffer
 
 	idle []*instance
 }
@@ -38,11 +37,11 @@ type step struct {
 
 // finish makes a plan of the program. The plan keeps no Var, and so none of the
 // values that were needed only on the way to its constants.
-func (b *Builder) finish(lookup func(recipe) *Buffer) *plan {
+func (b *Builder) finish(lookup func(Recipe) *Buffer) *plan {
 	b.prune()
-	p := &plan{pinned: b.pinned, folded: b.fold(lookup)}
+	p := &plan{folded: b.fold(lookup)}
 	b.placeGradients()
-	b.fetchRows()
+	b.FetchRows()
 	p.arenaSize = b.assignBuffers()
 
 	known := map[*Var]int{nil: -1}
@@ -54,12 +53,7 @@ func (b *Builder) finish(lookup func(recipe) *Buffer) *plan {
 	}
 	p.outputs = p.slotsOf(b.outputs, known)
 	b.checkFit(p)
-	for i, t := range b.samples {
-		if !b.pinned[i] {
-			t = tensor.Tensor{Shape: t.Shape}
-		}
-		p.inputs = append(p.inputs, t.Clone())
-	}
+	p.Signature = b.Signature()
 	return p
 }
 
@@ -89,15 +83,6 @@ func (p *plan) slotsOf(vars []*Var, known map[*Var]int) []int {
 		indices[i] = known[v]
 	}
 	return indices
-}
-
-func (p *plan) serves(inputs []tensor.Tensor) bool {
-	for i, t := range inputs {
-		if !slices.Equal(t.Shape, p.inputs[i].Shape) || (p.pinned[i] && !t.Equal(p.inputs[i])) {
-			return false
-		}
-	}
-	return true
 }
 
 func costOf(call *Instr) int64 {
