@@ -100,8 +100,8 @@ func (f *jobFlags) addForeign(inputs *[]string) {
 	f.text("pooling", "predict.pooling", "the `WAY` to pool an encoder's tokens, such as cls or mean (default: as its files say)")
 	f.list("candidates", "predict.candidates", "have an entailment model choose among these `CLASSES`, separated by commas")
 	f.text("precision", "predict.precision", "the `PRECISION` of a network's products: float32, bf16 or int8 (default float32)")
-	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native or onnxruntime (default native)")
-	f.text("device", "predict.device", "ONNX Runtime's `DEVICE`: cpu, cuda or cuda:N (default cpu)")
+	f.text("engine", "predict.engine", "the `NAME` of what runs the model: native, xla or onnxruntime (default native)")
+	f.text("device", "predict.device", "the `DEVICE` for xla or onnxruntime: cpu, cuda or cuda:N")
 	f.text("memory-share", "predict.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")
 }
 

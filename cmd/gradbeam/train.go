@@ -69,6 +69,9 @@ func (f *jobFlags) addTraining(out *string, outHelp string) {
 	f.count("epochs", "train.epochs", "go through the data `N` times; for a table, this asks for a network")
 	f.count("workers", "train.workers", "train with `N` logical workers (default 1, or a cluster's slots)")
 	f.text("precision", "train.precision", "the `PRECISION` of a network's products: float32 or bf16 (default float32)")
+	f.text("engine", "train.engine", "the `NAME` of what trains a network: native or xla (default native)")
+	f.text("device", "train.device", "the `DEVICE` for xla: cpu, cuda or cuda:N")
+	f.text("memory-share", "train.memory_share", "the `SHARE` of a GPU's memory that each worker may take, such as 0.25")
 	f.text("seed", "train.seed", "the seed, `N`, of every random choice (default 0)")
 	f.text("sample", "data.sample", "try the job on `N` rows from all over the data, or on a share such as 0.01")
 }

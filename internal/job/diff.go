@@ -10,7 +10,7 @@ import (
 // Difference names the first setting in which j asks for another result than
 // earlier did, or gives "". Spelling out what earlier was resolved to is no
 // change. It passes over what may change while a run goes on: the platform,
-// epochs, trees, workers, and paths, for which the fingerprint stands.
+// the back end, epochs, trees, workers, and paths, for which the fingerprint stands.
 func (j Job) Difference(earlier, resolved Job) string {
 	if earlier.Data.Encoding == "" { // the first release found an encoding by itself, which now has to be named
 		j.Data.Encoding = ""
@@ -22,6 +22,7 @@ func (j Job) essence() Job {
 	j = j.Training()
 	j.Train.Epochs, j.Model.Trees, j.Train.Workers = 0, 0, 0
 	j.Data.Path = ""
+	j.Train.SetBackend(Backend{})
 	if j.Train.Precision == "float32" { // the default, spelled out
 		j.Train.Precision = ""
 	}

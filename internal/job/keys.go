@@ -12,6 +12,7 @@ var (
 		"train.epochs", "train.batch_size", "train.optimizer", "train.momentum", "train.weight_decay", "train.clip_norm",
 		"train.schedule", "train.warmup", "train.augment", "train.precision", "train.fit_head", "train.fit_head",
 		"train.sync", "train.staleness", "train.compression", "train.sync_batchnorm", "train.outer",
+		"train.engine", "train.device", "train.memory_share",
 	}
 	TreeKeys    = []string{"model.trees", "model.leaves", "model.depth"}
 	ClusterKeys = []string{"model.clusters"}

@@ -19,6 +19,9 @@ type Train struct {
 	Metric        string       `json:"metric,omitempty"`
 	Patience      *int         `json:"patience,omitempty"`
 	Precision     string       `json:"precision,omitempty"`
+	Engine        string       `json:"engine,omitempty"`
+	Device        string       `json:"device,omitempty"`
+	MemoryShare   float64      `json:"memory_share,omitempty"`
 	Seed          int64        `json:"seed"`
 	Workers       int          `json:"workers,omitempty"`
 	Sync          string       `json:"sync,omitempty"`

@@ -90,7 +90,7 @@ func publicPackages(t *testing.T) (packages []*types.Package) {
 		return string(out)
 	}
 	exports := map[string]string{}
-	for line := range strings.Lines(list("./...") + list("-tags=onnxruntime", "./nn/onnxruntime")) {
+	for line := range strings.Lines(list("./...") + list("-tags=onnxruntime,xla", "./nn/onnxruntime", "./nn/xla")) {
 		f := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
 		isSample := strings.HasPrefix(f[0], module+"/examples") || strings.HasPrefix(f[0], module+"/bench")
 		if f[1] != "main" && f[2] != "" && !isInternal(f[0]) && !isSample {

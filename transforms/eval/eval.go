@@ -63,6 +63,13 @@ func Precision(name string) Option {
 	return func(set *settings) { set.setup.Precision = name }
 }
 
+// XLA is [infer.XLA].
+func XLA(device string, memoryShare float64) Option {
+	return func(set *settings) {
+		set.setup.Engine, set.setup.Device, set.setup.MemoryShare = "xla", device, memoryShare
+	}
+}
+
 // WithSpellings reads the rows' text cells by s.
 func WithSpellings(s infer.Spellings) Option {
 	return func(set *settings) { set.spellings = predictor.Spellings(s) }

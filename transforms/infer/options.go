@@ -164,6 +164,14 @@ func ONNXRuntime(device string, memoryShare float64) Option {
 	}
 }
 
+// XLA runs a network through XLA, which needs a program built with the tag xla.
+// The device and the share of its memory are as for [ONNXRuntime].
+func XLA(device string, memoryShare float64) Option {
+	return func(s *settings) {
+		s.setup.Engine, s.setup.Device, s.setup.MemoryShare = "xla", device, memoryShare
+	}
+}
+
 // SaveNotices writes a JSON file at path once all rows, which must be bounded,
 // are scored. It counts by column the cells that were not taken as they stand:
 //

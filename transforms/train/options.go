@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/storage"
 )
@@ -57,7 +58,7 @@ func configure(opts []Option) (config, error) {
 			*path, err = storage.Abs(*path)
 		}
 	}
-	return c, cmp.Or(err, c.job.Check())
+	return c, cmp.Or(err, c.job.Check(), backends.CheckTraining(c.job.Train.Backend()))
 }
 
 // WorkDir names the run folder, on a store that every worker can reach. It is required.
@@ -85,6 +86,15 @@ func Epochs(n int) Option { return Set("train.epochs", strconv.Itoa(n)) }
 
 // Workers sets how many logical workers train side by side. The default is 1.
 func Workers(n int) Option { return Set("train.workers", strconv.Itoa(n)) }
+
+// XLA trains a network through XLA, which needs a program built with the tag xla. The device is
+// "cpu", "cuda" or "cuda:N". Each worker takes at most memoryShare of a GPU's memory; 0 is no limit.
+func XLA(device string, memoryShare float64) Option {
+	return func(c *config) error {
+		c.job.Train.SetBackend(job.Backend{Engine: "xla", Device: device, MemoryShare: memoryShare})
+		return nil
+	}
+}
 
 // Rounds sets how many rounds the graph has; the epochs are spread over them.
 // The default, 11, suits every engine. Flink and Spark fail on much deeper

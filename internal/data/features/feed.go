@@ -18,6 +18,7 @@ type Feeder struct {
 	inputs  []ownInput // the tensors after the feature vector
 	sparse  []slot     // each has two tensors, after those
 	tensors []nn.Tensor
+	images  []nn.Images // set if they stay bytes
 }
 
 // A oneHot is a small category's place in a record and in the feature vector.
@@ -71,7 +72,9 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 	own := f.tensors[bit(f.width > 0):]
 	for i, input := range f.inputs {
 		if input.normaliser != nil {
-			f.feedImages(&own[i], input, records, seeds)
+			if f.images == nil {
+				f.feedImages(&own[i], input, records, seeds)
+			}
 			continue
 		}
 		if input.floats() > 0 {
@@ -89,6 +92,7 @@ func (f *Feeder) Feed(records [][]byte, seeds []uint64) []nn.Tensor {
 	for i, slot := range f.sparse {
 		feedSparse(&own[2*i], &own[2*i+1], slot, records)
 	}
+	f.feedBytes(records, seeds)
 	return f.tensors
 }
 
@@ -123,11 +127,7 @@ func (f *Feeder) feedImages(t *nn.Tensor, input ownInput, records [][]byte, seed
 	size := input.Image.Size()
 	t.Floats = resize(t.Floats, len(records)*size)
 	for i, record := range records {
-		var view pixels.View
-		if seeds != nil && f.augment != (job.Augment{}) {
-			view = pixels.RandomView(seeds[i], f.augment.Flip, max(f.augment.Crop, 0))
-		}
-		input.normaliser.Planes(t.Floats[i*size:], record[input.offset:], view)
+		input.normaliser.Planes(t.Floats[i*size:], record[input.offset:], f.view(seeds, i))
 	}
 }
 

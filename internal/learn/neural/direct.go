@@ -98,7 +98,7 @@ func (w worker) stepDirectly(ctx context.Context, replica *stepsync.Replica, ste
 	if own.Size() > 0 {
 		loss, err := w.local.trainer.SharedGradient(examples, w.local.gradient, w.timed(sharing))
 		if err == nil {
-			err = w.count(ctx, r, loss, step)
+			err = w.count(ctx, r, own.Size(), loss, step)
 		}
 		if err != nil {
 			return err

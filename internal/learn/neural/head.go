@@ -9,6 +9,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/base/memory"
 	"github.com/gradbeam/gradbeam/internal/data/blocks"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
@@ -62,10 +63,18 @@ func (t *training) fittedHead(ctx context.Context) ([]float32, error) {
 
 // frozenFeatures gives what the head reads for the first examples of a shuffled epoch.
 func (t *training) frozenFeatures(ctx context.Context) (rows nn.Examples, err error) {
-	const atOnce = 32
-	body, err := t.initial.Embedding()
+	device, err := backends.Device(t.settings.Backend(), 0)
 	if err != nil {
 		return rows, err
+	}
+	body, err := t.initial.On(device).Embedding()
+	if err != nil {
+		return rows, err
+	}
+	defer body.Release()
+	atOnce := int64(32)
+	if device != nil {
+		atOnce = 256 // it would fill up a smaller batch
 	}
 	width := body.Outputs()[0].Shape[1]
 	count := min(t.Index.Training.Rows(), mostHeadRows, int64(mostHeadValues/width))

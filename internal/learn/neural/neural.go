@@ -43,6 +43,8 @@ type training struct {
 
 	mu   sync.Mutex
 	idle []*workspace
+	// workspaces counts those that have been made.
+	workspaces int
 
 	fitting sync.Mutex
 	// fitted is the head of round 0 with train.fit_head, once they are known.

@@ -11,6 +11,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/model/metrics"
+	"github.com/gradbeam/gradbeam/internal/model/network"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/internal/store/trace"
 	"github.com/gradbeam/gradbeam/nn"
@@ -55,6 +56,7 @@ func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.U
 	default:
 		err = w.trainRound(ctx, updates, &report)
 	}
+	w.timeDevice()
 	if _, short := errors.AsType[*memory.Shortage](err); short {
 		err = fmt.Errorf("%w, or lower train.batch_size (now %d) or the model's size", err, t.settings.BatchSize)
 	}
@@ -115,6 +117,11 @@ func (w worker) validate(ctx context.Context) (*metrics.Tally, error) {
 		return w.validateInWindow(ctx)
 	}
 	t := w.training
+	if device := w.local.device; device != nil {
+		now := t.initial.WithWeights(w.local.weights).On(device)
+		defer now.Release()
+		return t.Validate(ctx, w.task, network.New(now, t.start.Spec(), t.start.ClassWeights()), &w.local.batch)
+	}
 	if bytes := t.weightBytes(); bytes >= memory.Large && t.Record.Job.Model.From != "" {
 		// Scoring packs a copy of the weights, which takes the place of the trainer's gradient and activations.
 		if err := t.newTrainer(w.local); err != nil {
@@ -181,26 +188,46 @@ func (w worker) store(ctx context.Context, updates []learn.Update, best *learn.P
 
 // takeSteps takes the steps of one share.
 func (w worker) takeSteps(ctx context.Context, sh learn.Share, r *learn.Report) error {
-	t, size := w.training, int64(w.training.settings.BatchSize)
-	for at, step := sh.From, sh.Step; at < sh.To; at, step = at+size, step+1 {
-		examples, err := w.read(ctx, learn.Share{Epoch: sh.Epoch, From: at, To: min(at+size, sh.To), Limit: sh.Limit})
-		if err != nil {
-			return err
-		}
-		var loss float64
-		if t.settings.Sync == job.SyncStep {
-			loss, err = w.local.trainer.Gradient(examples, w.local.gradient)
-		} else {
-			loss, err = w.local.trainer.Step(examples, t.optimizer, w.local.state, int(step)+1, w.schedule.rateAt(step))
-		}
-		if err == nil {
-			err = w.count(ctx, r, loss, step)
-		}
-		if err != nil {
-			return err
-		}
+	t, trainer, size := w.training, w.local.trainer, int64(w.training.settings.BatchSize)
+	// The trainer counts steps from 1.
+	batch := func(step int) learn.Share {
+		at := sh.From + (int64(step-1)-sh.Step)*size
+		return learn.Share{Epoch: sh.Epoch, From: at, To: min(at+size, sh.To), Limit: sh.Limit}
 	}
-	return nil
+	course := nn.Course{
+		First: int(sh.Step) + 1, Count: int((sh.Size() + size - 1) / size),
+		Next: func(step int) (nn.Examples, float32, error) {
+			w.task.Timer.Lap(trace.Compute)
+			examples, err := w.read(ctx, batch(step))
+			return examples, w.schedule.rateAt(int64(step - 1)), err
+		},
+		Done: func(step int, loss float64) error { return w.count(ctx, r, batch(step).Size(), loss, int64(step-1)) },
+	}
+	defer w.task.Timer.Lap(trace.Compute)
+	if t.settings.Sync != job.SyncStep {
+		return trainer.Steps(t.optimizer, w.local.state, course)
+	}
+	if course.Count == 0 {
+		return nil
+	}
+	// The round is one step, which the shards take.
+	examples, _, err := course.Next(course.First)
+	if err != nil {
+		return err
+	}
+	loss, err := trainer.Gradient(examples, w.local.gradient)
+	if err != nil {
+		return err
+	}
+	return course.Done(course.First, loss)
+}
+
+// timeDevice takes what only a device needs out of the time for computing.
+func (w worker) timeDevice() {
+	compiling, copying := w.local.trainer.DeviceTime()
+	w.task.Timer.Add(trace.Compile, compiling)
+	w.task.Timer.Add(trace.Copy, copying)
+	w.task.Timer.Add(trace.Compute, -compiling-copying)
 }
 
 // read gives a batch.
@@ -219,12 +246,12 @@ func (w worker) read(ctx context.Context, batch learn.Share) (nn.Examples, error
 	return ws.examples(), nil
 }
 
-// count adds the batch that was last read, and its loss, to the report.
-func (w worker) count(ctx context.Context, r *learn.Report, loss float64, step int64) error {
+// count adds a step's examples and their loss to the report.
+func (w worker) count(ctx context.Context, r *learn.Report, examples int64, loss float64, step int64) error {
 	if math.IsNaN(loss) || math.IsInf(loss, 0) {
 		return w.training.Diverged(w.task.From, fmt.Sprintf("the loss became %v at step %d", loss, step+1))
 	}
 	defer w.task.Timer.Lap(trace.Compute)
-	r.Examples, r.LossSum = r.Examples+int64(len(w.local.batch.Targets)), r.LossSum+loss
+	r.Examples, r.LossSum = r.Examples+examples, r.LossSum+loss
 	return w.task.Reporter.Report(ctx, runfolder.Progress{Round: w.task.From.Round + 1, Examples: r.Examples, LossSum: r.LossSum})
 }

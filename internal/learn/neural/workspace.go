@@ -9,6 +9,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -16,6 +17,9 @@ import (
 // A workspace is the memory and the compiled plans that a running worker needs.
 // Results never depend on what it did before, so workers share a few of them.
 type workspace struct {
+	// device is nil for our own kernels.
+	device  nn.Device
+	model   *nn.Model
 	trainer *nn.Trainer
 	feeder  *features.Feeder
 	batch   blocks.Batch
@@ -46,8 +50,15 @@ func (t *training) takeWorkspace() (*workspace, error) {
 		return nil, err
 	}
 	memory.Reclaim(t.weightBytes())
-	ws := &workspace{feeder: t.start.Spec().NewFeeder(t.settings.Augment), windowed: t.windowed()}
-	var err error
+	device, err := backends.Device(t.settings.Backend(), t.workspaces)
+	if err != nil {
+		return nil, err
+	}
+	t.workspaces++
+	ws := &workspace{device: device, feeder: t.start.Spec().NewFeeder(t.settings.Augment), windowed: t.windowed()}
+	if device != nil {
+		ws.feeder = t.start.Spec().NewByteFeeder(t.settings.Augment)
+	}
 	if ws.weights, err = ws.newVector(len(t.initial.Weights())); err != nil {
 		return nil, err
 	}
@@ -58,7 +69,8 @@ func (t *training) takeWorkspace() (*workspace, error) {
 func (t *training) newTrainer(ws *workspace) error {
 	precision, err := nn.ParsePrecision(t.settings.Precision)
 	if err == nil {
-		ws.trainer, err = nn.NewTrainer(t.initial.WithWeights(ws.weights).WithPrecision(precision), lossOf(t.start))
+		ws.model = t.initial.WithWeights(ws.weights).WithPrecision(precision).On(ws.device)
+		ws.trainer, err = nn.NewTrainer(ws.model, lossOf(t.start))
 	}
 	return err
 }
@@ -117,7 +129,8 @@ func (t *training) returnWorkspace(ws *workspace) {
 func (ws *workspace) examples() nn.Examples {
 	b := &ws.batch
 	ws.targets = ws.feeder.AppendTargets(ws.targets[:0], b.Features, b.Targets)
-	return nn.Examples{Inputs: ws.feeder.Feed(b.Features, b.Seeds), Targets: ws.targets, Weights: b.Weights, Seeds: b.Seeds}
+	inputs := ws.feeder.Feed(b.Features, b.Seeds)
+	return nn.Examples{Inputs: inputs, Images: ws.feeder.Images(), Targets: ws.targets, Weights: b.Weights, Seeds: b.Seeds}
 }
 
 // vectors gives a shard's weights, and then each vector of its optimiser state.
@@ -141,7 +154,10 @@ func (ws *workspace) put(sp span, shard runfolder.Shard) {
 // release frees all that only workers need.
 func (t *training) release() {
 	t.mu.Lock()
-	t.idle = nil
+	for _, ws := range t.idle {
+		ws.model.Release()
+	}
+	t.idle, t.workspaces = nil, 0
 	t.mu.Unlock()
 	t.loading.Lock()
 	t.loaded = loadedCheckpoint{}

@@ -145,7 +145,7 @@ func (c *Comparison) Verdict() (string, error) {
 		return "", c.unsuited(difference)
 	}
 	line := fmt.Sprintf("%v; beside float32, %s", c.rounded.precision, difference)
-	if !c.rounded.precision.Fast() {
+	if !c.rounded.precision.Fast() && !c.rounded.onDevice {
 		line += fmt.Sprintf(". This CPU has no fast %v, so it gains no speed here", c.rounded.precision)
 	}
 	return line, nil

@@ -16,6 +16,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/data/tokenizer"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/model/hub"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/io/table"
@@ -262,6 +263,9 @@ func (t *textFeed) bucket(length int) int {
 		return length
 	}
 	grain := max(8, 1<<bits.Len(uint(length-1))/8)
+	if backends.Compiles(t.setup.Backend()) { // each length costs seconds
+		grain = max(16, 1<<bits.Len(uint(length-1)))
+	}
 	return min((length+grain-1)/grain*grain, t.limit)
 }
 

@@ -125,7 +125,7 @@ func (s *slot) refresh(ctx context.Context, ref Ref) error {
 			err = model.respell(ref.Spellings)
 		}
 		if err == nil {
-			model, err = model.rounding(ref.Setup)
+			model, err = model.running(ref.Setup)
 		}
 		if err != nil {
 			return fmt.Errorf("model %s: %w", file.Path, err)

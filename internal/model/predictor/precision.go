@@ -15,16 +15,23 @@ func (p *Predictor) Precision() (precision nn.Precision, chosen bool) {
 	return p.precision, p.Network != nil && !p.onEngine
 }
 
-// rounding returns the model as setup has it multiply.
-func (p *Predictor) rounding(setup Setup) (*Predictor, error) {
-	p.onEngine = !backends.IsNative(setup)
+// running returns the model on the device and in the precision that setup names.
+func (p *Predictor) running(setup Setup) (*Predictor, error) {
+	p.onEngine = backends.IsForeign(setup)
 	precision, err := nn.ParsePrecision(setup.Precision)
-	switch {
-	case err != nil || precision == nn.FullPrecision:
+	switch p.onDevice = backends.Compiles(setup.Backend()); {
+	case err != nil || precision == nn.FullPrecision && !p.onDevice:
 		return p, err
+	case p.Network == nil && p.onDevice:
+		return nil, errNoNetwork(nil)
 	case p.Network == nil:
 		return nil, errors.New("it is no network, so `predict.precision` does not apply")
 	}
+	device, err := backends.Device(setup.Backend(), 0)
+	if err != nil {
+		return nil, err
+	}
+	p.view = cmp.Or(p.view, p.Network).On(device)
 	return p.in(precision), nil
 }
 

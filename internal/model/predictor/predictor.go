@@ -40,6 +40,7 @@ type Predictor struct {
 
 	precision nn.Precision
 	onEngine  bool // it runs on another than ours
+	onDevice  bool
 
 	loading  time.Duration
 	fileSize int64

@@ -155,6 +155,8 @@ func (f Folder) resume(ctx context.Context, run Run, r Request) (Run, error) {
 	for i, path := range run.Job.Paths() {
 		*path = *r.Job.Paths()[i]
 	}
+	train.SetBackend(asked.Backend())
+	run.Requested.Train.SetBackend(asked.Backend())
 	run.State = Training
 	run.Requested.Train.Epochs, run.Requested.Train.Workers = asked.Epochs, asked.Workers
 	run.Requested.Model.Trees = r.Job.Model.Trees

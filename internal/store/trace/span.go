@@ -41,11 +41,13 @@ const (
 	Exchange
 	Checkpoint
 	Write
-	Phases // how many there are
+	Compile // for a device
+	Copy    // to and from it
+	Phases  // how many there are
 )
 
 func (p Phase) String() string {
-	return [...]string{"read", "decode", "compute", "validate", "exchange", "checkpoint", "write"}[p]
+	return [...]string{"read", "decode", "compute", "validate", "exchange", "checkpoint", "write", "compile", "copy"}[p]
 }
 
 // A Counter is something that a task counts.
@@ -82,6 +84,8 @@ type Span struct {
 	Exchange   float64 `json:"exchange_seconds"`
 	Checkpoint float64 `json:"checkpoint_seconds"`
 	Write      float64 `json:"write_seconds"`
+	Compile    float64 `json:"compile_seconds"`
+	Copy       float64 `json:"copy_seconds"`
 	// Engine and Idle are the rest of a worker's round: the time when none of the
 	// round's tasks ran, and the time when only others did.
 	Engine float64 `json:"engine_seconds"`
@@ -95,7 +99,7 @@ type Span struct {
 }
 
 func (s *Span) phases() [Phases]*float64 {
-	return [...]*float64{&s.Read, &s.Decode, &s.Compute, &s.Validate, &s.Exchange, &s.Checkpoint, &s.Write}
+	return [...]*float64{&s.Read, &s.Decode, &s.Compute, &s.Validate, &s.Exchange, &s.Checkpoint, &s.Write, &s.Compile, &s.Copy}
 }
 
 func (s *Span) counts() [counters]*int64 {

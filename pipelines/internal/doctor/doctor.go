@@ -64,7 +64,7 @@ func Examine(ctx context.Context, settings job.Job, inputs []string, out string,
 	}
 
 	driver.UseThreads(settings.Platform)
-	d := Diagnosis{Driver: examineMachine(ctx), Checks: checkPaths(ctx, inputs), Workers: []Worker{}}
+	d := Diagnosis{Driver: examineMachine(ctx), Checks: append(checkPaths(ctx, inputs), checkDevices()...), Workers: []Worker{}}
 	box, err := openMailbox(ctx, out)
 	defer box.remove(context.WithoutCancel(ctx))
 	if out != "" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/tables"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -49,7 +50,11 @@ func newScoring(ctx context.Context, j job.Job, model, date string, c console.Co
 		return s, err
 	}
 	driver.UseThreads(s.settings.Platform) // a foreign model is tried out before the runner opens
-	if s.model, err = s.ref.Load(ctx); err != nil {
+	here := s.ref
+	if backends.Compiles(here.Setup.Backend()) && !driver.Options(s.settings.Platform).Traits().InProcess {
+		here.Setup.Engine, here.Setup.Device, here.Setup.MemoryShare = "", "", 0 // a cluster's driver needs no device
+	}
+	if s.model, err = here.Load(ctx); err != nil {
 		return s, err
 	}
 	s.ref.ID = s.model.ID()

@@ -31,6 +31,8 @@ var useLooks = [uses]struct {
 	trace.Exchange:   {"exchanging updates", page.Purple},
 	trace.Checkpoint: {"checkpoints", page.Green},
 	trace.Write:      {"writing", page.Brown},
+	trace.Compile:    {"compiling", page.Ink},
+	trace.Copy:       {"copying to and from the device", page.Brown},
 	preparing:        {"preparing the data", page.Brown},
 	waiting:          {"waiting for other workers", page.Red},
 	engine:           {"waiting for the engine", page.Grey},

@@ -165,10 +165,19 @@ func (r Run) workers() page.Table {
 	}
 	t.Columns = []string{"worker", "rows", "read", "decode", "compute", "validate", "exchange", "checkpoint", "engine", "idle", "sent"}
 	t.Caption = "Engine is the time when no task of a round ran, and idle when only others did."
+	all := trace.Sum(r.Trace.Of(trace.Train))
+	onDevice := all.Compile+all.Copy > 0
+	if onDevice {
+		t.Columns = append(t.Columns, "compile", "copy")
+	}
 	for _, spans := range inOrder(groupBy(r.Trace.Of(trace.Train), func(s trace.Span) int { return s.Worker })) {
 		s := trace.Sum(spans)
-		t.Rows = append(t.Rows, slices.Concat([]string{fmt.Sprint(s.Worker), page.Count(s.Rows)},
-			each(page.Seconds, s.Read, s.Decode, s.Compute, s.Validate, s.Exchange, s.Checkpoint, s.Engine, s.Idle), each(page.Bytes, float64(s.BytesSent))))
+		row := slices.Concat([]string{fmt.Sprint(s.Worker), page.Count(s.Rows)},
+			each(page.Seconds, s.Read, s.Decode, s.Compute, s.Validate, s.Exchange, s.Checkpoint, s.Engine, s.Idle), each(page.Bytes, float64(s.BytesSent)))
+		if onDevice {
+			row = append(row, each(page.Seconds, s.Compile, s.Copy)...)
+		}
+		t.Rows = append(t.Rows, row)
 	}
 	return t
 }

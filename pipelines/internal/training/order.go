@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/gradbeam/gradbeam/internal/learn/learners"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -44,6 +45,9 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	settings, err := paths.Checked(p.Job)
 	if err != nil {
 		return nil, err
+	}
+	if err := backends.CheckTraining(settings.Train.Backend()); err != nil {
+		return nil, console.Usage(err)
 	}
 	if settings, err = learners.Complete(settings); err != nil {
 		return nil, console.Usage(err)

@@ -33,6 +33,9 @@ func (t *Session) printPlan(next learn.Round) {
 	section("Columns", decisions...)
 	section("Model", summary.Model+size)
 	section("Training", describeTraining(t.State, next, summary.Method)...)
+	if t.device != nil {
+		section("Device", t.device.String())
+	}
 	if t.order.DryRun {
 		section("Storage", describeStorage(t.State, t.order.Data, spec.MeanRecordSize(), summary)...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/learn/learners"
+	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/nn"
@@ -31,16 +32,24 @@ type Session struct {
 	trainer learn.Trainer
 	// listed is set once this command has put the data's splits in the folder.
 	listed bool
+	// device is set if the workers have one in this process.
+	device nn.Device
 }
 
 // Begin claims a folder, and starts or takes up the order's run in it.
-func (o *Order) Begin(ctx context.Context, runner *runners.Runner, dir string) (*Session, error) {
+func (o *Order) Begin(ctx context.Context, runner *runners.Runner, dir string) (_ *Session, err error) {
+	var device nn.Device
+	if runner.Traits().InProcess { // a cluster's driver needs none
+		if device, err = backends.Device(o.Request.Job.Train.Backend(), 0); err != nil {
+			return nil, err
+		}
+	}
 	d, err := driver.New(ctx, runner, dir, o.Request.Job.Platform, o.Console)
 	if err != nil {
 		return nil, err
 	}
 	o.Request.Slots = runner.Slots()
-	t := &Session{Driver: d, order: o}
+	t := &Session{Driver: d, order: o, device: device}
 	if t.State, err = t.Folder.Begin(t.Ctx, o.Request); err != nil {
 		d.Close()
 		return nil, err
@@ -174,7 +183,7 @@ func (t *Session) announce(next learn.Round, latest runfolder.Checkpoint) {
 	}
 	_, unit := t.State.Job.Length()
 	t.Console.Notice("Resuming after round %d (%s %s).", latest.Round, unit, console.Amount(t.State.Epoch(latest.Position)))
-	if tier := nn.KernelTier(); t.Runner.Traits().InProcess && tier != t.State.KernelTier {
+	if tier := nn.KernelTier(); t.Runner.Traits().InProcess && t.device == nil && tier != t.State.KernelTier {
 		t.Console.Warn(fmt.Sprintf("this run began on %s kernels and goes on with %s, so its last bits may differ from an unbroken run's", t.State.KernelTier, tier))
 	}
 }

@@ -1,0 +1,65 @@
+package backends
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/nn"
+)
+
+// compiler is set in a build with the tag xla.
+var compiler interface {
+	check(b job.Backend) error
+	open(b job.Backend) (nn.Device, error)
+	examine() ([]string, error)
+}
+
+// Compiles reports whether b has a device, which compiles a program for each shape.
+func Compiles(b job.Backend) bool { return b.Engine == "xla" }
+
+// CheckTraining reports why b could train on no machine.
+func CheckTraining(b job.Backend) error {
+	if b.Engine == "onnxruntime" {
+		return errors.New("`train.engine` is onnxruntime, which cannot train; choose from native, xla")
+	}
+	return check(b, "native", "xla")
+}
+
+type deviceKey struct {
+	backend job.Backend
+	worker  int
+}
+
+var devices = struct {
+	sync.Mutex
+	open map[deviceKey]nn.Device
+}{open: map[deviceKey]nn.Device{}}
+
+// Device returns that of one of the workers that this process runs at once, for [nn.Model.On].
+// It is nil for an engine that has none.
+func Device(b job.Backend, worker int) (nn.Device, error) {
+	if !Compiles(b) {
+		return nil, nil //nolint:nilnil // nil is the native engine
+	}
+	if err := check(b); err != nil {
+		return nil, err
+	}
+	devices.Lock()
+	defer devices.Unlock()
+	key := deviceKey{b, worker}
+	if device := devices.open[key]; device != nil {
+		return device, nil
+	}
+	device, err := compiler.open(b)
+	devices.open[key] = device
+	return device, err
+}
+
+// Examine measures this machine's devices, and gives a line for each.
+func Examine() ([]string, error) {
+	if compiler == nil {
+		return nil, nil
+	}
+	return compiler.examine()
+}
