@@ -41,7 +41,7 @@ func BenchmarkPlan(b *testing.B) {
 		ex.Targets[i] = float32(i % 2)
 	}
 	var p profile
-	inputs := must(m.appendInputs(nil, ex.Inputs))
+	inputs := must(m.appendInputs(nil, ex.Inputs, nil))
 	run := func() { must(m.plans.Run(plan.Env{Inputs: inputs, Watch: p.watch})) }
 	if *profileTrains {
 		trainer, state := must(NewTrainer(m, Loss{})), stateFor(m, adam)
