@@ -2,6 +2,7 @@ package nn
 
 import (
 	"errors"
+	"time"
 
 	"github.com/gradbeam/gradbeam/nn/internal/graph"
 	"github.com/gradbeam/gradbeam/nn/internal/hlo"
@@ -11,8 +12,11 @@ import (
 	"github.com/gradbeam/gradbeam/nn/internal/tensor"
 )
 
-// A Device runs and trains models in place of this package's kernels. Package xla has them.
-type Device interface{ hlo.Device }
+// A Device runs and trains models in place of this package's kernels. Only package xla makes them.
+type Device interface {
+	// String names the device and what drives it.
+	String() string
+}
 
 // On returns a model that shares m's weights, and runs and trains on d. So do those derived from it.
 // A nil d stands for this package's kernels. A model on another [Engine] is returned as it is.
@@ -23,7 +27,7 @@ func (m *Model) On(d Device) *Model {
 	next := *m
 	next.resident = nil
 	if d != nil {
-		next.resident = offload.NewSession(d, m.weights)
+		next.resident = offload.NewSession(d.(hlo.Device), m.weights)
 	}
 	return next.replanned()
 }
@@ -34,6 +38,15 @@ func (m *Model) Release() {
 	if m.resident != nil {
 		m.resident.Close()
 	}
+}
+
+// DeviceTime returns how long the model and its trainers have compiled for a [Device],
+// and copied to and from it, since the last call.
+func (m *Model) DeviceTime() (compiling, copying time.Duration) {
+	if m.resident == nil {
+		return 0, 0
+	}
+	return m.resident.Spent()
 }
 
 func (m *Model) device() Device {

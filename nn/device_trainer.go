@@ -20,12 +20,6 @@ type Images struct {
 	Mean, Std []float32
 }
 
-// deviceTrainer is what a [Trainer] has on a device.
-type deviceTrainer struct {
-	runners map[deviceTask]*offload.Runner
-	clock   offload.Clock
-}
-
 // A deviceTask is a whole step of an optimiser, or else a gradient.
 type deviceTask struct {
 	optimizer          Optimizer
@@ -40,11 +34,11 @@ const (
 )
 
 func (t *Trainer) runner(key deviceTask) *offload.Runner {
-	if r := t.onDevice.runners[key]; r != nil {
+	if r := t.onDevice[key]; r != nil {
 		return r
 	}
 	m := t.model
-	task := offload.Task{Passes: ops.DevicePasses(m.graph, m.settings, true), Training: true, Loss: t.loss.stableHLO, Clock: &t.onDevice.clock}
+	task := offload.Task{Passes: ops.DevicePasses(m.graph, m.settings, true), Training: true, Loss: t.loss.stableHLO}
 	if key.sharesBatch {
 		task.Passes = slices.Insert(task.Passes, 0, plan.ShareBatch)
 	}
@@ -56,8 +50,8 @@ func (t *Trainer) runner(key deviceTask) *offload.Runner {
 			}
 		}
 	}
-	t.onDevice.runners[key] = m.resident.NewRunner(task)
-	return t.onDevice.runners[key]
+	t.onDevice[key] = m.resident.NewRunner(task)
+	return t.onDevice[key]
 }
 
 // deviceBatch is for the examples that were last loaded.

@@ -1,9 +1,6 @@
 package nn
 
-import (
-	"fmt"
-	"time"
-)
+import "fmt"
 
 // A Course is a run of consecutive steps.
 type Course struct {
@@ -45,12 +42,4 @@ func (t *Trainer) checkStep(opt Optimizer, state []float32, step int) error {
 		return fmt.Errorf("steps count from 1, but got %d", step)
 	}
 	return nil
-}
-
-// DeviceTime returns how long the trainer has compiled for a [Device], and copied to and from it, since the last call.
-func (t *Trainer) DeviceTime() (compiling, copying time.Duration) {
-	if t.onDevice == nil {
-		return 0, 0
-	}
-	return time.Duration(t.onDevice.clock.Compiling.Swap(0)), time.Duration(t.onDevice.clock.Copying.Swap(0))
 }

@@ -20,7 +20,7 @@ type Trainer struct {
 	loss  Loss
 	plans *plan.Cache
 	// onDevice takes the place of all plans, for a model on a device.
-	onDevice *deviceTrainer
+	onDevice map[deviceTask]*offload.Runner
 	env      plan.Env
 
 	// The batch in progress.
@@ -65,7 +65,7 @@ func NewTrainer(m *Model, loss Loss) (*Trainer, error) {
 	t := &Trainer{model: m, loss: loss, plans: plan.NewCache(m.weights, true, ops.TrainingPasses(m.graph, m.settings)...)}
 	t.env = plan.Env{Loss: t.applyLoss, Rows: t.addRows, Fetch: t.fetch, Ready: t.ready, Sum: t.sum}
 	if m.resident != nil {
-		t.onDevice = &deviceTrainer{runners: map[deviceTask]*offload.Runner{}}
+		t.onDevice = map[deviceTask]*offload.Runner{}
 	}
 	return t, nil
 }

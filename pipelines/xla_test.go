@@ -88,6 +88,8 @@ func TestXLANeverFallsBack(t *testing.T) {
 	toyTrial(t, onXLA, "train.device=cuda:999").fails("device cuda")
 	toyTrial(t, "train.device=cuda").fails("needs the engine xla")
 	newTrial(t, toyFile(t, toyRows(300, 1)), "data.label=label", "model=boost", onXLA).fails("train.engine", "does not apply")
+	trees := newTrial(t, toyFile(t, toyRows(300, 1)), "data.label=label", "model.trees=2", "train.engine=native", "train.device=cpu").train()
+	trees.set(onXLA, "model.trees=4").fails("boost, is no network")
 }
 
 func TestXLATrainsTheFashionMLP(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gradbeam/gradbeam/nn"
+	"github.com/gradbeam/gradbeam/nn/internal/hlo"
 )
 
 // train takes steps on three batches in turn, and returns each step's mean loss.
@@ -178,7 +179,7 @@ func TestBF16RoundsAndStillLearns(t *testing.T) {
 }
 
 func TestNoBufferLeaks(t *testing.T) {
-	device := open(t)
+	device := open(t).(hlo.Device)
 	m := copyOn(device, recommender())
 	ex, state := examples(m, 4, 0), make([]float32, adam.Slots()*len(m.Weights()))
 	trainer, stop := must(nn.NewTrainer(m, nn.Loss{})), errors.New("stop")

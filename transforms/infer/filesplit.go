@@ -116,8 +116,11 @@ func (t splitScorer) score(ctx context.Context, u scorefolder.Unit, split table.
 			defer close(result)
 			began := time.Now()
 			out, remarks, err := model.Predict(b, t.Options)
+			compiling, copying := model.DeviceTime() // some may be that of batches beside this one
 			timer.Add(trace.Decode, remarks.Decoding)
-			timer.Add(trace.Compute, time.Since(began)-remarks.Decoding)
+			timer.Add(trace.Compile, compiling)
+			timer.Add(trace.Copy, copying)
+			timer.Add(trace.Compute, max(time.Since(began)-remarks.Decoding-compiling-copying, 0))
 			timer.Count(trace.Rows, int64(b.Len()))
 			counts.Batch(ctx, model, b, began, err)
 			if err == nil {

@@ -58,7 +58,8 @@ func configure(opts []Option) (config, error) {
 			*path, err = storage.Abs(*path)
 		}
 	}
-	return c, cmp.Or(err, c.job.Check(), backends.CheckTraining(c.job.Train.Backend()))
+	err = cmp.Or(err, c.job.Check(), backends.Settle(&c.job.Train))
+	return c, err
 }
 
 // WorkDir names the run folder, on a store that every worker can reach. It is required.

@@ -224,7 +224,7 @@ func (w worker) takeSteps(ctx context.Context, sh learn.Share, r *learn.Report) 
 
 // timeDevice takes what only a device needs out of the time for computing.
 func (w worker) timeDevice() {
-	compiling, copying := w.local.trainer.DeviceTime()
+	compiling, copying := w.local.model.DeviceTime()
 	w.task.Timer.Add(trace.Compile, compiling)
 	w.task.Timer.Add(trace.Copy, copying)
 	w.task.Timer.Add(trace.Compute, -compiling-copying)

@@ -18,10 +18,15 @@ var compiler interface {
 // Compiles reports whether b has a device, which compiles a program for each shape.
 func Compiles(b job.Backend) bool { return b.Engine == "xla" }
 
-// CheckTraining reports why b could train on no machine.
-func CheckTraining(b job.Backend) error {
+// Settle reports why t's back end could train on no machine. It clears one that only spells
+// out the default, which suits every kind of model and so must not ask for a network.
+func Settle(t *job.Train) error {
+	b := t.Backend()
 	if b.Engine == "onnxruntime" {
 		return errors.New("`train.engine` is onnxruntime, which cannot train; choose from native, xla")
+	}
+	if !Compiles(b) {
+		t.SetBackend(job.Backend{})
 	}
 	return check(b, "native", "xla")
 }

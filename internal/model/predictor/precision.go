@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/gradbeam/gradbeam/internal/model/backends"
 	"github.com/gradbeam/gradbeam/internal/model/network"
@@ -13,6 +14,14 @@ import (
 // Precision gives that in which a network runs, and false for a model that has no choice of one.
 func (p *Predictor) Precision() (precision nn.Precision, chosen bool) {
 	return p.precision, p.Network != nil && !p.onEngine
+}
+
+// DeviceTime is [nn.Model.DeviceTime], for any model.
+func (p *Predictor) DeviceTime() (compiling, copying time.Duration) {
+	if !p.onDevice {
+		return 0, 0
+	}
+	return p.view.DeviceTime()
 }
 
 // running returns the model on the device and in the precision that setup names.

@@ -101,6 +101,8 @@ func (r Request) conflict(run Run) string {
 		return "it was trained on other data"
 	case r.BaseFingerprint != run.BaseFingerprint && r.Job.Model.From != "" && run.Job.Model.From != "":
 		return "it started from another model"
+	case r.Job.Train.Engine != "" && run.Job.FirstSet(job.NetworkKeys...) == "":
+		return fmt.Sprintf("its model, %s, is no network, as `train.engine` needs", run.Job.Model.Preset)
 	case asked != 0 && length != 0 && askedUnit != unit:
 		return fmt.Sprintf("its model, %s, is trained in %ss and not in %ss", run.Job.Model.Preset, unit, askedUnit)
 	case asked != 0 && asked < length:

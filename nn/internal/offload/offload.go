@@ -30,6 +30,8 @@ type Session struct {
 	Device    hlo.Device
 	weights   []float32
 	constants *constants
+	// These count nanoseconds.
+	compiling, copying atomic.Int64
 }
 
 type constants struct {
@@ -39,13 +41,20 @@ type constants struct {
 
 // NewSession returns one that holds nothing yet.
 func NewSession(device hlo.Device, weights []float32) *Session {
-	s := &Session{device, weights, &constants{byRecipe: map[plan.Recipe]hlo.Buffer{}}}
+	s := &Session{Device: device, weights: weights, constants: &constants{byRecipe: map[plan.Recipe]hlo.Buffer{}}}
 	runtime.AddCleanup(s, (*constants).free, s.constants)
 	return s
 }
 
 // Close frees the constants at once. Nothing of the session may run afterwards.
 func (s *Session) Close() { s.constants.free() }
+
+// Spent returns the time that has not been computing, since the last call.
+func (s *Session) Spent() (compiling, copying time.Duration) {
+	return time.Duration(s.compiling.Swap(0)), time.Duration(s.copying.Swap(0))
+}
+
+func count(nanoseconds *atomic.Int64, since time.Time) { nanoseconds.Add(int64(time.Since(since))) }
 
 func (c *constants) free() {
 	c.Lock()
@@ -77,14 +86,7 @@ type Task struct {
 	Loss func(scores *hlo.Value, extra []*hlo.Value) (losses, gradient *hlo.Value)
 	// Update, if set, makes the program a whole step, for [Runner.Begin].
 	Update *Update
-	// Clock, if set, is told where the time goes.
-	Clock *Clock
 }
-
-// A Clock counts nanoseconds.
-type Clock struct{ Compiling, Copying atomic.Int64 }
-
-func count(nanoseconds *atomic.Int64, since time.Time) { nanoseconds.Add(int64(time.Since(since))) }
 
 // A Batch is what one run reads.
 type Batch struct {
@@ -117,12 +119,7 @@ type Runner struct {
 }
 
 // NewRunner compiles nothing yet.
-func (s *Session) NewRunner(task Task) *Runner {
-	if task.Clock == nil {
-		task.Clock = new(Clock)
-	}
-	return &Runner{session: s, task: task}
-}
+func (s *Session) NewRunner(task Task) *Runner { return &Runner{session: s, task: task} }
 
 // Outline describes the calls for these inputs, without compiling them.
 func (r *Runner) Outline(inputs []tensor.Tensor) (outline plan.Outline, err error) {
@@ -143,7 +140,7 @@ func (r *Runner) programFor(batch Batch) (*program, error) {
 		}
 		return r.programs[i], nil
 	}
-	defer count(&r.task.Clock.Compiling, time.Now())
+	defer count(&r.session.compiling, time.Now())
 	var p *program
 	if err := r.apply(batch.Inputs, func(b *plan.Builder) { p = r.compile(b, batch) }); err != nil {
 		return nil, err
@@ -153,12 +150,12 @@ func (r *Runner) programFor(batch Batch) (*program, error) {
 }
 
 func (r *Runner) upload(a hlo.Array) (hlo.Buffer, error) {
-	defer count(&r.task.Clock.Copying, time.Now())
+	defer count(&r.session.copying, time.Now())
 	return r.session.Device.Upload(a)
 }
 
 func (r *Runner) download(from hlo.Buffer, to []float32) error {
-	defer count(&r.task.Clock.Copying, time.Now())
+	defer count(&r.session.copying, time.Now())
 	return from.Download(hlo.Bytes(to))
 }
 

@@ -11,6 +11,9 @@ func (e exam) fasterPrecision() (sentence string, ok bool) {
 	if compute < 0.6*e.split.total() || e.onIdle(compute) < 20*leastLoss {
 		return "", false
 	}
+	if onDevice := e.split[trace.Copy] > 0; onDevice {
+		return "", false
+	}
 	full := nn.FullPrecision.String()
 	switch {
 	case e.Training != nil:

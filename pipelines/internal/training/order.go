@@ -46,7 +46,7 @@ func Check(ctx context.Context, p Params) (*Order, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := backends.CheckTraining(settings.Train.Backend()); err != nil {
+	if err := backends.Settle(&settings.Train); err != nil {
 		return nil, console.Usage(err)
 	}
 	if settings, err = learners.Complete(settings); err != nil {
