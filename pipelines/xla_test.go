@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/internal/store/scorefolder"
 	"github.com/gradbeam/gradbeam/internal/store/trace"
 	"github.com/gradbeam/gradbeam/pipelines"
 )
@@ -80,6 +81,18 @@ func TestXLAEvaluatesAsWeDo(t *testing.T) {
 	want, got, rounded := loss(), loss("predict.engine=xla"), loss("predict.engine=xla", "predict.precision=bf16")
 	if want == 0 || math.Abs(got-want) > 1e-6 || math.Abs(rounded-want) > 1e-2 {
 		t.Errorf("the loss is %v, and %v in bf16; want %v", got, rounded, want)
+	}
+}
+
+func TestXLAScoresOnTheDevice(t *testing.T) {
+	needPlugin(t)
+	job, out := newTrial(t, toyFile(t, toyRows(300, 2)), "predict.engine=xla").Job, filepath.Join(t.TempDir(), "scores.csv")
+	_, err := pipelines.Predict(t.Context(), pipelines.PredictParams{Job: job, Model: toyTrial(t).train().Out, Out: out})
+	noError(t, err)
+	account, _, err := scorefolder.ReadAccount(t.Context(), out)
+	noError(t, err)
+	if s := trace.Sum(account.Trace.Of(trace.Predict)); s.Rows != 300 || s.Compile <= 0 || s.Copy <= 0 {
+		t.Errorf("the trace shows no device: %+v", s)
 	}
 }
 
