@@ -21,11 +21,21 @@ func (l Loss) stableHLO(scores *hlo.Value, extra []*hlo.Value) (losses, gradient
 	losses, gradient = scores.Zeros(weights.Type), scores.Zeros(scores.Type)
 	for _, t := range terms {
 		loss, slope := t.stableHLO(scores, targets, l.Terms != nil)
-		weight, after := cmp.Or(t.Weight, 1)/float64(t.Size), scores.Shape[1]-t.Score-slope.Shape[1]
+		weight, after := t.divisorHLO(targets).Inverse().Mul(cmp.Or(t.Weight, 1)), scores.Shape[1]-t.Score-slope.Shape[1]
 		losses = losses.Add(loss.Sum(1).Mul(weight))
 		gradient = gradient.Add(slope.Mul(weight).Pad(0, []int{0, t.Score}, []int{0, after}))
 	}
 	return losses.Mul(weights), gradient.Mul(weights.Div(n))
+}
+
+// divisorHLO is [Term.divisor].
+func (t Term) divisorHLO(targets *hlo.Value) *hlo.Value {
+	if t.Kind != CrossEntropy || t.Size == 1 {
+		return targets.Scalar(hlo.F32, t.Size)
+	}
+	classes := targets.Narrow(1, t.Target, t.Size)
+	known := classes.AtLeast(0).And(classes.Less(t.Classes)).Select(1, 0)
+	return known.Sum(0, 1).Max(1).Div(targets.Shape[0])
 }
 
 // stableHLO gives a row of losses for each example, and the gradient of the term's own scores.
