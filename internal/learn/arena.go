@@ -10,7 +10,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/base/memory"
 )
 
-// An Arena is the memory for a worker's examples. A large one lies outside Go's heap, which would
+// An Arena is the memory for a worker's examples, or for its share of a model. A large one lies outside Go's heap, which would
 // grow to twice its size. One that memory cannot hold lies in a scratch file, which the system pages.
 // What is taken from it lasts only as long as the arena can be reached.
 type Arena struct {
@@ -35,7 +35,7 @@ func NewArena(bytes, pieces int64) (*Arena, error) {
 	data, release, err := mapMemory(int(bytes), held == 0)
 	if err != nil {
 		arenaBytes.Add(-held)
-		return nil, fmt.Errorf("making room for %s of examples (TMPDIR names the folder for what memory cannot hold): %w", memory.Format(bytes), err)
+		return nil, fmt.Errorf("making room for %s (TMPDIR names the folder for what memory cannot hold): %w", memory.Format(bytes), err)
 	}
 	a := &Arena{data}
 	runtime.AddCleanup(a, func(held int64) {

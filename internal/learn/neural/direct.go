@@ -2,6 +2,7 @@ package neural
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/learn"
@@ -23,6 +24,7 @@ func (w worker) trainDirectly(ctx context.Context, m *mesh.Mesh, updates []learn
 	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(replica)
 	w.task.Timer.Lap(trace.Checkpoint)
 	for step := from.Step; step < end; step++ {
 		if err := w.stepDirectly(ctx, replica, step, r); err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gradbeam/gradbeam/internal/base/fault"
 	"github.com/gradbeam/gradbeam/internal/base/mix"
@@ -60,6 +61,7 @@ func (w worker) handOver(ctx context.Context, i int, shard span, owned []stepsyn
 	for _, p := range owned {
 		if at := shard.overlap(placeOf(p)); at.Size > 0 {
 			part.Places = append(part.Places, at)
+			values = slices.Grow(values, int(w.training.checkpointBytes(at)))
 			for _, vector := range vectorsOf(p, at) {
 				values = compress.Exact{}.Append(values, vector)
 			}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gradbeam/gradbeam/internal/base/memory"
+	"github.com/gradbeam/gradbeam/internal/learn"
 	"github.com/gradbeam/gradbeam/internal/learn/compress"
 	"github.com/gradbeam/gradbeam/internal/learn/mesh"
 	"github.com/gradbeam/gradbeam/nn"
@@ -14,8 +16,10 @@ import (
 // owner serves a worker's slice. It runs on the goroutines that receive.
 type owner struct {
 	Config
-	mesh   *mesh.Mesh
+	mesh *mesh.Mesh
+	// pieces lie in arena.
 	pieces []Piece
+	arena  *learn.Arena
 	// finished is closed when every push of the round has been applied.
 	finished chan struct{}
 
@@ -50,10 +54,13 @@ type heldPush struct {
 
 func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece) error) (*owner, error) {
 	o := &owner{Config: c, mesh: m, finished: make(chan struct{}), unfinished: len(buckets), squares: map[int]float64{}}
+	if err := o.makeRoom(buckets); err != nil {
+		return nil, err
+	}
 	for i, b := range buckets {
 		p := &part{bucket: i, arrived: make([]int, m.Workers()), answered: make([]int, m.Workers())}
 		for _, r := range b.parts[m.Worker()] {
-			piece := Piece{r.offset, make([]float32, r.size), make([]float32, c.Optimizer.Slots()*r.size)}
+			piece := Piece{r.offset, learn.Take[float32](o.arena, r.size), learn.Take[float32](o.arena, c.Optimizer.Slots()*r.size)}
 			if err := load(piece); err != nil {
 				return nil, err
 			}
@@ -68,6 +75,18 @@ func newOwner(m *mesh.Mesh, c Config, buckets []bucket, load func(Piece) error) 
 		o.parts = append(o.parts, p)
 	}
 	return o, nil
+}
+
+func (o *owner) makeRoom(buckets []bucket) (err error) {
+	var bytes, pieces int64
+	for _, b := range buckets {
+		for _, r := range b.parts[o.mesh.Worker()] {
+			bytes, pieces = bytes+4*int64((1+o.Optimizer.Slots())*r.size), pieces+2
+		}
+	}
+	memory.Reclaim(bytes) // the slice of the round before
+	o.arena, err = learn.NewArena(bytes, pieces)
+	return err
 }
 
 func (o *owner) newRange(r region, p Piece) *ownedRange {

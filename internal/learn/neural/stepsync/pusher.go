@@ -122,8 +122,10 @@ func (p *pusher) push(i int) {
 		if p.portion == 0 {
 			regions = nil
 		}
-		for _, r := range regions {
-			if r.param.Kind != nn.Rows {
+		for j, r := range regions {
+			if r.param.Kind == nn.Rows {
+				room += 1 + len(r.among(p.sorted[j]))*(1+r.width())
+			} else {
 				room += r.size
 			}
 		}

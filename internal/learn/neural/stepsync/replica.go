@@ -153,7 +153,8 @@ func (r *Replica) End() {
 	r.step++
 }
 
-// Finish waits for the others' last pushes, and returns this worker's slice.
+// Finish waits for the others' last pushes, and returns this worker's slice,
+// which lasts only as long as r can be reached.
 func (r *Replica) Finish() ([]Piece, error) {
 	select {
 	case <-r.owner.finished:

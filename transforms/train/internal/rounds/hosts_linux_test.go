@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/pipelines"
@@ -54,8 +56,20 @@ func obey(text string) error {
 	if err == nil {
 		_, err = os.Stdout.Write(updates)
 	}
+	if err != nil {
+		return err
+	}
+	self, err := procfs.Self()
+	if err != nil {
+		return err
+	}
+	status, err := self.NewStatus()
+	log.Printf(peakFormat, status.VmHWM)
 	return err
 }
+
+// peakFormat gives the last words of a worker that did its work.
+const peakFormat = "held %d bytes at most"
 
 func noError(t testing.TB, err error) {
 	t.Helper()
