@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gradbeam
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -71,6 +72,16 @@ def test_settings_become_flags_and_keys() -> None:
         "--floor=a.rmse=2",
         "--set=data.missing=[]",
     ]
+
+
+def test_settings_may_be_arrays_and_tables(tmp_path: Path) -> None:
+    past, held_out = (shop(300, seed)[[*NUMBERS, "price"]] for seed in (0, 1))
+    settings = {"ignore": past.columns[4:6], "quantiles": np.array([0.1, 0.9]), "validation": held_out, "trees": 5}
+    run = gradbeam.train(pl.from_pandas(past).lazy(), "price", out=tmp_path, **settings)
+    assert gradbeam.load(run).inputs == NUMBERS[:4]
+    assert run.validation["rmse"] == pytest.approx(gradbeam.evaluate(held_out, run)["rmse"])
+    with pytest.raises(gradbeam.UsageError, match="several columns named 'u'"):
+        gradbeam.train(past[["u", "u", "price"]], "price")
 
 
 def test_errors_are_exceptions(tmp_path: Path) -> None:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +114,7 @@ def spell(value: object) -> str:
     if isinstance(value, os.PathLike):
         path = str(os.fspath(value))
         return path if "://" in path else os.path.abspath(path)  # a bare name would be taken for a preset's
-    if isinstance(value, list | tuple):
+    if isinstance(value, Collection) and not isinstance(value, str):
         return ",".join(map(spell, value))
     return str(value)
 

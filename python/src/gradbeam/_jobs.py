@@ -52,11 +52,13 @@ def train(
     A PyTorch module is trained as it is, and gets its trained weights back. If the types of its inputs
     cannot be told from the data, example gives a batch of them by name. outputs names its results.
     """
-    labels = label.split(",") if isinstance(label, str) else list(label or ())
+    labels = label.split(",") if isinstance(label, str) else list(() if label is None else label)
     run = Run(os.fspath(out) if out is not None else tempfile.mkdtemp(prefix="gradbeam-"))
     is_module = "torch" in _tables.package_of(model)
     with tempfile.TemporaryDirectory() as scratch:
         settings |= {"data": path_of(data, scratch), "label": labels or None, "model": model, "out": run.path}
+        if _tables.is_frame(settings.get("validation")):
+            settings["validation"] = path_of(settings["validation"], scratch)
         if not is_module:
             _command.run("train", settings)
             return run

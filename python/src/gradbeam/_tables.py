@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from gradbeam._errors import UsageError
+
 # A pandas or Polars DataFrame, an Arrow table or batch, or a dict of columns. None of their packages is needed.
 Table: TypeAlias = Any
 Path: TypeAlias = str | os.PathLike[str]
@@ -18,14 +20,20 @@ def package_of(value: object) -> set[str]:
     return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
 
 
+def is_frame(value: object) -> bool:
+    return hasattr(type(value), "columns")
+
+
 def to_arrow(table: Table) -> pa.Table:
     """Shares the table's memory wherever Arrow lays it out alike."""
     if isinstance(table, Mapping):
         return pa.table({str(name): column_of(values) for name, values in table.items()})
-    if "pandas" in package_of(table) and hasattr(table, "columns"):
+    if "pandas" in package_of(table) and is_frame(table):
+        if table.columns.has_duplicates:
+            raise UsageError(f"the table has several columns named {table.columns[table.columns.duplicated()][0]!r}")
         return pa.table({str(name): column_of_series(series) for name, series in table.items()})
-    if "polars" in package_of(table) and hasattr(table, "columns"):
-        return table.to_arrow()
+    if "polars" in package_of(table) and is_frame(table):
+        return table.lazy().collect().to_arrow()
     if hasattr(table, "__arrow_c_stream__"):
         return pa.table(table)
     raise TypeError(f"expected a pandas, Polars or Arrow table, or a dict of columns, not {type(table).__name__}")
