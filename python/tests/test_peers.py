@@ -59,8 +59,9 @@ def test_a_file_trains_on_flink_and_loads_back(name: str, tmp_path: Path) -> Non
         **settings,
     )
     case.module.load_state_dict(load_file(tmp_path / "weights.safetensors"))
-    assert case.loss(*case.run()).item() < before
     assert_same_outputs(case, run)
+    case.module.train()  # in which a pass changes BatchNorm's statistics
+    assert case.loss(*case.run()).item() < before
 
 
 def test_a_module_on_a_plain_table_keeps_what_is_frozen(tmp_path: Path) -> None:
