@@ -45,7 +45,25 @@ func objectAt(path string) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	return object{client.Bucket(l.host), l.path[1:]}, nil
+	bucket := client.Bucket(l.host)
+	if payer := os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"); payer != "" {
+		bucket = bucket.UserProject(payer)
+	}
+	return object{bucket, renameFolders(l.path[1:], namelessFolder, "")}, nil
+}
+
+// namelessFolder stands between two slashes of an object's name, which a path cannot hold.
+const namelessFolder = "∅"
+
+// renameFolders replaces each folder called from in name. The result has no final slash.
+func renameFolders(name, from, to string) string {
+	parts := strings.Split(strings.TrimSuffix(name, "/"), "/")
+	for i, part := range parts {
+		if part == from {
+			parts[i] = to
+		}
+	}
+	return strings.Join(parts, "/")
 }
 
 // prefix starts the names of the objects below o.
@@ -196,7 +214,7 @@ func (gcsStore) list(ctx context.Context, dir, delimiter string, skip func(strin
 		if name == "" || slices.ContainsFunc(strings.Split(name, "/"), skip) {
 			return nil
 		}
-		return visit(entry{gcsFile(Join(dir, name), attrs), strings.HasSuffix(name, "/")})
+		return visit(entry{gcsFile(Join(dir, renameFolders(name, "", namelessFolder)), attrs), strings.HasSuffix(name, "/")})
 	})
 }
 

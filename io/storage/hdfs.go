@@ -20,19 +20,18 @@ type hdfsStore struct{}
 // hdfsCall runs op on path's name within its cluster. It retries op, and words its error.
 func hdfsCall(ctx context.Context, path string, op func(c *hdfsClient, name string) error) error {
 	l := parse(path)
-	c, err := hdfsClientFor(l.host)
+	cluster, err := hdfsClusterAt(l.host)
 	if err != nil {
 		return err
 	}
 	return retry(ctx, hdfsTransient, func() error {
-		if err := c.prepare(); err != nil {
-			return hdfsError(err)
-		}
-		err := hdfsError(op(c, l.path))
-		if errors.Is(err, fs.ErrPermission) && c.isBelowFile(l.path) {
-			return syscall.ENOTDIR
-		}
-		return err
+		return cluster.with(func(c *hdfsClient) error {
+			err := op(c, l.path)
+			if errors.Is(hdfsError(err), fs.ErrPermission) && c.isBelowFile(l.path) {
+				return syscall.ENOTDIR
+			}
+			return err
+		})
 	})
 }
 
@@ -150,16 +149,19 @@ func (hdfsStore) open(ctx context.Context, path string) (Reader, error) {
 		return nil, errErasureCoded
 	}
 	l := parse(path)
-	c, err := hdfsClientFor(l.host)
+	cluster, err := hdfsClusterAt(l.host)
 	if err != nil {
 		return nil, err
 	}
-	request := func(offset, _ int64) (io.ReadCloser, error) {
-		body, err := c.openAt(l.path, statusOf(info).GetFileId(), offset)
+	request := func(offset, _ int64) (body io.ReadCloser, err error) {
+		err = cluster.with(func(c *hdfsClient) (err error) {
+			body, err = c.openAt(l.path, statusOf(info).GetFileId(), offset)
+			return err
+		})
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, errReplaced
 		}
-		return body, hdfsError(err)
+		return body, err
 	}
 	return (&remoteFile{ctx: ctx, size: info.Size(), request: request, transient: hdfsTransient}).reader(), nil
 }

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/user"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,7 +17,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
-	"github.com/gradbeam/gradbeam/io/internal/kerberos"
+	"github.com/gradbeam/gradbeam/internal/base/hadoop"
 )
 
 const (
@@ -25,7 +25,14 @@ const (
 	hdfsSilenceTimeout = 30 * time.Second
 )
 
-// An hdfsClient is the process's connection to one cluster.
+// A client reads its ticket or token, and the key for encrypted transfers, only once, and all of them expire.
+// So it is replaced when it has reached the first age, or the second and fails.
+const (
+	hdfsClientLife        = time.Hour
+	failingHDFSClientLife = 15 * time.Second
+)
+
+// An hdfsClient is a connection to a cluster.
 type hdfsClient struct {
 	*hdfs.Client
 	umask fs.FileMode
@@ -34,32 +41,82 @@ type hdfsClient struct {
 	defaults hdfs.ServerDefaults // set by prepare
 }
 
+// An hdfsCluster holds the process's client of one cluster.
+type hdfsCluster struct {
+	connect func() (*hdfsClient, error)
+
+	mu      sync.Mutex
+	current *hdfsClient
+	since   time.Time
+}
+
 // hdfsKey is what decides where a client connects, and as whom.
 type hdfsKey struct{ host, confDir, user string }
 
-var hdfsClients clientPool[hdfsKey, *hdfsClient]
+var hdfsClusters clientPool[hdfsKey, *hdfsCluster]
 
-// hdfsClientFor does not retry a first connection, so a wrong address fails at once.
-func hdfsClientFor(host string) (*hdfsClient, error) {
-	key := hdfsKey{host, os.Getenv("HADOOP_CONF_DIR"), os.Getenv("HADOOP_USER_NAME")}
-	return hdfsClients.get(key, func() (*hdfsClient, error) {
-		conf, err := hadoopconf.LoadFromEnvironment()
-		if err != nil {
-			return nil, explain(nil, "cannot read Hadoop's configuration: %v", err)
-		}
-		for key, value := range conf {
-			conf[key] = strings.TrimSpace(value)
-		}
-		options, err := hdfsOptions(conf, host)
-		if err != nil {
-			return nil, err
-		}
-		client, err := hdfs.NewClient(options)
-		if err != nil {
-			return nil, fmt.Errorf("%w (check the address, and HADOOP_CONF_DIR for a nameservice or Kerberos)", err)
-		}
-		return &hdfsClient{Client: client, umask: umaskOf(conf)}, nil
+// hdfsClusterAt does not retry a first connection, so a wrong address fails at once.
+func hdfsClusterAt(host string) (*hdfsCluster, error) {
+	key := hdfsKey{host, os.Getenv(hadoop.ConfVariable), os.Getenv(hadoop.UserVariable)}
+	return hdfsClusters.get(key, func() (*hdfsCluster, error) {
+		connect := func() (*hdfsClient, error) { return connectHDFS(host) }
+		first, err := connect()
+		return &hdfsCluster{connect: connect, current: first, since: time.Now()}, err
 	})
+}
+
+// with runs op on the current client. An old client stays for as long as no new one can be had.
+func (h *hdfsCluster) with(op func(*hdfsClient) error) error {
+	c := h.client(hdfsClientLife)
+	err := c.prepare()
+	if err == nil {
+		err = op(c)
+	}
+	runtime.KeepAlive(c)
+	if err = hdfsError(err); err != nil && hdfsTransient(err) {
+		h.client(failingHDFSClientLife)
+	}
+	return err
+}
+
+func (h *hdfsCluster) client(life time.Duration) *hdfsClient {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if time.Since(h.since) > life {
+		if fresh, err := h.connect(); err == nil {
+			h.current = fresh
+		}
+		h.since = time.Now()
+	}
+	return h.current
+}
+
+func connectHDFS(host string) (*hdfsClient, error) {
+	conf, err := hadoop.Load()
+	if err != nil {
+		return nil, explain(nil, "cannot read Hadoop's configuration: %v", err)
+	}
+	options, err := hdfsOptions(conf, host)
+	if err != nil {
+		return nil, err
+	}
+	logOut := func() {
+		if login := options.KerberosClient; login != nil && login.Credentials != nil {
+			login.Destroy()
+		}
+	}
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		logOut()
+		return nil, fmt.Errorf("%w (check the address, and HADOOP_CONF_DIR for a nameservice or Kerberos)", err)
+	}
+	c := &hdfsClient{Client: client, umask: umaskOf(conf)}
+	// Calls may still use a client that has been replaced.
+	runtime.AddCleanup(c, func(client *hdfs.Client) {
+		_ = client.Close()
+		logOut()
+	}, client)
+	return c, nil
 }
 
 // prepare fetches the server's defaults, which the library caches without a lock.
@@ -78,28 +135,14 @@ func hdfsOptions(conf hadoopconf.HadoopConf, host string) (options hdfs.ClientOp
 		return options, errors.New("the path names no namenode (write hdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR)")
 	}
 	options.NamenodeDialFunc, options.DatanodeDialFunc = dialHDFS, dialHDFS
-	options.User = os.Getenv("HADOOP_USER_NAME")
-	if tokens := os.Getenv("HADOOP_TOKEN_FILE_LOCATION"); tokens != "" {
-		if options.Token, err = hdfs.LoadDelegationTokenFile(tokens); err != nil {
-			return options, explain(nil, "HADOOP_TOKEN_FILE_LOCATION: %v", err)
-		}
-	} else if options.KerberosClient != nil {
-		if options.KerberosClient, err = kerberos.Login(); err != nil {
-			return options, explain(fs.ErrPermission, "no Kerberos login: %v (run kinit, or set %s to a keytab)", err, kerberos.KeytabVariable)
-		}
-	} else if options.User == "" {
-		current, err := user.Current()
-		if err != nil {
-			return options, fmt.Errorf("%w (set HADOOP_USER_NAME)", err)
-		}
-		options.User = current.Username
-	}
-	return options, nil
+	err = logIn(&options, conf)
+	return options, err
 }
 
 // namenodes resolves a path's host: a nameservice, an address, or none for the default file system.
 func namenodes(conf hadoopconf.HadoopConf, host string) []string {
-	addresses := conf.NamenodesForNameservice(host)
+	name, _, _ := strings.Cut(host, ":") // Hive's locations give a nameservice a port
+	addresses := conf.NamenodesForNameservice(name)
 	if host == "" {
 		addresses = conf.Namenodes()
 	} else if addresses == nil {

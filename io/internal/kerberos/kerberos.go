@@ -8,44 +8,34 @@ import (
 	"strings"
 
 	krb "github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
-	"github.com/jcmturner/gokrb5/v8/keytab"
+
+	"github.com/gradbeam/gradbeam/internal/base/hadoop"
 )
 
 // KeytabVariable names the variable that holds a keytab's path.
-const KeytabVariable = "KRB5_CLIENT_KTNAME"
+const KeytabVariable = hadoop.KeytabVariable
 
 // Login logs in as MIT Kerberos's variables say: from a keytab, or else from kinit's tickets.
+// With a keytab, the client renews its own tickets.
 func Login() (*krb.Client, error) {
-	settings, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
-	if settings == nil { // with settings, the error is only about directives that were ignored
+	settings, err := loadSettings(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
+	if err != nil {
 		return nil, err
 	}
-	if path := os.Getenv(KeytabVariable); path != "" {
-		return loginWithKeytab(strings.TrimPrefix(path, "FILE:"), settings)
+	keytab, err := hadoop.FindKeytab()
+	if err != nil {
+		return nil, err
+	}
+	plain := krb.DisablePAFXFAST(true) // Active Directory refuses FAST negotiation
+	if keytab != nil {
+		client := krb.NewWithKeytab(keytab.Name, keytab.Realm, keytab.Keys, settings, plain)
+		return client, client.Login()
 	}
 	path := cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
 	tickets, err := credentials.LoadCCache(strings.TrimPrefix(path, "FILE:"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; kinit writes a file only if KRB5CCNAME is FILE:PATH", err)
 	}
-	return krb.NewFromCCache(tickets, settings, krb.DisablePAFXFAST(true))
-}
-
-// loginWithKeytab logs in as the keytab's first principal. The client renews its own tickets.
-func loginWithKeytab(path string, settings *config.Config) (*krb.Client, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	keys := keytab.New()
-	// The library's errors quote the file's bytes, which are secret.
-	if keys.Unmarshal(data) != nil || len(keys.Entries) == 0 {
-		return nil, fmt.Errorf("%s is not a keytab, or holds no keys", path)
-	}
-	principal := keys.Entries[0].Principal
-	// Active Directory refuses FAST negotiation.
-	client := krb.NewWithKeytab(strings.Join(principal.Components, "/"), principal.Realm, keys, settings, krb.DisablePAFXFAST(true))
-	return client, client.Login()
+	return krb.NewFromCCache(tickets, settings, plain)
 }
