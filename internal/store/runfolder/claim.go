@@ -26,7 +26,8 @@ const (
 type claim struct {
 	Attempt string `json:"attempt"`
 	// A claim with no process is a pipeline's that has no driver; anyone may take over from it.
-	Process process   `json:"process,omitzero"`
+	Process process `json:"process,omitzero"`
+	// Renewed is by the driver's clock, and so only for people. The file's time is what counts.
 	Renewed time.Time `json:"renewed"`
 
 	number int
@@ -80,12 +81,13 @@ func (f Folder) NextAttempt(ctx context.Context) (Folder, error) {
 
 func (f Folder) claim(ctx context.Context, predecessor string, owner process) error {
 	current, err := f.currentClaim(ctx)
-	switch {
-	case err != nil || current.Attempt == f.Attempt:
+	if err != nil || current.Attempt == f.Attempt {
 		return err
-	case current.Attempt != predecessor && current.held():
-		return fmt.Errorf("%s is in use by process %d on %s: wait for that run to end, or choose another folder",
-			f.Dir, current.Process.PID, current.Process.Host)
+	}
+	if current.Attempt != predecessor {
+		if err := f.checkFree(ctx, current); err != nil {
+			return err
+		}
 	}
 	text, err := json.Marshal(claim{Attempt: f.Attempt, Process: owner, Renewed: time.Now()})
 	if err != nil {
@@ -101,14 +103,35 @@ func (f Folder) claim(ctx context.Context, predecessor string, owner process) er
 	return err
 }
 
-func (c claim) held() bool {
+// checkFree fails while the driver that made c is alive.
+func (f Folder) checkFree(ctx context.Context, c claim) error {
 	if c.Process == (process{}) {
-		return false
+		return nil
 	}
-	if alive, known := c.Process.alive(); known {
-		return alive
+	alive, known := c.Process.alive()
+	if !known {
+		age, err := ageInStore(ctx, f.claimPath(c.number))
+		if err != nil && !missing(err) {
+			return err
+		}
+		alive = err == nil && age < claimLife
 	}
-	return time.Since(c.Renewed) < claimLife
+	if alive {
+		return fmt.Errorf("%s is in use by process %d on %s: wait for that run to end, or choose another folder",
+			f.Dir, c.Process.PID, c.Process.Host)
+	}
+	return nil
+}
+
+// ageInStore compares a file's time with that of a new one, so that both come from the store's clock.
+func ageInStore(ctx context.Context, path string) (time.Duration, error) {
+	probe := storage.Join(storage.Dir(path), scratch.TemporaryPrefix+NewID())
+	if err := storage.WriteFile(scratch.Context(ctx), probe, nil); err != nil {
+		return 0, err
+	}
+	now, err1 := storage.Stat(ctx, probe)
+	then, err2 := storage.Stat(ctx, path)
+	return now.ModTime.Sub(then.ModTime), errors.Join(err1, err2, storage.Remove(ctx, probe))
 }
 
 func (f Folder) ownClaim(ctx context.Context) (claim, error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/store/jsonfile"
 )
 
 func must(t *testing.T, err error) {
@@ -81,16 +82,21 @@ func TestADeadDriversClaimExpires(t *testing.T) {
 	elsewhere := process{Host: "another-host", PID: 7}
 	for name, c := range map[string]struct {
 		claim claim
+		age   time.Duration
 		held  bool
 	}{
-		"dead on this host":     {claim{Process: gone, Renewed: time.Now()}, false},
-		"alive on this host":    {claim{Process: thisProcess()}, true},
-		"fresh on another":      {claim{Process: elsewhere, Renewed: time.Now()}, true},
-		"stale on another":      {claim{Process: elsewhere, Renewed: time.Now().Add(-2 * claimLife)}, false},
-		"with no driver at all": {claim{Renewed: time.Now()}, false},
+		"dead on this host":         {claim{Process: gone}, 0, false},
+		"alive on this host":        {claim{Process: thisProcess()}, 2 * claimLife, true},
+		"fresh, from a slow clock":  {claim{Process: elsewhere, Renewed: time.Now().Add(-time.Hour)}, 0, true},
+		"stale, from a quick clock": {claim{Process: elsewhere, Renewed: time.Now().Add(time.Hour)}, 2 * claimLife, false},
+		"with no driver at all":     {claim{}, 0, false},
 	} {
-		if c.claim.held() != c.held {
-			t.Errorf("%s: held is %v", name, !c.held)
+		f := Folder{Dir: t.TempDir(), Attempt: NewID()}
+		c.claim.Attempt = NewID()
+		must(t, jsonfile.Write(t.Context(), f.claimPath(1), c.claim))
+		must(t, os.Chtimes(f.claimPath(1), time.Time{}, time.Now().Add(-c.age)))
+		if err := f.Claim(t.Context()); (err != nil) != c.held {
+			t.Errorf("%s: the next claim gave %v", name, err)
 		}
 	}
 }
