@@ -77,12 +77,13 @@ func (m *mockDataflow) handler(t *testing.T) http.Handler {
 		m.requested = update.RequestedState
 		return 200, update
 	})
-	handle("GET "+jobs+"/j1/messages", func(*http.Request) (int, any) {
-		return 200, df.ListJobMessagesResponse{JobMessages: []*df.JobMessage{
-			{MessageText: "Workflow failed."},
-			{MessageText: "generic::unknown: process bundle failed for instruction 7 using plan 3 : while executing Process for Plan[3]:\n" +
-				"\tcaused by:\nDoFn[UID:2, PID:e3, Name: main.f] failed:\n" + complaint},
-		}}
+	handle("GET "+jobs+"/j1/messages", func(r *http.Request) (int, any) {
+		const failed = "generic::unknown: process bundle failed for instruction 7 using plan 3 : while executing Process for Plan[3]:\n" +
+			"\tcaused by:\nDoFn[UID:2, PID:e3, Name: main.f] failed:\n"
+		if r.FormValue("pageToken") == "" {
+			return 200, df.ListJobMessagesResponse{NextPageToken: "2", JobMessages: []*df.JobMessage{{MessageText: failed + "a passing fault"}}}
+		}
+		return 200, df.ListJobMessagesResponse{JobMessages: []*df.JobMessage{{MessageText: failed + complaint}, {MessageText: "Workflow failed."}}}
 	})
 	return mux
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,13 +90,24 @@ func (s service) cancel(ctx context.Context, id string) {
 }
 
 func (s service) cause(ctx context.Context, id string) error {
-	list, err := retry(ctx, s.jobs.Messages.List(s.project, s.region, id).MinimumImportance("JOB_MESSAGE_ERROR").Context(ctx).Do)
+	messages := s.jobs.Messages.List(s.project, s.region, id).MinimumImportance("JOB_MESSAGE_ERROR")
+	texts, err := retry(ctx, func(...googleapi.CallOption) (texts []string, err error) {
+		err = messages.Pages(ctx, func(page *df.ListJobMessagesResponse) error {
+			for _, message := range page.JobMessages {
+				texts = append(texts, message.MessageText)
+			}
+			return nil
+		})
+		return texts, err
+	})
 	if err != nil {
 		return fmt.Errorf("the job failed, and Dataflow's messages for job %s cannot be read: %w", id, err)
 	}
-	var texts []string
-	for _, message := range list.JobMessages {
-		texts = append(texts, message.MessageText)
+	// Dataflow tries a bundle again, so it may have overcome all but the last such failure.
+	for _, text := range slices.Backward(texts) {
+		if cause := failure.Explain(text); errors.Is(cause, failure.ErrDoFn) {
+			return cause
+		}
 	}
 	return failure.Explain(texts...)
 }

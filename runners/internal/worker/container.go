@@ -12,6 +12,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // serves --worker=true
+
+	"github.com/gradbeam/gradbeam/internal/base/rebalance"
 )
 
 // envOption prefixes the Go pipeline options that become a contained worker's variables.
@@ -45,6 +47,7 @@ func serveInContainer() error {
 	if err := restartWith(withPrefix(options, envOption)); err != nil {
 		return fmt.Errorf("setting the job's variables: %w", err)
 	}
+	rebalance.Dynamic.Store(true)
 	flag.Parse()
 	beam.Init()
 	return nil

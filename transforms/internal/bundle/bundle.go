@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gradbeam/gradbeam/internal/base/rebalance"
 	"github.com/gradbeam/gradbeam/internal/base/sigbus"
 	"github.com/gradbeam/gradbeam/nn"
 )
@@ -29,6 +30,7 @@ type Bundle[T any] struct {
 
 // Go starts work, first waiting while the bundle already has an element on
 // every thread. Once one element fails, the others' context is cancelled.
+// An engine that rebalances runs a bundle on each core itself, so there Go waits for work to end.
 func (b *Bundle[T]) Go(ctx context.Context, work func(context.Context) (T, error)) {
 	if b.group == nil {
 		b.group, b.ctx = errgroup.WithContext(ctx)
@@ -37,7 +39,9 @@ func (b *Bundle[T]) Go(ctx context.Context, work func(context.Context) (T, error
 		}
 	}
 	ctx = b.ctx
+	done := make(chan struct{})
 	b.group.Go(Guarded(func() error {
+		defer close(done)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -50,6 +54,9 @@ func (b *Bundle[T]) Go(ctx context.Context, work func(context.Context) (T, error
 		b.results = append(b.results, result)
 		return nil
 	}))
+	if rebalance.Dynamic.Load() && !b.Together {
+		<-done
+	}
 }
 
 // Guarded turns a panic into an error, which Beam does only on its own goroutines.
