@@ -1,5 +1,5 @@
-# Flink with Beam's jars and gradbeam: one image for JobManager, TaskManagers and driver.
-# Build it from the repository's root:  docker build -f deploy/Dockerfile -t gradbeam-flink .
+# The driver: gradbeam, Java, and the jars of a job server for Flink and for Spark. The clusters need none of it.
+# Build it from the repository's root:  docker build -f deploy/Dockerfile -t gradbeam .
 
 FROM golang:1.26 AS program
 WORKDIR /src
@@ -9,20 +9,17 @@ COPY . .
 RUN CGO_ENABLED=0 go build -o /gradbeam ./cmd/gradbeam
 
 FROM maven:3.9-eclipse-temurin-17 AS jars
-WORKDIR /jars
-COPY runners/internal/flink/pom.xml .
-COPY runners/internal/jvm/helpers/classes helpers
-# The cluster has its own Flink and its own logging. The job server needs them all.
-RUN sed -i s/FLINK_VERSION/1.20/ pom.xml \
- && mvn --batch-mode --quiet dependency:copy-dependencies -DincludeScope=runtime -Dmdep.prependGroupId=true -DoutputDirectory=server \
- && jar --create --file server/0-gradbeam.jar -C helpers . \
- && cp -r server cluster \
- && rm cluster/org.apache.flink.* cluster/org.slf4j.*
+COPY runners/internal/flink/pom.xml flink.xml
+COPY runners/internal/spark/pom.xml spark.xml
+RUN sed -i s/FLINK_VERSION/1.20/ flink.xml \
+ && for engine in flink spark; do \
+      mvn --batch-mode --quiet --file $engine.xml dependency:copy-dependencies \
+        -DincludeScope=runtime -Dmdep.prependGroupId=true -DoutputDirectory=/jars/$engine || exit; \
+    done
 
-FROM flink:1.20.3-java17
-COPY --from=jars /jars/server /opt/gradbeam/jars
-COPY --from=jars /jars/cluster /opt/flink/lib/
+FROM eclipse-temurin:17-jre
+COPY --from=jars /jars /opt/gradbeam
 COPY --from=program /gradbeam /usr/local/bin/gradbeam
-# Beam must be loaded once per TaskManager, or every round starts new Go workers.
-ENV FLINK_PROPERTIES="classloader.resolve-order: parent-first" NO_GCE_CHECK=true
+# The users of the engines' images. A driver shares its run folder with workers that run as one of them.
+RUN useradd --create-home --uid 9999 flink && useradd --create-home --uid 185 spark
 USER flink

@@ -1,4 +1,4 @@
-# A Flink session cluster for gradbeam, in the image that deploy/Dockerfile builds.
+# A Flink session cluster in Flink's own image. It needs shared.yaml.
 # Workers are processes that the TaskManagers start, so a pod's limits cover both.
 apiVersion: v1
 kind: ConfigMap
@@ -11,18 +11,6 @@ data:
     taskmanager.numberOfTaskSlots: 1
     jobmanager.memory.process.size: 1600m
     taskmanager.memory.process.size: 2g
-    classloader.resolve-order: parent-first
-    env.java.opts.taskmanager: -Dgradbeam.sockets=/tmp
----
-# The data and the run folders, unless they are on gs:// or hdfs://.
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: gradbeam-data
-spec:
-  accessModes: [ReadWriteMany]
-  resources:
-    requests: {storage: 20Gi}
 ---
 apiVersion: v1
 kind: Service
@@ -35,24 +23,10 @@ spec:
     - {name: blob, port: 6124}
     - {name: rest, port: 8081}
 ---
-# This Flink authenticates nobody, and runs what it is sent.
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: gradbeam
-spec:
-  podSelector:
-    matchLabels: {app: gradbeam}
-  policyTypes: [Ingress]
-  ingress:
-    - from:
-        - podSelector:
-            matchLabels: {app: gradbeam}
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: gradbeam-jobmanager
+  name: gradbeam-flink-master
 spec:
   replicas: 1
   strategy: {type: Recreate}
@@ -65,8 +39,7 @@ spec:
       securityContext: {runAsUser: 9999, runAsNonRoot: true}
       containers:
         - name: jobmanager
-          image: gradbeam-flink
-          imagePullPolicy: IfNotPresent
+          image: flink:1.20.3-java17
           args: [jobmanager]
           envFrom:
             - configMapRef: {name: gradbeam-flink}
@@ -79,7 +52,7 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: gradbeam-taskmanager
+  name: gradbeam-flink-worker
 spec:
   replicas: 2
   selector:
@@ -91,8 +64,7 @@ spec:
       securityContext: {runAsUser: 9999, runAsNonRoot: true, fsGroup: 9999}
       containers:
         - name: taskmanager
-          image: gradbeam-flink
-          imagePullPolicy: IfNotPresent
+          image: flink:1.20.3-java17
           args: [taskmanager]
           envFrom:
             - configMapRef: {name: gradbeam-flink}

@@ -2,7 +2,7 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: gradbeam-train
+  name: gradbeam-train-flink
 spec:
   # A dead driver's claim on the run folder lasts two minutes, during which restarts fail.
   backoffLimit: 10
@@ -14,7 +14,7 @@ spec:
       securityContext: {runAsUser: 9999, runAsNonRoot: true, fsGroup: 9999}
       containers:
         - name: driver
-          image: gradbeam-flink
+          image: gradbeam
           imagePullPolicy: IfNotPresent
           command: [gradbeam, train]
           args:
@@ -23,7 +23,7 @@ spec:
             - --out=/data/runs/digits
             - --runner=flink
             - --master=gradbeam-flink:8081
-            - --set=platform.engine.jars=/opt/gradbeam/jars
+            - --set=platform.engine.jars=/opt/gradbeam/flink
             - --set=platform.engine.class_archive=false
           resources:
             requests: {cpu: 500m, memory: 4Gi}

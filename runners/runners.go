@@ -53,7 +53,7 @@ type Options struct {
 	// Beam's names direct and prism mean local too.
 	Runner string
 	// Master is the address of a Flink or Spark cluster to start a job server
-	// for. Endpoint is that of a job server that is already running.
+	// for, or yarn. Its machines need nothing installed. Endpoint is that of a job server that is already running.
 	// With neither, Open starts the engine on this machine.
 	Master, Endpoint string
 	// Parallelism is how many slots a job uses; 0 leaves it to the engine.

@@ -38,10 +38,11 @@ func newJobFlags(command *cobra.Command) *jobFlags {
 // addPlatform adds the flags that say where a job runs. They come last in the help.
 func (f *jobFlags) addPlatform() {
 	f.text("runner", "platform.runner", "the `ENGINE`: local, flink, spark or dataflow (default local)")
-	f.text("master", "platform.master", "the `ADDRESS` of a Flink or Spark cluster")
+	f.text("master", "platform.master", "the `ADDRESS` of a Flink or Spark cluster, or yarn")
 	f.text("endpoint", "platform.endpoint", "the `ADDRESS` of a running Beam job server")
 	f.count("parallelism", "platform.parallelism", "use `N` of the engine's slots")
-	f.count("threads", "platform.threads", "use `N` threads in each worker process (default: its cores)")
+	f.count("threads", "platform.threads", "use `N` threads in each worker process (default: its share of the cores)")
+	f.text("queue", "platform.engine.queue", "YARN: the `QUEUE`")
 
 	// These are the engine options that most Dataflow jobs set.
 	f.text("project", "platform.engine.project", "Dataflow: the project's `ID`")

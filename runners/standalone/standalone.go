@@ -25,9 +25,18 @@ type Cluster struct {
 	processes []*jvm.Process
 }
 
-// StartFlink starts a cluster of Flink 1.20 or 2.0. Notices go to log.
+// StartFlink starts a cluster of Flink 1.20, 2.0 or 2.1 that has Beam's jars. Notices go to log.
 func StartFlink(ctx context.Context, version string, workers int, log io.Writer) (*Cluster, error) {
-	c, err := flink.Standalone(ctx, version, log)
+	return startFlink(ctx, version, true, workers, log)
+}
+
+// StartBareFlink is StartFlink without Beam's jars.
+func StartBareFlink(ctx context.Context, version string, workers int, log io.Writer) (*Cluster, error) {
+	return startFlink(ctx, version, false, workers, log)
+}
+
+func startFlink(ctx context.Context, version string, withBeam bool, workers int, log io.Writer) (*Cluster, error) {
+	c, err := flink.Standalone(ctx, version, withBeam, log)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +50,14 @@ func StartSpark(ctx context.Context, workers int, log io.Writer) (*Cluster, erro
 		return nil, err
 	}
 	return start(ctx, c, workers, log)
+}
+
+// FetchJars gets what the named runner needs for the cluster of SPARK_HOME or FLINK_HOME, for tests that then leave the network.
+func FetchJars(ctx context.Context, runner string, onYARN bool, log io.Writer) error {
+	if runner == "flink" {
+		return flink.Fetch(ctx, onYARN, log)
+	}
+	return spark.Fetch(ctx, onYARN, log)
 }
 
 func start(ctx context.Context, c jvm.Cluster, workers int, log io.Writer) (*Cluster, error) {

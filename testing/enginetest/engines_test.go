@@ -56,37 +56,6 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 	}
 }
 
-// Each cluster loses a worker JVM in the middle of training, and the first a datanode too.
-func TestStandaloneClustersOnHDFS(t *testing.T) {
-	hdfs := storetest.StartHDFS(t)
-	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Spark} {
-		t.Run(string(e), func(t *testing.T) {
-			cluster, o := e.Cluster(t)
-			// These come first, as they need both worker JVMs at once.
-			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, o, hdfs.Root) })
-			t.Run("private", func(t *testing.T) { checkPrivateOnCluster(t, e, o) })
-			s := newSite(t, o, hdfs.Root)
-			s.want(train)
-			trained := make(chan bool)
-			go func() {
-				defer close(trained)
-				trained <- t.Run("train", func(t *testing.T) { site{t, o, s.dir, nil, s.log}.matches(train) })
-			}()
-			eventually(t, "a round is committed", func() bool { return s.committed() > 0 || t.Failed() })
-			cluster.KillWorker(0)
-			if e == enginetest.Flink1 {
-				hdfs.KillDatanode()
-			}
-			if s.committed() == 4 {
-				t.Error("training was over before the fault")
-			}
-			if <-trained {
-				s.matches(evaluate, predict, example)
-			}
-		})
-	}
-}
-
 // committed counts the rounds in the run's metrics.
 func (s site) committed() int {
 	text, _ := storage.ReadFile(s.t.Context(), storage.Join(s.run(), "metrics.jsonl")) // none before the first round

@@ -10,7 +10,9 @@
 package enginetest
 
 import (
+	"context"
 	"crypto/rand"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -106,15 +108,30 @@ var makeSparkSecret = sync.OnceFunc(func() {
 
 // Cluster starts e as a standalone cluster with two worker JVMs, until the test
 // ends, and returns it with the options that run jobs on it.
-// It skips the test if e is not wanted.
+// It has Beam's jars and the worker installed. It skips the test if e is not wanted.
 func (e Engine) Cluster(t testing.TB) (*standalone.Cluster, runners.Options) {
+	t.Helper()
+	cluster, o := e.cluster(t, standalone.StartFlink)
+	o.Engine["send_jars"] = "false"
+	return cluster, o
+}
+
+// BareCluster is Cluster with nothing installed, so that jobs carry what they need.
+func (e Engine) BareCluster(t testing.TB) (*standalone.Cluster, runners.Options) {
+	t.Helper()
+	return e.cluster(t, standalone.StartBareFlink)
+}
+
+type flinkStarter func(ctx context.Context, version string, workers int, log io.Writer) (*standalone.Cluster, error)
+
+func (e Engine) cluster(t testing.TB, startFlink flinkStarter) (*standalone.Cluster, runners.Options) {
 	t.Helper()
 	o := e.Options(t)
 	var cluster *standalone.Cluster
 	var err error
 	switch o.Runner {
 	case "flink":
-		cluster, err = standalone.StartFlink(t.Context(), o.Engine["version"], slots, o.Log)
+		cluster, err = startFlink(t.Context(), o.Engine["version"], slots, o.Log)
 	case "spark":
 		makeSparkSecret()
 		cluster, err = standalone.StartSpark(t.Context(), slots, o.Log)

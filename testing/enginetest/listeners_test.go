@@ -46,8 +46,8 @@ func commandLine(pid string) string {
 }
 
 func listeners(pids []string) (found []listener) {
-	byInode := listeningSockets()
 	for _, pid := range pids {
+		byInode := listeningSockets(pid)
 		descriptors, _ := filepath.Glob("/proc/" + pid + "/fd/*")
 		for _, descriptor := range descriptors {
 			target, _ := os.Readlink(descriptor) // it may have been closed
@@ -60,12 +60,12 @@ func listeners(pids []string) (found []listener) {
 	return found
 }
 
-// listeningSockets reads the kernel's tables. Its keys are the targets of the links in /proc/PID/fd.
-func listeningSockets() map[string]listener {
+// listeningSockets reads the kernel's tables of a process's network. Its keys are the targets of the links in /proc/PID/fd.
+func listeningSockets(pid string) map[string]listener {
 	const tcpListens, unixListens = "0A", "00010000"
 	sockets := map[string]listener{}
 	for _, table := range []string{"tcp", "tcp6", "unix"} {
-		text, _ := os.ReadFile("/proc/net/" + table) // IPv6 may be off
+		text, _ := os.ReadFile("/proc/" + pid + "/net/" + table) // IPv6 may be off
 		for line := range strings.Lines(string(text)) {
 			switch f := strings.Fields(line); {
 			case table == "unix" && f[3] == unixListens:

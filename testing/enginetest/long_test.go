@@ -5,10 +5,13 @@ package enginetest_test
 import (
 	"io"
 	"net/http"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/runners"
+	"github.com/gradbeam/gradbeam/runners/standalone"
 	"github.com/gradbeam/gradbeam/testing/enginetest"
 	"github.com/gradbeam/gradbeam/testing/storetest"
 )
@@ -58,4 +61,44 @@ func TestFlinkClusterWithAWorkerPool(t *testing.T) {
 	if overview, err := io.ReadAll(response.Body); err != nil || !strings.Contains(string(overview), `"jobs-running":0`) {
 		t.Errorf("after the cancel: %s, %v", overview, err)
 	}
+}
+
+// The clusters have Beam's jars and the worker on their own disks, and each loses a worker JVM.
+func TestClustersWithCopiedFiles(t *testing.T) {
+	hdfs := storetest.StartHDFS(t)
+	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Spark} {
+		t.Run(string(e), func(t *testing.T) {
+			cluster, o := e.Cluster(t)
+			// These come first, as they need both worker JVMs at once.
+			t.Run("direct modes", func(t *testing.T) { checkDirectModes(t, o, hdfs.Root) })
+			t.Run("private", func(t *testing.T) { checkPrivateOnCluster(t, e, o) })
+			s := newSite(t, o, hdfs.Root)
+			s.trainThrough(func() { cluster.KillWorker(0) })
+			s.matches(evaluate, predict, example)
+		})
+	}
+}
+
+// checkPrivateOnCluster looks at the job server, and at Beam's servers in the JVMs that start workers.
+func checkPrivateOnCluster(t *testing.T, e enginetest.Engine, o runners.Options) {
+	checkCancel(t, enginetest.Open(t, o), func() {
+		pids := slices.DeleteFunc(family(self()), func(pid string) bool { return !strings.Contains(commandLine(pid), "-Dgradbeam.sockets") })
+		all := listeners(pids)
+		wantLoopback(t, all)
+		of := func(main string) []listener {
+			return slices.DeleteFunc(slices.Clone(all), func(l listener) bool { return !strings.Contains(l.command, main) })
+		}
+		if e == enginetest.Spark {
+			wantRefusals(t, of("--job-host"), privateFolder, sparkSecret)
+			wantRefusals(t, of("ExecutorBackend"), privateFolder, sparkSecret)
+			for _, pid := range pids {
+				if strings.Contains(commandLine(pid), os.Getenv(standalone.SparkSecret)) {
+					t.Errorf("the secret is on a command line: %s", commandLine(pid))
+				}
+			}
+			return
+		}
+		wantRefusals(t, of("--job-host"), privateFolder)
+		wantRefusals(t, of("TaskManagerRunner"), privateFolder, certificate)
+	})
 }

@@ -7,11 +7,9 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gradbeam/gradbeam/runners"
-	"github.com/gradbeam/gradbeam/runners/standalone"
 	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
 
@@ -59,28 +57,4 @@ func checkPrivate(t *testing.T, e enginetest.Engine) {
 		enginesOwn = sparkSecret
 	}
 	wantRefusals(t, listeners(family(self())[1:]), privateFolder, enginesOwn)
-}
-
-// checkPrivateOnCluster looks at the job server, and at Beam's servers in the JVMs that start workers.
-func checkPrivateOnCluster(t *testing.T, e enginetest.Engine, o runners.Options) {
-	checkCancel(t, enginetest.Open(t, o), func() {
-		pids := slices.DeleteFunc(family(self()), func(pid string) bool { return !strings.Contains(commandLine(pid), "-Dgradbeam.sockets") })
-		all := listeners(pids)
-		wantLoopback(t, all)
-		of := func(main string) []listener {
-			return slices.DeleteFunc(slices.Clone(all), func(l listener) bool { return !strings.Contains(l.command, main) })
-		}
-		if e == enginetest.Spark {
-			wantRefusals(t, of("JobServerDriver"), privateFolder, sparkSecret)
-			wantRefusals(t, of("ExecutorBackend"), privateFolder, sparkSecret)
-			for _, pid := range pids {
-				if strings.Contains(commandLine(pid), os.Getenv(standalone.SparkSecret)) {
-					t.Errorf("the secret is on a command line: %s", commandLine(pid))
-				}
-			}
-			return
-		}
-		wantRefusals(t, of("JobServerDriver"), privateFolder)
-		wantRefusals(t, of("TaskManagerRunner"), privateFolder, certificate)
-	})
 }

@@ -35,6 +35,11 @@ func TestMain(m *testing.M) {
 			log.Fatal(err)
 		}
 	}
+	if os.Getenv(skewVariable) != "" && canSkew {
+		if err := skewClock(); err != nil {
+			log.Fatal(err)
+		}
+	}
 	runners.Init()
 	if os.Getenv(driverVariable) == "" {
 		var err error

@@ -29,7 +29,7 @@ const answerTimeout = 5 * time.Minute
 // namenode, and three datanodes. Files have three replicas and blocks of 1 MiB.
 type HDFS struct {
 	// Root is the hdfs:// path of an empty folder. The client's user, "tester",
-	// may write there and nowhere else.
+	// may write there, and in its home folder.
 	Root string
 
 	t        testing.TB
@@ -39,13 +39,33 @@ type HDFS struct {
 	logPath  string
 }
 
-type hdfsSettings struct{ kerberos bool }
+type hdfsSettings struct {
+	kerberos bool
+	host     string
+}
 
 // An HDFSOption changes the cluster that StartHDFS starts.
 type HDFSOption func(*hdfsSettings)
 
 // Kerberos secures the cluster with a KDC of its own, and gives the client a keytab.
 func Kerberos() HDFSOption { return func(s *hdfsSettings) { s.kerberos = true } }
+
+// OnNetwork has the cluster listen on every interface, and go by the given host name.
+// It is for a test that has a network namespace of its own.
+func OnNetwork(host string) HDFSOption { return func(s *hdfsSettings) { s.host = host } }
+
+// TokenLife is how long a delegation token lasts unless it is renewed.
+const TokenLife = 2 * time.Minute
+
+// HadoopJars returns the folder of the jars that HDFS runs from, which have YARN's servers too.
+func HadoopJars(t testing.TB) string {
+	t.Helper()
+	jars, err := maven.Fetch(t.Context(), "hdfs", hdfsPom, t.Output())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return jars
+}
 
 // StartHDFS starts a cluster that lasts until the test or its process ends.
 // That needs a JDK of version 17 or later, and Maven the first time, so the
@@ -76,10 +96,7 @@ func StartHDFS(t testing.TB, opts ...HDFSOption) *HDFS {
 }
 
 func (h *HDFS) start(dir string, settings hdfsSettings) error {
-	jars, err := maven.Fetch(h.t.Context(), "hdfs", hdfsPom, h.t.Output())
-	if err != nil {
-		return err
-	}
+	jars := HadoopJars(h.t)
 	source := filepath.Join(dir, "Cluster.java")
 	if err := os.WriteFile(source, clusterSource, 0o666); err != nil {
 		return err
@@ -91,9 +108,9 @@ func (h *HDFS) start(dir string, settings hdfsSettings) error {
 	defer log.Close()
 
 	h.jvm = exec.Command("java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Djava.io.tmpdir="+dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		"-Djava.io.tmpdir="+dir, fmt.Sprint("-Dtoken.life=", TokenLife.Milliseconds()), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
-		"-cp", filepath.Join(jars, "*"), source, dir, strconv.FormatBool(settings.kerberos))
+		"-cp", filepath.Join(jars, "*"), source, dir, strconv.FormatBool(settings.kerberos), settings.host)
 	h.jvm.Dir, h.jvm.Stderr = dir, log
 	h.jvm.Env = append(os.Environ(), "HADOOP_USER_NAME=hdfs", "HADOOP_TOKEN_FILE_LOCATION=", "NO_GCE_CHECK=true")
 	if h.commands, err = h.jvm.StdinPipe(); err != nil {

@@ -18,6 +18,12 @@ const (
 	BlocksDamaged Code = "blocks-damaged"
 	// RoundLost is a round whose results do not add up, and which can be run again.
 	RoundLost Code = "round-lost"
+	// UnfitWorker is a worker's program that does not run on a cluster's machine, and AbsentWorker one that is not there.
+	// The Java helpers give these two.
+	UnfitWorker  Code = "unfit-worker"
+	AbsentWorker Code = "absent-worker"
+	// LowerTier is a worker whose CPU lacks the kernels that the others have agreed on.
+	LowerTier Code = "lower-tier"
 	// Answer is no fault: the text is a result that has no other way to the driver.
 	Answer Code = "answer"
 )

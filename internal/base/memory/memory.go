@@ -5,11 +5,16 @@ package memory
 import (
 	"fmt"
 	"math"
+	"os"
+	"strconv"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 )
+
+// ShareVariable holds the MiB that are a worker's in a container that it shares with a JVM.
+const ShareVariable = "GRADBEAM_WORKER_MEMORY_MB"
 
 // A limit is a cap on memory, and what sets it.
 type limit struct {
@@ -37,6 +42,9 @@ func machineLimits() []limit {
 	}
 	if bytes, err := memlimit.FromCgroup(); err == nil {
 		limits = append(limits, limit{int64(min(bytes, math.MaxInt64)), "its container's limit", "raise that limit"})
+	}
+	if mb, err := strconv.ParseInt(os.Getenv(ShareVariable), 10, 32); err == nil && mb > 0 {
+		limits = append(limits, limit{mb << 20, "its share of a YARN container", "raise platform.engine.worker_memory_mb"})
 	}
 	return limits
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
@@ -51,6 +52,12 @@ func Open(ctx context.Context, p job.Platform, c console.Console) (*runners.Runn
 	UseThreads(p)
 	if p.Threads > 0 {
 		options.Env["GRADBEAM_THREADS"] = strconv.Itoa(p.Threads)
+	}
+	if p.Master != "" {
+		patience := max(time.Duration(p.Timeout)*time.Second, clusterTimeout)
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, patience, fmt.Errorf("the cluster ran no job in %s (platform.timeout_seconds)", patience))
+		defer stop()
 	}
 	runner, err := runners.Open(ctx, options)
 	if errors.Is(err, runners.ErrOptions) {

@@ -27,6 +27,8 @@ import (
 // maxGraphBytes is the service's limit on a job.
 const maxGraphBytes = 10_000_000
 
+var defaultImage = "gcr.io/cloud-dataflow/v1beta3/beam_go_sdk:" + core.SdkVersion
+
 type runner struct {
 	service
 	settings  dataflowlib.JobOptions // all but a job's name and Go options
@@ -41,7 +43,7 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	if err := r.configure(c); err != nil {
 		return nil, err
 	}
-	binary, err := readWorker(r.settings.Worker, r.settings.MachineType)
+	binary, err := readWorker(r.settings)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func (r *runner) configure(c engine.Config) error {
 	s := dataflowlib.JobOptions{
 		Project: take("project", ""), Region: take("region", ""), MachineType: take("machine_type", ""),
 		ServiceAccountEmail: take("service_account", ""), Network: take("network", ""), Subnetwork: take("subnetwork", ""),
-		ContainerImage: take("image", "gcr.io/cloud-dataflow/v1beta3/beam_go_sdk:"+core.SdkVersion),
+		ContainerImage: take("image", defaultImage),
 		Worker:         take("worker_binary", ""),
 		WorkerZone:     take("zone", ""), DiskType: take("disk_type", ""), KmsKey: take("kms_key", ""),
 		// A round has a few long elements, which autoscaling would take for little work.

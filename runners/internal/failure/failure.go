@@ -24,6 +24,14 @@ var (
 	goFrame      = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(\S+:\d+)`)
 )
 
+// remedies are for troubles of a cluster that its own words do not explain.
+var remedies = map[string]string{
+	"compiled by a more recent version of the Java": "Beam needs Java 11 or later on the cluster's machines",
+	"Insufficient number of network buffers":        "raise taskmanager.memory.network.min, or lower the engine option rounds_per_job",
+	"Could not acquire the minimum required":        "the cluster has too few free slots: lower the parallelism",
+	"local class incompatible":                      "the cluster is of another version than the driver: set SPARK_HOME or FLINK_HOME to a copy of the cluster's",
+}
+
 // ErrDoFn matches the failures that a DoFn caused.
 var ErrDoFn = errors.New("a DoFn failed")
 
@@ -48,7 +56,12 @@ func Explain(messages ...string) error {
 	if hungUp.MatchString(cause) {
 		return fmt.Errorf("a worker process ended in the middle of the job: it was killed, or ran out of memory (%s)", cause)
 	}
-	return fmt.Errorf("the job failed: %s", cause)
+	for sign, remedy := range remedies {
+		if strings.Contains(cause, sign) {
+			return fmt.Errorf("the job failed: %s\n(%s)", cause, remedy)
+		}
+	}
+	return fmt.Errorf("the job failed: %w", fault.Decode(cause))
 }
 
 func workerCause(text string) error {

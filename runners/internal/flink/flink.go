@@ -4,22 +4,14 @@ package flink
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
-	"io"
-	"slices"
-	"strings"
 
+	"github.com/gradbeam/gradbeam/runners/internal/cargo"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
 	"github.com/gradbeam/gradbeam/runners/internal/jobserver"
 	"github.com/gradbeam/gradbeam/runners/internal/jvm"
+	"github.com/gradbeam/gradbeam/runners/internal/yarn"
 )
-
-// versions are those that jars can be fetched for. The first is the default.
-var versions = []string{"1.20", "2.0"}
-
-//go:embed pom.xml
-var pom string
 
 // An embedded cluster has 64 MB of network buffers by default, too few for unrolled rounds.
 const embeddedConfig = `rest.bind-address: localhost
@@ -37,69 +29,85 @@ func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	if c.Options["rest"] != "" && c.Master == "" && c.Endpoint == "" {
 		return nil, engine.Refusef("engine option rest names a cluster, but the job would run on this machine: give the cluster as the master")
 	}
-	jars, version := c.Options.Take("jars", ""), c.Options.Take("version", "")
-	sendJars, err := c.Options.TakeSwitch("send_jars", false)
-	if err != nil {
-		return nil, err
+	s := server{
+		config: c, jars: c.Options.Take("jars", ""), version: c.Options.Take("version", ""),
+		ownWorkers: jobserver.WorkerMode(c) == "process",
 	}
-	cluster := rest(c.Options.Take("rest", c.Master))
-	spec := jobserver.Spec{Slots: c.Parallelism, Options: map[string]any{
+	s.spec = jobserver.Spec{Slots: c.Parallelism, Options: map[string]any{
 		// In pipelined mode Flink 1.x can deadlock on graphs that branch and join.
 		"execution_mode_for_batch": "BATCH_FORCED",
 	}}
+	var err error
 	switch {
-	case cluster != "":
-		o, err := cluster.overview(ctx)
-		if err != nil {
-			return nil, err
-		}
-		spec.Slots, spec.Halt = cmp.Or(spec.Slots, o.Slots), cluster.halt
-		version = cmp.Or(version, o.minorVersion())
 	case c.Endpoint != "":
-		spec.Halt = func(context.Context, string) error {
-			return errors.New("a job server's cancel does not stop Flink; set the engine option rest to the cluster's address")
-		}
+		err = s.useEndpoint(ctx)
+	case c.Master == "":
+		s.embed()
+	case c.Master == yarn.Master:
+		err = s.startSession()
 	default:
-		spec.Slots = cmp.Or(spec.Slots, jobserver.LocalSlots())
+		err = s.joinCluster(ctx)
 	}
-	if spec.Slots > 0 {
-		spec.Options["parallelism"] = spec.Slots
+	if err != nil {
+		return nil, err
 	}
-	spec.Slots = max(spec.Slots, 1)
-	if !sendJars && c.Endpoint == "" {
+	if c.Endpoint == "" {
 		// Beam would send its 170 MB of jars with every job, and has no option against that but to name a class.
-		spec.Options["pipeline_resources_detector_factory_class"] = "OnlyThisJar"
+		s.spec.Options["pipeline_resources_detector_factory_class"] = "JobFiles"
 	}
-	spec.Command = func(ctx context.Context) (jvm.Command, error) {
-		classPath, err := classPath(ctx, jars, version, c.Notices)
-		if err != nil {
-			return jvm.Command{}, err
-		}
-		return jobServer(classPath, c.Master)
+	if s.spec.Slots > 0 {
+		s.spec.Options["parallelism"] = s.spec.Slots
 	}
-	return jobserver.Open(ctx, c, spec)
+	s.spec.Slots = max(s.spec.Slots, 1)
+	return jobserver.Open(ctx, s.config, s.spec)
 }
 
-func classPath(ctx context.Context, jars, version string, notices io.Writer) (string, error) {
-	version = cmp.Or(version, versions[0])
-	if version == "2" { // what YAML makes of 2.0
-		version = "2.0"
-	}
-	if jars == "" && !slices.Contains(versions, version) {
-		return "", engine.Refusef("there are jars for Flink %s, but not %q: set the engine option version to one of those, or jars to a job server's jar",
-			strings.Join(versions, " and "), version)
-	}
-	return jvm.ClassPath(ctx, jars, "flink-"+version, []byte(strings.ReplaceAll(pom, "FLINK_VERSION", version)), notices)
+// A server gathers what sets one job server for Flink apart.
+type server struct {
+	config        engine.Config
+	spec          jobserver.Spec
+	jars, version string
+	ownWorkers    bool // whether TaskManagers start their workers themselves
 }
 
-func jobServer(classPath, master string) (jvm.Command, error) {
-	c := jvm.Command{Name: "Beam's job server for Flink", ClassPath: classPath, Main: "org.apache.beam.runners.flink.FlinkJobServerDriver"}
-	if master != "" {
-		c.Args = []string{"--flink-master=" + rest(master).hostAndPort()}
-		return c, nil
+func (s *server) command(classPath, main string, args ...string) jvm.Command {
+	return jvm.Command{Name: "Beam's job server for Flink", ClassPath: classPath, Main: main, Args: append(args, "--flink-conf-dir="+jvm.Dir)}
+}
+
+// embed runs Flink inside the job server.
+func (s *server) embed() {
+	s.spec.Slots = cmp.Or(s.spec.Slots, jobserver.LocalSlots())
+	s.spec.Command = func(ctx context.Context, _ cargo.Worker) (jvm.Command, error) {
+		classPath, err1 := classPath(ctx, s.jars, s.version, s.config.Notices)
+		k, err2 := newKey()
+		c := s.command(classPath, "org.apache.beam.runners.flink.FlinkJobServerDriver", "--flink-master=[local]")
+		c.Prepare = k.configure(embeddedConfig + lockRest + lockInternal)
+		return c, cmp.Or(err1, err2)
 	}
-	c.Args = []string{"--flink-master=[local]", "--flink-conf-dir=" + jvm.Dir}
-	k, err := newKey()
-	c.Prepare = k.configure(embeddedConfig + lockRest + lockInternal)
-	return c, err
+}
+
+func (s *server) useEndpoint(ctx context.Context) error {
+	if address := s.config.Options.Take("rest", ""); address != "" {
+		_, err := s.consult(ctx, address)
+		return err
+	}
+	s.spec.Halt = func(context.Context, string) error {
+		return errors.New("a job server's cancel does not stop Flink; set the engine option rest to the cluster's address")
+	}
+	return nil
+}
+
+// consult asks a cluster for its slots and version, and has it cancel jobs.
+func (s *server) consult(ctx context.Context, address string) (*rest, error) {
+	cluster, err := parseRest(address)
+	if err != nil {
+		return nil, err
+	}
+	if err := cluster.bypassYARN(ctx); err != nil {
+		return nil, err
+	}
+	o, err := cluster.overview(ctx)
+	s.spec.Slots, s.spec.Halt = cmp.Or(s.spec.Slots, o.Slots), cluster.halt
+	s.version = cmp.Or(s.version, minorVersion(o.Version))
+	return cluster, err
 }

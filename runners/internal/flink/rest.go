@@ -1,47 +1,75 @@
 package flink
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
 )
 
-// rest is the address of a cluster's REST interface: HOST, HOST:PORT or a URL.
-type rest string
-
-func (r rest) hostAndPort() string {
-	address := strings.TrimSuffix(string(r), "/")
-	if _, after, ok := strings.Cut(address, "://"); ok {
-		address = after
-	}
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return address + ":8081"
-	}
-	return address
+// A rest is a cluster's REST interface. Its URL has a port, and a path that does not end in a slash.
+type rest struct {
+	url.URL
+	// certificate is the one that the cluster last showed, if it has TLS.
+	certificate *x509.Certificate
 }
 
-// call decodes the answer into result, unless that is nil.
-func (r rest) call(ctx context.Context, method, path string, result any) error {
-	scheme := "http://"
-	if strings.HasPrefix(string(r), "https://") {
-		scheme = "https://"
+// parseRest reads HOST, HOST:PORT or a URL.
+func parseRest(address string) (*rest, error) {
+	port := "8081"
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
 	}
-	ctx, stop := context.WithTimeout(ctx, 30*time.Second)
-	defer stop()
-	request, err := http.NewRequestWithContext(ctx, method, scheme+r.hostAndPort()+path, nil)
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, engine.Refusef("%s is not the address of a Flink cluster: give HOST:PORT, its web interface's URL, or yarn", address)
+	}
+	path := strings.TrimRight(u.Path, "/")
+	if u.Scheme == "https" {
+		port = "443"
+	} else if path != "" { // a proxy's
+		port = "80"
+	}
+	return &rest{URL: url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)), Path: path}}, nil
+}
+
+// client also offers the one cipher that Flink has by default before 2.1.
+var client = func() *http.Client {
+	ciphers := []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}
+	for _, suite := range tls.CipherSuites() {
+		ciphers = append(ciphers, suite.ID)
+	}
+	return &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{CipherSuites: ciphers},
+	}}
+}()
+
+// call decodes the answer into result, unless that is nil.
+func (r *rest) call(ctx context.Context, method, path string, result any) error {
+	request, err := http.NewRequestWithContext(ctx, method, r.String()+path, nil)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
+	if response.TLS != nil {
+		r.certificate = response.TLS.PeerCertificates[0]
+	}
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("%s %s: %s", method, request.URL, response.Status)
 	}
@@ -51,29 +79,58 @@ func (r rest) call(ctx context.Context, method, path string, result any) error {
 	return json.NewDecoder(response.Body).Decode(result)
 }
 
+var yarnProxy = regexp.MustCompile(`^/proxy/(application_\d+_\d+)$`)
+
+// bypassYARN goes to the session behind YARN's proxy, which lets no job through.
+func (r *rest) bypassYARN(ctx context.Context) error {
+	found := yarnProxy.FindStringSubmatch(r.Path)
+	if found == nil {
+		return nil
+	}
+	var report struct{ App struct{ AMRPCAddress string } }
+	r.Path = ""
+	if err := r.call(ctx, http.MethodGet, "/ws/v1/cluster/apps/"+found[1], &report); err != nil || report.App.AMRPCAddress == "" {
+		return fmt.Errorf("YARN does not say where %s runs (%w): give the AM host and RPC port that `yarn application -status` prints",
+			found[1], cmp.Or(err, errors.New("it is not running")))
+	}
+	*r = rest{URL: url.URL{Scheme: "http", Host: report.App.AMRPCAddress}}
+	return nil
+}
+
 type overview struct {
 	Slots   int    `json:"slots-total"` // 0 where the cluster starts TaskManagers on demand
 	Version string `json:"flink-version"`
 }
 
-func (r rest) overview(ctx context.Context) (o overview, err error) {
-	if err := r.call(ctx, http.MethodGet, "/overview", &o); err != nil {
-		return o, fmt.Errorf("no Flink cluster answers at %s: %w\n(give the address of its web interface, by default on port 8081)", r, err)
+func (r *rest) overview(ctx context.Context) (o overview, err error) {
+	if err = r.call(ctx, http.MethodGet, "/overview", &o); err == nil {
+		return o, nil
 	}
-	return o, nil
+	remedy := "give the address of its web interface, by default on port 8081"
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		remedy = "set SSL_CERT_FILE to a PEM file with its certificate, or its authority's"
+	}
+	return o, fmt.Errorf("no Flink cluster answers at %s: %w\n(%s)", r, err, remedy)
 }
 
-// minorVersion is 1.20 for 1.20.3, and empty for a build that names none.
-func (o overview) minorVersion() string {
-	parts := strings.Split(o.Version, ".")
-	if len(parts) < 3 {
-		return ""
+// taskManagers names those that the cluster has now, and counts their slots.
+func (r *rest) taskManagers(ctx context.Context) (names string, slots int) {
+	var all struct {
+		TaskManagers []struct {
+			ID          string
+			SlotsNumber int
+		}
 	}
-	return parts[0] + "." + parts[1]
+	_ = r.call(ctx, http.MethodGet, "/taskmanagers", &all) // a cluster that does not tell has none
+	var ids []string
+	for _, manager := range all.TaskManagers {
+		ids, slots = append(ids, manager.ID), slots+manager.SlotsNumber
+	}
+	return strings.Join(slices.Sorted(slices.Values(ids)), " "), slots
 }
 
 // halt cancels the named job, if the cluster has it, and waits until it has ended.
-func (r rest) halt(ctx context.Context, name string) error {
+func (r *rest) halt(ctx context.Context, name string) error {
 	for {
 		id, err := r.unfinished(ctx, name)
 		if err != nil || id == "" {
@@ -92,7 +149,7 @@ func (r rest) halt(ctx context.Context, name string) error {
 	}
 }
 
-func (r rest) unfinished(ctx context.Context, name string) (id string, err error) {
+func (r *rest) unfinished(ctx context.Context, name string) (id string, err error) {
 	var all struct {
 		Jobs []struct{ Jid, Name, State string }
 	}

@@ -1,13 +1,18 @@
 package flink
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/internal/base/fault"
+	"github.com/gradbeam/gradbeam/runners/internal/cargo"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
 )
 
@@ -25,7 +30,7 @@ func TestHaltCancelsOnlyTheNamedJobAndWaitsForIt(t *testing.T) {
 		}
 	}))
 	defer cluster.Close()
-	if err := rest(cluster.URL).halt(t.Context(), "ours"); err != nil || states[cancels.Load()] != "CANCELED" {
+	if err := mustParse(t, cluster.URL).halt(t.Context(), "ours"); err != nil || states[cancels.Load()] != "CANCELED" {
 		t.Errorf("got %v, with the job %s", err, states[cancels.Load()])
 	}
 }
@@ -36,15 +41,70 @@ func TestTheClustersVersionChoosesTheJars(t *testing.T) {
 	}))
 	defer cluster.Close()
 	_, err := Open(t.Context(), engine.Config{Master: cluster.URL, Options: engine.Options{"workers": "loopback"}})
-	if !strings.HasPrefix(fmt.Sprint(err), `there are jars for Flink 1.20 and 2.0, but not "1.17"`) {
+	if !strings.HasPrefix(fmt.Sprint(err), `there are jars for Flink 1.20, 2.0, 2.1, but not "1.17"`) {
 		t.Errorf("got %v", err)
 	}
 }
 
+func mustParse(t *testing.T, address string) *rest {
+	t.Helper()
+	r, err := parseRest(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
 func TestAddresses(t *testing.T) {
-	for address, want := range map[rest]string{"jm": "jm:8081", "jm:80": "jm:80", "http://jm:80/": "jm:80", "[::1]": "[::1]:8081"} {
-		if got := address.hostAndPort(); got != want {
+	for address, want := range map[string]string{
+		"jm": "http://jm:8081", "jm:80": "http://jm:80", "http://jm:80/": "http://jm:80", "[::1]": "http://[::1]:8081",
+		"https://flink.corp": "https://flink.corp:443", "http://gate/team/flink/#/overview": "http://gate:80/team/flink",
+	} {
+		if got := mustParse(t, address).String(); got != want {
 			t.Errorf("%s: got %s, want %s", address, got, want)
 		}
+	}
+	if _, err := parseRest("spark://m:7077"); !errors.Is(err, engine.ErrOptions) {
+		t.Errorf("another engine's address gave %v", err)
+	}
+}
+
+func TestYARNsProxyIsBypassed(t *testing.T) {
+	manager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/ws/v1/cluster/apps/application_17_0001" {
+			fmt.Fprint(w, `{"app":{"amRPCAddress":"node3:40123"}}`)
+		}
+	}))
+	defer manager.Close()
+	r := mustParse(t, manager.URL+"/proxy/application_17_0001/")
+	if err := r.bypassYARN(t.Context()); err != nil || r.String() != "http://node3:40123" {
+		t.Errorf("got %s, %v", r, err)
+	}
+}
+
+func TestTheWorkerGoesOnlyToMachinesThatMayLackIt(t *testing.T) {
+	managers := `{"id":"a","slotsNumber":2}`
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"taskmanagers":[%s]}`, managers)
+	}))
+	defer cluster.Close()
+	dir := t.TempDir()
+	c := courier{mustParse(t, cluster.URL), 2, "beam.jar", cargo.Worker{Jar: dir + "/worker.jar", Sum: "1"}}
+	// job gives the number of files in each submission.
+	job := func(outcomes ...error) (files []int) {
+		err := c.deliver(t.Context(), dir, func() error {
+			list, err := os.ReadFile(dir + "/job-files")
+			files = append(files, len(strings.Split(string(list), "\n")))
+			return cmp.Or(err, outcomes[len(files)-1])
+		})
+		if err != nil {
+			t.Error(err)
+		}
+		return files
+	}
+	got := fmt.Sprint(job(nil), job(nil), job(fault.AbsentWorker, nil))
+	managers += `,{"id":"b","slotsNumber":1}`
+	if got += fmt.Sprint(" ", job(nil), job(nil)); got != "[2] [1] [1 2] [2] [2]" {
+		t.Errorf("got %s", got)
 	}
 }

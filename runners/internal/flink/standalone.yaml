@@ -17,8 +17,6 @@ taskmanager.memory.network.max: 128m
 taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
-# Beam must be loaded once per TaskManager, or every round starts new Go workers.
-classloader.resolve-order: parent-first
 # Notice a lost TaskManager soon, but bear with a busy machine.
 heartbeat.interval: 2000
 heartbeat.timeout: 120000

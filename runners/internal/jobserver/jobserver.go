@@ -3,12 +3,15 @@
 package jobserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +20,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/gradbeam/gradbeam/runners/internal/cargo"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
 	"github.com/gradbeam/gradbeam/runners/internal/jvm"
 	"github.com/gradbeam/gradbeam/runners/internal/portable"
@@ -24,13 +28,21 @@ import (
 
 // A Spec is what sets one engine apart.
 type Spec struct {
+	// Slots is 0 where the job server counts them.
 	Slots int
 	// Options are defaults for Beam's pipeline options.
 	Options map[string]any
-	// Command describes the job server, less its addresses. It is not called for an endpoint.
-	Command func(ctx context.Context) (jvm.Command, error)
+	// Carries is set if jobs bring a cluster what they need.
+	Carries bool
+	// Command describes the job server, less its addresses, given the worker to carry if there is one.
+	// It is not called for an endpoint.
+	Command func(context.Context, cargo.Worker) (jvm.Command, error)
+	// Deliver, if not nil, is called in place of run, which submits a job. Dir is the job server's temporary folder.
+	Deliver func(ctx context.Context, dir string, run func() error) error
 	// Halt, if not nil, makes sure that the job with the given name does not run on.
 	Halt func(ctx context.Context, job string) error
+	// Stale, if not nil, reports whether a job's failure calls for a new job server.
+	Stale func(error) bool
 }
 
 // LocalSlots is the parallelism of an engine started on this machine. Workers
@@ -60,7 +72,7 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 		return nil, err
 	}
 	r := &runner{spec: spec, config: c, turn: make(chan struct{}, 1)}
-	if r.workers, err = placeWorkers(c); err != nil {
+	if r.workers, err = placeWorkers(c, spec.Carries); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -69,11 +81,11 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 		}
 	}()
 	if c.Endpoint == "" {
-		if r.command, err = spec.Command(ctx); err != nil {
+		if r.command, err = spec.Command(ctx, r.workers.carried); err != nil {
 			return nil, err
 		}
 		r.command.Flags = append(r.command.Flags, javaOptions...)
-		r.command.Debug = c.Debug
+		r.command.Debug, r.command.Notices = c.Debug, c.Notices
 		if archived {
 			if archive, err := jvm.ArchiveFor(r.command.ClassPath); err == nil {
 				r.archive = &archive
@@ -84,7 +96,25 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 	if err := r.connect(ctx); err != nil {
 		return nil, err
 	}
-	return r, r.checkOptions(ctx)
+	if err := cmp.Or(r.countSlots(), r.checkOptions(ctx)); err != nil {
+		return nil, err
+	}
+	if c.Master != "" && r.workers.elsewhere != nil {
+		return r, r.survey(ctx)
+	}
+	return r, nil
+}
+
+// countSlots reads what Launch.java has left.
+func (r *runner) countSlots() error {
+	if r.spec.Slots > 0 {
+		return nil
+	}
+	text, err := os.ReadFile(r.process.Expand(jvm.Dir + "/slots"))
+	if err == nil {
+		r.spec.Slots, err = strconv.Atoi(string(text))
+	}
+	return err
 }
 
 // checkOptions refuses the names that the server does not know, and would ignore.
@@ -133,21 +163,43 @@ func (r *runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	_, err := r.run(ctx, p)
+	return err
+}
+
+// run is for the holder of the turn. It returns the job's id.
+func (r *runner) run(ctx context.Context, p *beam.Pipeline) (id string, err error) {
 	if err := r.connect(ctx); err != nil {
 		r.disconnect()
+		return "", err
+	}
+	submit := func() (err error) {
+		id, err = r.submit(ctx, p)
 		return err
 	}
+	if r.spec.Deliver == nil {
+		err = submit()
+	} else {
+		err = r.spec.Deliver(ctx, r.process.Expand(jvm.Dir), submit)
+	}
+	if err != nil && id != "" && r.spec.Stale != nil && r.spec.Stale(err) {
+		r.disconnect()
+	}
+	return id, r.workers.learnFrom(err)
+}
+
+func (r *runner) submit(ctx context.Context, p *beam.Pipeline) (id string, err error) {
 	env, done, err := r.workers.forJob(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer done()
 	job, err := portable.NewJob(ctx, p, env)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if r.config.Master == "" && r.process != nil && job.UsesDocker() {
-		return errors.New("a cross-language transform's container cannot reach gradbeam's private job server: start one yourself, and give its endpoint")
+		return "", errors.New("a cross-language transform's container cannot reach gradbeam's private job server: start one yourself, and give its endpoint")
 	}
 	// Without a cache, the engines start the Go worker anew for every stage.
 	job.Options["environment_cache_millis"] = 10_000
@@ -155,12 +207,16 @@ func (r *runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	for name, value := range r.config.Options {
 		job.Options[name] = value
 	}
-	id, err := portable.Service{Client: r.client(), Debug: r.config.Debug}.Run(ctx, job)
+	id, err = r.service().Run(ctx, job)
 	r.warm = err == nil && r.process != nil
 	if err != nil && id != "" {
-		return r.abandon(ctx, job.Name, err)
+		return id, r.abandon(ctx, job.Name, err)
 	}
-	return err
+	return id, err
+}
+
+func (r *runner) service() portable.Service {
+	return portable.Service{Client: r.client(), Debug: r.config.Debug}
 }
 
 // abandon sees to it that nothing is left of a job that did not end well.

@@ -34,8 +34,7 @@ func ArchiveFor(classPath string) (Archive, error) {
 	}
 	// Java would pass over an archive of other files, and nothing would replace it.
 	key := sha256.New()
-	jars, _ := filepath.Glob(classPath) // a pattern that is none names no jar
-	for _, file := range append(jars, helperJar, program) {
+	for _, file := range append(Jars(classPath), helperJar, program) {
 		if info, err := os.Stat(file); err == nil {
 			fmt.Fprintln(key, file, info.Size(), info.ModTime().Unix())
 		}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/base/java"
 	"github.com/gradbeam/gradbeam/internal/base/maven"
@@ -33,6 +35,33 @@ func ClassPath(ctx context.Context, path, name string, pom []byte, notices io.Wr
 		return filepath.Join(path, "*"), nil
 	}
 	return path, nil
+}
+
+// JoinClassPath joins the parts that are not empty.
+func JoinClassPath(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), string(os.PathListSeparator))
+}
+
+// Jars lists the jars on a class path.
+func Jars(classPath string) (jars []string) {
+	for _, part := range filepath.SplitList(classPath) {
+		paths := []string{part}
+		if folder, all := strings.CutSuffix(part, "*"); all {
+			entries, _ := os.ReadDir(folder) // Java too passes over one that is not there
+			for _, entry := range entries {
+				paths = append(paths, folder+entry.Name())
+			}
+		}
+		jars = append(jars, slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) != ".jar" })...)
+	}
+	return jars
+}
+
+// WithoutBeam lists the fetched jars on a class path, less Beam's and the helpers.
+func WithoutBeam(classPath string) []string {
+	return slices.DeleteFunc(Jars(classPath), func(jar string) bool {
+		return filepath.Base(jar) == helpers.Name || strings.HasPrefix(filepath.Base(jar), "org.apache.beam.")
+	})
 }
 
 // fetch adds the helpers to the folder, so that a cluster that is given its jars has them too.

@@ -34,7 +34,7 @@ func (c Command) flags() []string {
 	}
 	// Without sun.security.action, a failed Spark task hangs its job.
 	for _, pkg := range []string{"java.lang", "java.lang.invoke", "java.lang.reflect", "java.io", "java.net", "java.nio",
-		"java.util", "java.util.concurrent", "java.util.concurrent.atomic", "sun.nio.ch", "sun.security.action"} {
+		"java.util", "java.util.concurrent", "java.util.concurrent.atomic", "sun.nio.ch", "sun.nio.cs", "sun.security.action", "sun.util.calendar"} {
 		flags = append(flags, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
 	}
 	return append(flags, c.Flags...)

@@ -43,6 +43,9 @@ type Command struct {
 	Env       []string
 	Prepare   func(dir string) error // fills the temporary folder; may be nil
 	Debug     io.Writer              // for the server's output; may be nil
+	Notices   io.Writer              // for the lines of it that are meant for people; may be nil
+	Patient   bool                   // set if it waits for a cluster, which may take any time
+	Grace     time.Duration          // how long it may clear up when it is stopped
 
 	helperJar string // where the helpers are installed; if empty, the temporary folder gets them
 }
@@ -50,6 +53,7 @@ type Command struct {
 // A Process is a running server.
 type Process struct {
 	name, dir, sockets string
+	patient            bool
 	lifeline           io.Closer
 	output             *output
 	exited             chan struct{}
@@ -78,7 +82,7 @@ func start(c Command) (_ *Process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{name: c.Name, dir: dir, output: &output{debug: c.Debug}, exited: make(chan struct{})}
+	p := &Process{name: c.Name, dir: dir, patient: c.Patient, output: &output{debug: c.Debug, notices: c.Notices}, exited: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, os.RemoveAll(dir), os.RemoveAll(p.sockets))
@@ -91,7 +95,8 @@ func start(c Command) (_ *Process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command("/bin/sh", append([]string{"-c", supervise, "gradbeam-supervisor", dir, p.sockets, program}, p.expand(args)...)...)
+	supervisor := []string{"-c", supervise, "gradbeam-supervisor", dir, p.sockets, fmt.Sprint(int(c.Grace.Seconds())), program}
+	cmd := exec.Command("/bin/sh", append(supervisor, p.expand(args)...)...)
 	// Without NO_GCE_CHECK, Google's libraries in Beam probe the cloud's metadata address.
 	cmd.Env = slices.Concat(os.Environ(), []string{"NO_GCE_CHECK=true"}, p.expand(c.Env))
 	cmd.Stdout, cmd.Stderr = p.output, p.output
@@ -158,9 +163,12 @@ func (p *Process) Err() error {
 	}
 }
 
-// Await polls ready until it returns nil, the server exits, or three minutes pass.
+// Await polls ready until it returns nil, the server exits, or three minutes pass and it is not patient.
 func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
-	tooLong := time.After(3 * time.Minute)
+	var tooLong <-chan time.Time
+	if !p.patient {
+		tooLong = time.After(3 * time.Minute)
+	}
 	for {
 		err := ready(ctx)
 		if err == nil {

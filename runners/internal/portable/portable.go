@@ -92,6 +92,17 @@ func (s Service) Run(ctx context.Context, job Job) (id string, err error) {
 	return id, context.Cause(ctx)
 }
 
+// Counters lists the names of a finished job's counters in a namespace.
+func (s Service) Counters(ctx context.Context, id, namespace string) (names []string, err error) {
+	response, err := s.Client.GetJobMetrics(ctx, &jobpb.GetJobMetricsRequest{JobId: id})
+	for _, metric := range response.GetMetrics().GetAttempted() {
+		if labels := metric.GetLabels(); labels["NAMESPACE"] == namespace {
+			names = append(names, labels["NAME"])
+		}
+	}
+	return names, err
+}
+
 func (s Service) submit(ctx context.Context, job Job) (id string, err error) {
 	named := map[string]any{}
 	for name, value := range job.Options {

@@ -32,33 +32,32 @@ func refuseSecret(options engine.Options) error {
 
 // guardPorts completes the user's settings, so that the driver's ports are on one
 // interface and ask for a secret. Route is this machine's address as a standalone master sees it.
-func guardPorts(settings map[string]string, master, route string, notices io.Writer) {
-	fallBack := func(name, value string) { settings[name] = cmp.Or(settings[name], value) }
-	fallBack("spark.ui.enabled", "false")
-	if strings.HasPrefix(master, "local") {
-		fallBack(driverHost, "127.0.0.1")
+func (s settings) guardPorts(master, route string, notices io.Writer) {
+	s.fallBack("spark.ui.enabled", false)
+	if localMaster.MatchString(master) {
+		s.fallBack(driverHost, "127.0.0.1")
 	}
 	if !strings.HasPrefix(master, "spark://") {
-		fallBack(authenticate, "true") // here Spark makes a secret for each job itself
+		s.fallBack(authenticate, true) // here Spark makes a secret for each application itself
 		return
 	}
-	if cmp.Or(settings["spark.driver.bindAddress"], os.Getenv("SPARK_LOCAL_IP"), os.Getenv("SPARK_LOCAL_HOSTNAME")) == "" {
-		fallBack(driverHost, route)
+	if cmp.Or(s["spark.driver.bindAddress"], os.Getenv("SPARK_LOCAL_IP"), os.Getenv("SPARK_LOCAL_HOSTNAME")) == "" {
+		s.fallBack(driverHost, route)
 	}
 	if secret := os.Getenv(SecretVariable); secret != "" {
-		settings[authenticate], settings[secretSetting] = "true", secret
-		return
+		s[authenticate], s[secretSetting] = "true", secret
 	}
-	fmt.Fprintf(notices, "warning: Spark's driver ports are as open as the cluster's own: turn on %s there, and put its secret in %s\n", authenticate, SecretVariable)
+	if s[authenticate] != "true" {
+		fmt.Fprintf(notices, "warning: Spark's driver ports are as open as the cluster's own: turn on %s there, and put its secret in %s\n", authenticate, SecretVariable)
+	}
 }
 
-// guardExecutors has Beam's services in the executors use private sockets, which takes the helpers on their class path.
-func guardExecutors(settings map[string]string, workers string, notices io.Writer) {
-	if workers == "process" { // other workers need not share an executor's user and files
-		const options = "spark.executor.defaultJavaOptions"
-		settings[options] = strings.TrimSpace(helpers.SocketsFlag + "/tmp " + settings[options])
+// guardExecutors has an installed Beam's services use private sockets, which takes the helpers on the executors' class path.
+func (s settings) guardExecutors(ownWorkers bool, notices io.Writer) {
+	if ownWorkers { // other workers need not share an executor's user and files
+		s.prepend("spark.executor.defaultJavaOptions", helpers.SocketsFlag+"/tmp", " ")
 	}
-	if first, _, _ := strings.Cut(settings[executorClassPath], ":"); filepath.Base(first) != helpers.Name {
+	if first, _, _ := strings.Cut(s[executorClassPath], ":"); filepath.Base(first) != helpers.Name {
 		fmt.Fprintf(notices, "warning: Beam's services in the executors listen on all interfaces: put %s, from the fetched jars, first in %s\n", helpers.Name, executorClassPath)
 	}
 }

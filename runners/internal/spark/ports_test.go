@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradbeam/gradbeam/runners/internal/cargo"
+	"github.com/gradbeam/gradbeam/runners/internal/engine"
 	"github.com/gradbeam/gradbeam/runners/internal/jvm/helpers"
 )
 
 func TestTheDriversPortsAreGuarded(t *testing.T) {
 	t.Setenv("SPARK_LOCAL_IP", "")
 	t.Setenv("SPARK_LOCAL_HOSTNAME", "")
-	type settings = map[string]string
 	for _, c := range []struct {
 		master, secret string
 		given, want    settings
@@ -28,24 +29,26 @@ func TestTheDriversPortsAreGuarded(t *testing.T) {
 		t.Setenv(SecretVariable, c.secret)
 		got, notices := settings{}, new(strings.Builder)
 		maps.Copy(got, c.given)
-		guardPorts(got, c.master, "192.0.2.7", notices)
+		got.guardPorts(c.master, "192.0.2.7", notices)
 		c.want["spark.ui.enabled"] = "false"
 		if !maps.Equal(got, c.want) || (notices.Len() > 0) != c.warns {
 			t.Errorf("%s: got %v, and the notices %q", c.master, got, notices)
 		}
-		if server := jobServer("jars/*", c.master, got, false); strings.Contains(fmt.Sprint(server.Flags, server.Args), "made-up") {
+		if server := jobServer("jars/*", "Main", c.master, got, false); strings.Contains(fmt.Sprint(server.Flags, server.Args), "made-up") {
 			t.Errorf("the secret is on the command line: %v", server)
 		}
 	}
 }
 
-func TestExecutorsGetTheHelpersFirst(t *testing.T) {
-	jars, settings := t.TempDir(), map[string]string{}
+func TestInstalledExecutorsGetTheHelpersFirst(t *testing.T) {
+	var notices strings.Builder
+	t.Setenv("JAVA_HOME", t.TempDir())
+	write(t, os.Getenv("JAVA_HOME")+"/bin/java", "")
+	cl := cluster{config: engine.Config{Notices: &notices}, jars: t.TempDir(), settings: settings{}, ownWorkers: true, options: map[string]any{}}
 	install := func(name string) error {
-		if err := os.WriteFile(filepath.Join(jars, name), nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return useInstalledJars(jars+"/*", settings, map[string]any{})
+		write(t, filepath.Join(cl.jars, name), "")
+		_, err := cl.installedServer(t.Context(), cargo.Worker{})
+		return err
 	}
 	if err := install("beam-runners-spark-3.jar"); !strings.Contains(fmt.Sprint(err), helpers.Name+" is missing") {
 		t.Errorf("a folder without the helpers gave %v", err)
@@ -53,13 +56,11 @@ func TestExecutorsGetTheHelpersFirst(t *testing.T) {
 	if err := install(helpers.Name); err != nil {
 		t.Fatal(err)
 	}
-	var notices strings.Builder
-	guardExecutors(settings, "process", &notices)
-	want := map[string]string{
-		executorClassPath:                   jars + "/0-gradbeam.jar:" + jars + "/*",
+	want := settings{
+		executorClassPath:                   cl.jars + "/0-gradbeam.jar:" + cl.jars + "/*",
 		"spark.executor.defaultJavaOptions": "-Dgradbeam.sockets=/tmp",
 	}
-	if !maps.Equal(settings, want) || notices.Len() > 0 {
-		t.Errorf("got %v, and the notices %q", settings, &notices)
+	if !maps.Equal(cl.settings, want) || notices.Len() > 0 {
+		t.Errorf("got %v, and the notices %q", cl.settings, &notices)
 	}
 }

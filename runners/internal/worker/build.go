@@ -42,8 +42,8 @@ func buildName(info *debug.BuildInfo) string {
 	return info.Path + "@" + info.Main.Version
 }
 
-// CheckBinary refuses a program that is known to be another build than this one.
-func CheckBinary(path string) error {
+// checkFile refuses a program that is known to be another build than this one.
+func checkFile(path string) error {
 	info, _ := buildinfo.ReadFile(path) // nil if it does not say
 	return checkBinary(path, buildName(info), build())
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,14 +71,15 @@ func Self() (string, error) {
 	return os.Executable()
 }
 
-// ProcessEnvironment has the engine run command for each worker.
-func ProcessEnvironment(command string, env map[string]string) *pipepb.Environment {
-	return environment(graphx.URNEnvProcess, &pipepb.ProcessPayload{Command: command, Env: env})
+// ProcessEnvironment has the engine run command for each worker. Arch is its GOARCH, or empty.
+func ProcessEnvironment(command, arch string, env map[string]string) *pipepb.Environment {
+	return environment(graphx.URNEnvProcess, &pipepb.ProcessPayload{Command: command, Arch: arch, Env: env})
 }
 
 // boot speaks Beam's boot protocol, and then is the worker itself, so there is
 // no copy of the binary and no child to leave behind.
 func boot(flags map[string]string) error {
+	disagreement := keepAgreement()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
 	info, err := provision(grpcx.WriteWorkerID(ctx, flags["--id"]), flags["--provision_endpoint"])
@@ -102,7 +104,7 @@ func boot(flags map[string]string) error {
 	var beats heartbeat.Plan
 	_ = json.Unmarshal([]byte(options.Go.Options[heartbeatOption]), &beats) // a job of another submitter has none
 	w := newWorker(heartbeat.NewContext(ctx, beats), flags["--id"], Hosting{})
-	w.refusal = checkBuild(options.Go.Options[buildOption], build())
+	w.refusal = cmp.Or(checkBuild(options.Go.Options[buildOption], build()), disagreement)
 	context.AfterFunc(ctx, w.stop)
 	return w.serve(info)
 }

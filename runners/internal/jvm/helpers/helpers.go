@@ -1,5 +1,5 @@
 // Package helpers is the jar of gradbeam's own Java classes, which goes ahead of
-// Beam's on a class path. .ci/compile-java compiles the folder src into classes.
+// Beam's on a class path. .ci/compile-java compiles the folders src and guest into classes.
 package helpers
 
 import (
@@ -23,15 +23,20 @@ const SocketsFlag = "-Dgradbeam.sockets="
 var compiled embed.FS
 
 // Jar returns the jar's bytes.
-var Jar = sync.OnceValue(func() []byte {
+var Jar = sync.OnceValue(func() []byte { return pack("classes/all") })
+
+// GuestJar returns the bytes of a jar with the classes that only a job that carries Beam has.
+func GuestJar() []byte { return pack("classes/guest") }
+
+func pack(folder string) []byte {
 	var jar bytes.Buffer
 	w := zip.NewWriter(&jar)
-	classes, err := fs.Sub(compiled, "classes")
+	classes, err := fs.Sub(compiled, folder)
 	if err := errors.Join(err, w.AddFS(classes), w.Close()); err != nil {
 		panic(err) // all is in memory
 	}
 	return jar.Bytes()
-})
+}
 
 // Install puts the jar at path, in one step. One that is there already keeps its time, which Java's class archives check.
 func Install(path string) error {

@@ -7,27 +7,24 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.netty.NettyServerBuilder;
 import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.ChannelOption;
-import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.EventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.ServerChannel;
-import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.nio.NioEventLoopGroup;
 import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.socket.nio.NioServerDomainSocketChannel;
-import org.apache.beam.vendor.grpc.v1p69p0.io.netty.util.concurrent.DefaultThreadFactory;
 
 /**
  * A Unix socket in a folder that only this user can enter, below the one that the system property
  * gradbeam.sockets names. It is Java's own, so it needs no call that only Linux has.
  */
 final class PrivateSocket {
-  private static final String PARENT = System.getProperty("gradbeam.sockets", "");
-
-  /** Is loaded, and so starts its threads, only with the first socket. */
-  private static final class Threads {
-    static final EventLoopGroup GROUP = new NioEventLoopGroup(0, new DefaultThreadFactory("gradbeam-sockets", true));
-  }
+  private static final String PARENT = System.getProperty("gradbeam.sockets", carriedDefault());
 
   private final Path folder;
   private final Path bound;
   private final Path published;
+
+  /** A job cannot set a cluster's properties, so it asks with a file among its classes. */
+  private static String carriedDefault() {
+    return PrivateSocket.class.getResource("/gradbeam/private-sockets") == null ? "" : "/tmp";
+  }
 
   /** A cluster may run a Java that has no such sockets. */
   static boolean wanted() {
@@ -46,8 +43,6 @@ final class PrivateSocket {
   NettyServerBuilder builder() {
     return NettyServerBuilder.forAddress(address(bound))
         .channelFactory(this::channel)
-        .bossEventLoopGroup(Threads.GROUP)
-        .workerEventLoopGroup(Threads.GROUP)
         .withChildOption(ChannelOption.SO_KEEPALIVE, null); // is for TCP, and would draw a warning
   }
 

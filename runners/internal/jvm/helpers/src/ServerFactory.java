@@ -12,6 +12,7 @@ import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.BindableService;
 import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.Server;
 import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.ServerInterceptors;
 import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.netty.NettyServerBuilder;
+import org.apache.beam.vendor.grpc.v1p69p0.io.netty.channel.socket.nio.NioServerSocketChannel;
 
 /**
  * Takes the place of Beam's class of this name, which makes all of Beam's gRPC servers and has them
@@ -91,12 +92,13 @@ public abstract class ServerFactory {
     }
 
     private static NettyServerBuilder onLoopback(int port) {
-      return NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+      return NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
+          .channelType(NioServerSocketChannel.class);
     }
 
     /** The limits and the interceptor are those that Beam's services and workers count on. */
     private static Server start(NettyServerBuilder builder, List<BindableService> services) throws IOException {
-      builder.maxInboundMessageSize(Integer.MAX_VALUE).permitKeepAliveTime(20, TimeUnit.SECONDS);
+      EventLoops.lendTo(builder).maxInboundMessageSize(Integer.MAX_VALUE).permitKeepAliveTime(20, TimeUnit.SECONDS);
       for (BindableService service : services) {
         builder.addService(ServerInterceptors.intercept(service, GrpcContextHeaderAccessorProvider.interceptor()));
       }

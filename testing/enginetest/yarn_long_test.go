@@ -1,0 +1,232 @@
+//go:build linux && long
+
+package enginetest_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/gradbeam/gradbeam/internal/base/maven"
+	"github.com/gradbeam/gradbeam/io/storage"
+	"github.com/gradbeam/gradbeam/runners"
+	"github.com/gradbeam/gradbeam/testing/enginetest"
+	"github.com/gradbeam/gradbeam/testing/hivetest"
+	"github.com/gradbeam/gradbeam/testing/storetest"
+)
+
+func hadoopXML(settings map[string]string) []byte {
+	text := "<configuration>\n"
+	for name, value := range settings {
+		text += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>\n", name, value)
+	}
+	return []byte(text + "</configuration>\n")
+}
+
+// yarnExtras returns the folder of the jars that YARN's servers need beside those of HDFS.
+func yarnExtras(t *testing.T) string {
+	const pom = `<project><modelVersion>4.0.0</modelVersion><groupId>gradbeam</groupId><artifactId>yarn</artifactId><version>1</version>
+<dependencies>
+<dependency><groupId>ch.qos.reload4j</groupId><artifactId>reload4j</artifactId><version>1.2.22</version></dependency>
+<dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.82</version></dependency>
+</dependencies></project>`
+	folder, err := maven.Fetch(t.Context(), "yarn-extras", []byte(pom), t.Output())
+	check(t, err)
+	return folder
+}
+
+// startYARN starts a ResourceManager with the queue ml, and three NodeManagers, beside the HDFS in HADOOP_CONF_DIR.
+// Where that has Kerberos, the hosts get the services' keytab but not the user's.
+func startYARN(t *testing.T) (nodes []*host) {
+	const principal, queues = "yarn/gateway@EXAMPLE.COM", "yarn.scheduler.capacity."
+	dir := os.Getenv("HADOOP_CONF_DIR")
+	hdfsSite, err := os.ReadFile(dir + "/hdfs-site.xml")
+	check(t, err)
+	files := map[string][]byte{
+		"/conf/core-site.xml": hdfsSite,
+		"/conf/capacity-scheduler.xml": hadoopXML(map[string]string{
+			queues + "root.queues": "ml", queues + "root.ml.capacity": "100", queues + "maximum-am-resource-percent": "1",
+		}),
+		"/conf/yarn-site.xml": hadoopXML(map[string]string{
+			"yarn.resourcemanager.hostname": "master", "yarn.nm.liveness-monitor.expiry-interval-ms": "45000",
+			"yarn.resourcemanager.principal": principal, "yarn.resourcemanager.keytab": "/conf/hdfs.keytab",
+			"yarn.nodemanager.principal": principal, "yarn.nodemanager.keytab": "/conf/hdfs.keytab",
+			"yarn.nodemanager.resource.memory-mb": "10240", "yarn.nodemanager.vmem-check-enabled": "false",
+			"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
+			"yarn.nodemanager.local-dirs": "/local", "yarn.nodemanager.log-dirs": "/logs",
+			"yarn.nodemanager.admin-env": quickJava, "yarn.application.classpath": "/conf,/opt/hadoop/*",
+		}),
+	}
+	check(t, os.WriteFile(dir+"/core-site.xml", hdfsSite, 0o600))
+	check(t, os.WriteFile(dir+"/yarn-site.xml", files["/conf/yarn-site.xml"], 0o600))
+	for _, name := range []string{"hdfs.keytab", "krb5.conf"} {
+		files["/conf/"+name], _ = os.ReadFile(filepath.Join(dir, name)) // only with Kerberos
+	}
+	java, err := exec.LookPath("java")
+	check(t, err)
+	java, err = filepath.EvalSymlinks(java)
+	check(t, err)
+	start := func(name, class string) *host {
+		return startHost(t, name, machine{
+			software: map[string]string{"hadoop": storetest.HadoopJars(t), "extras": yarnExtras(t)}, files: files,
+			env: []string{"JAVA_HOME=" + filepath.Dir(filepath.Dir(java)), "HADOOP_CONF_DIR=/conf"},
+			command: "java -Xmx1g --add-opens=java.base/java.lang=ALL-UNNAMED -Djava.security.krb5.conf=/conf/krb5.conf " +
+				"-cp '/conf:/opt/hadoop/*:/opt/extras/*' org.apache.hadoop.yarn.server." + class,
+		})
+	}
+	manager := start("master", "resourcemanager.ResourceManager")
+	manager.await(t, "Transitioned to active state", 1)
+	for _, name := range hostNames[2:] {
+		nodes = append(nodes, start(name, "nodemanager.NodeManager"))
+	}
+	manager.await(t, "registered with capability", len(nodes))
+	return nodes
+}
+
+func (d distribution) fetchForYARN(t *testing.T) {
+	d.fetch(t, true)
+	yarnExtras(t)
+}
+
+func (d distribution) onYARN() runners.Options {
+	o := d.options("yarn")
+	o.Parallelism, o.Engine["queue"] = 3, "ml"
+	return o
+}
+
+// unfinishedApplications asks the ResourceManager.
+func unfinishedApplications(t *testing.T) int {
+	response, err := http.Get("http://master:8088/ws/v1/cluster/metrics?user.name=tester")
+	check(t, err)
+	defer response.Body.Close()
+	var all struct {
+		ClusterMetrics struct{ AppsSubmitted, AppsPending, AppsRunning int }
+	}
+	if check(t, json.NewDecoder(response.Body).Decode(&all)); all.ClusterMetrics.AppsSubmitted == 0 {
+		t.Error("YARN has seen no application")
+	}
+	return all.ClusterMetrics.AppsPending + all.ClusterMetrics.AppsRunning
+}
+
+func wantNothingLeft(t *testing.T, nodes []*host) {
+	t.Helper()
+	if n := unfinishedApplications(t); n > 0 {
+		t.Errorf("%d applications are left", n)
+	}
+	check(t, storage.Walk(t.Context(), "hdfs:///user/tester", func(f storage.File) {
+		if strings.Contains(f.Path, "/gradbeam-") || !strings.HasSuffix(f.Path, ".jar") && !strings.HasSuffix(f.Path, "/spark.zip") {
+			t.Errorf("%s is still staged", f.Path)
+		}
+	}))
+	for _, node := range nodes {
+		eventually(t, "no container is left on "+node.name, func() bool {
+			folders, _ := filepath.Glob(node.root + "/local/usercache/*/appcache/*")
+			return len(node.running("container_"))+len(node.running("--provision_endpoint"))+len(folders) == 0
+		})
+	}
+}
+
+func TestOnYARN(t *testing.T) {
+	for _, d := range []distribution{spark, flink} {
+		t.Run(d.runner, func(t *testing.T) {
+			onGateway(t, func() { d.fetchForYARN(t) }, func() {
+				hdfs := storetest.StartHDFS(t, storetest.OnNetwork("gateway"))
+				nodes := startYARN(t)
+				checkAllreduce(t, d.onYARN(), hdfs.Root, 3)
+				s := newSite(t, d.onYARN(), hdfs.Root)
+				s.trainThrough(func() {
+					for i, node := range nodes {
+						if len(node.running("--provision_endpoint")) > 0 {
+							node.kill()
+							nodes = append(nodes[:i], nodes[i+1:]...)
+							return
+						}
+					}
+					t.Error("no node has a worker")
+				})
+				if s.said("Staging") {
+					t.Error("a second run has staged files again")
+				}
+				s.matches(evaluate, predict)
+				wantNothingLeft(t, nodes)
+			})
+		})
+	}
+}
+
+func init() { beam.RegisterFunction(readFile) }
+
+func readFile(ctx context.Context, path string) error {
+	_, err := storage.ReadFile(ctx, path)
+	return err
+}
+
+func TestOnYARNWithKerberosAndAMetastore(t *testing.T) {
+	for _, d := range []distribution{spark, flink} {
+		t.Run(d.runner, func(t *testing.T) {
+			onGateway(t, func() {
+				d.fetchForYARN(t)
+				t.Run("fetch", func(t *testing.T) { hivetest.Start(t) })
+			}, func() {
+				hdfs := storetest.StartHDFS(t, storetest.OnNetwork("gateway"), storetest.Kerberos())
+				nodes := startYARN(t)
+				table := digitsTable(t, hdfs.Root)
+				want := newSite(t, runners.Options{}, t.TempDir(), table).train()
+				if newSite(t, d.onYARN(), hdfs.Root, table).train() != want {
+					t.Error("the model differs from a local run's")
+				}
+				checkTokensAreRenewed(t, d.onYARN(), hdfs.Root)
+				wantNothingLeft(t, nodes)
+				wantNoKeytab(t, nodes)
+			})
+		})
+	}
+}
+
+// digitsTable returns the setting that names it. Only the gateway reaches its metastore.
+func digitsTable(t *testing.T, root string) string {
+	digits, err := os.ReadFile("../../examples/digits.csv")
+	check(t, err)
+	header, rows, _ := strings.Cut(string(digits), "\n")
+	table := hivetest.Table{Name: "digits", Storage: hivetest.Storage{
+		Location: root + "/digits", Format: hivetest.Text, Settings: map[string]string{"field.delim": ","},
+	}}
+	for name := range strings.SplitSeq(header, ",") {
+		table.Columns = append(table.Columns, name+" int")
+	}
+	check(t, storage.WriteFile(t.Context(), root+"/digits/0", []byte(rows)))
+	return "data.path=" + hivetest.Start(t, hivetest.Kerberos("privacy")).CreateTable(table)
+}
+
+// checkTokensAreRenewed has new workers log in with a token that would have expired by itself.
+func checkTokensAreRenewed(t *testing.T, o runners.Options, root string) {
+	t.Run("renewal", func(t *testing.T) {
+		o.Parallelism, o.Log = 1, t.Output()
+		r := enginetest.Open(t, o)
+		time.Sleep(storetest.TokenLife + 10*time.Second)
+		p, s := beam.NewPipelineWithRoot()
+		beam.ParDo0(s, readFile, beam.Create(s, root+"/digits/0"))
+		check(t, r.Run(t.Context(), p))
+	})
+}
+
+func wantNoKeytab(t *testing.T, nodes []*host) {
+	for _, node := range nodes {
+		check(t, filepath.WalkDir(node.root, func(path string, _ fs.DirEntry, _ error) error {
+			if strings.HasSuffix(path, "tester.keytab") {
+				t.Errorf("the user's keytab has reached %s", path)
+			}
+			return nil
+		}))
+	}
+}
