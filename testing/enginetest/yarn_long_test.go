@@ -54,6 +54,7 @@ func startYARN(t *testing.T) (nodes []*host) {
 	check(t, err)
 	files := map[string][]byte{
 		"/conf/core-site.xml": hdfsSite,
+		"/conf/hdfs-site.xml": hdfsSite,
 		"/conf/capacity-scheduler.xml": hadoopXML(map[string]string{
 			queues + "root.queues": "ml", queues + "root.ml.capacity": "100", queues + "maximum-am-resource-percent": "1",
 		}),
@@ -205,7 +206,7 @@ func digitsTable(t *testing.T, root string) string {
 		table.Columns = append(table.Columns, name+" int")
 	}
 	check(t, storage.WriteFile(t.Context(), root+"/digits/0", []byte(rows)))
-	return "data.path=" + hivetest.Start(t, hivetest.Kerberos("privacy")).CreateTable(table)
+	return "data.path=" + hivetest.Start(t, hivetest.Kerberos("authentication")).CreateTable(table)
 }
 
 // checkTokensAreRenewed has new workers log in with a token that would have expired by itself.

@@ -96,11 +96,11 @@ public abstract class ServerFactory {
           .channelType(NioServerSocketChannel.class);
     }
 
-    /** The limits and the interceptor are those that Beam's services and workers count on. */
+    /** The limits and the first interceptor are those that Beam's services and workers count on. */
     private static Server start(NettyServerBuilder builder, List<BindableService> services) throws IOException {
       EventLoops.lendTo(builder).maxInboundMessageSize(Integer.MAX_VALUE).permitKeepAliveTime(20, TimeUnit.SECONDS);
       for (BindableService service : services) {
-        builder.addService(ServerInterceptors.intercept(service, GrpcContextHeaderAccessorProvider.interceptor()));
+        builder.addService(ServerInterceptors.intercept(service, GrpcContextHeaderAccessorProvider.interceptor(), new Causes()));
       }
       return builder.build().start();
     }
