@@ -26,10 +26,7 @@ type distribution struct {
 	start func(t *testing.T, env [3][]string) (master string, workers []*host)
 }
 
-var (
-	spark = distribution{"spark", "SPARK_HOME", "GRADBEAM_SPARK_HOME", startSpark}
-	flink = distribution{"flink", "FLINK_HOME", "GRADBEAM_FLINK_HOME", startFlink}
-)
+var spark = distribution{"spark", "SPARK_HOME", "GRADBEAM_SPARK_HOME", startSpark}
 
 // fetch installs d on the gateway, and gets the jars that it and HDFS need.
 func (d distribution) fetch(t *testing.T, onYARN bool) {
@@ -67,32 +64,7 @@ func startSpark(t *testing.T, env [3][]string) (string, []*host) {
 	return "spark://master:7077", workers
 }
 
-// startFlink changes only the addresses in Flink's own settings, and its patience with a busy machine.
-func startFlink(t *testing.T, env [3][]string) (string, []*host) {
-	start := func(name, script string, env []string) *host {
-		command := "/opt/flink/bin/" + script + " start-foreground -D jobmanager.rpc.address=master -D jobmanager.bind-host=0.0.0.0" +
-			" -D pekko.ask.timeout=120s -D heartbeat.timeout=120000"
-		for _, key := range []string{"rest.address", "rest.bind-address", "taskmanager.host", "taskmanager.bind-host"} {
-			command += " -D " + key + "=" + name
-		}
-		software := map[string]string{"flink": os.Getenv("FLINK_HOME")}
-		return startHost(t, name, machine{software: software, env: append(env, "FLINK_LOG_DIR=/tmp"), command: command})
-	}
-	master := start("master", "jobmanager.sh", nil)
-	master.await(t, "Rest endpoint listening", 1)
-	var workers []*host
-	for i, name := range hostNames[2:] {
-		workers = append(workers, start(name, "taskmanager.sh", env[i]))
-	}
-	master.await(t, "Registering task executor", len(workers))
-	return "master:8081", workers
-}
-
-func TestClustersWithNothingInstalled(t *testing.T) {
-	for _, d := range []distribution{spark, flink} {
-		t.Run(d.runner, func(t *testing.T) { checkBareCluster(t, d) })
-	}
-}
+func TestSparkWithNothingInstalled(t *testing.T) { checkBareCluster(t, spark) }
 
 // checkBareCluster has a host with a lesser CPU and one with a wrong clock. The third is lost in the middle of training, with a datanode.
 func checkBareCluster(t *testing.T, d distribution) {

@@ -56,6 +56,13 @@ func TestEveryEngineGivesTheSameBytes(t *testing.T) {
 	}
 }
 
+// Flink closes a job's class loader at its end. The first job here is the survey of the workers, which uses no state.
+func TestALaterJobOnAFlinkClusterUsesState(t *testing.T) {
+	_, o := enginetest.Flink1.Cluster(t)
+	o.Env = map[string]string{stepVariable: "12345"}
+	check(t, enginetest.Open(t, o).Run(t.Context(), rounds(1, workerFn{}, 5)))
+}
+
 // committed counts the rounds in the run's metrics.
 func (s site) committed() int {
 	text, _ := storage.ReadFile(s.t.Context(), storage.Join(s.run(), "metrics.jsonl")) // none before the first round

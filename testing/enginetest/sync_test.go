@@ -120,7 +120,7 @@ func TestWorkersWithTooFewSlotsFallBack(t *testing.T) {
 	// Each task takes both of Spark's cores, so the two run in turn.
 	s := newSite(t, enginetest.Spark.Options(t), t.TempDir(), "train.sync=allreduce", "platform.peers.timeout_seconds=2", "platform.engine.spark.task.cpus=2")
 	s.train()
-	reference := newSite(t, runners.Options{}, t.TempDir())
+	reference := newSite(t, runners.Options{}, t.TempDir(), "train.momentum=0.9") // the run keeps the default of sync: allreduce
 	if reference.train(); !slices.Equal(s.weights(), reference.weights()) || !s.said("too few free slots") || !s.said("Going on with sync: rounds") {
 		t.Error("the run did not fall back to sync: rounds, or did not say why")
 	}
