@@ -101,7 +101,7 @@ func checkBareCluster(t *testing.T, d distribution) {
 
 // checkAllreduce wants a worker in each of the cluster's slots.
 func checkAllreduce(t *testing.T, o runners.Options, root string, slots int) {
-	t.Run("allreduce", func(t *testing.T) {
+	passed := t.Run("allreduce", func(t *testing.T) {
 		settings := []string{"train.sync=allreduce", "train.epochs=2", "train.rounds=2", "platform.peers.fallback=fail", "platform.peers.timeout_seconds=180"}
 		settings = append(settings, fmt.Sprint("train.workers=", slots))
 		want, s := newSite(t, runners.Options{}, t.TempDir(), settings...).train(), newSite(t, o, root, settings...)
@@ -109,6 +109,9 @@ func checkAllreduce(t *testing.T, o runners.Options, root string, slots int) {
 			t.Errorf("the model differs from a local run's, or %d processes are not %d", s.processes(), slots)
 		}
 	})
+	if !passed {
+		t.FailNow()
+	}
 }
 
 // trainThrough lets fault strike once a round is committed, and wants the model of a clean local run.

@@ -91,7 +91,19 @@ func startYARN(t *testing.T) (nodes []*host) {
 		nodes = append(nodes, start(name, "nodemanager.NodeManager"))
 	}
 	manager.await(t, "registered with capability", len(nodes))
+	for _, node := range nodes {
+		t.Cleanup(func() { showContainerLogs(t, node) })
+	}
 	return nodes
+}
+
+func showContainerLogs(t *testing.T, node *host) {
+	logs, _ := filepath.Glob(node.root + "/logs/*/*/*") // the pattern is sound
+	for _, path := range logs {
+		if text, _ := os.ReadFile(path); t.Failed() && len(text) > 0 && (strings.HasSuffix(path, "err") || strings.HasSuffix(path, ".log")) {
+			t.Logf("the end of %s on %s:\n%s", strings.TrimPrefix(path, node.root), node.name, text[max(0, len(text)-3000):])
+		}
+	}
 }
 
 func (d distribution) fetchForYARN(t *testing.T) {
