@@ -15,7 +15,8 @@ func TestExplain(t *testing.T) {
 		want     string
 	}{
 		{[]string{fromEngine, fromWorker}, "no such column\n(did you mean x?)"},
-		{[]string{fromEngine}, "the job failed: Insufficient number of network buffers"},
+		{[]string{fromEngine}, "the job failed: Insufficient number of network buffers\n" +
+			"(raise taskmanager.memory.network.min, or lower the engine option rounds_per_job)"},
 		{[]string{"java.lang.StackOverflowError\n\tat a.B.c(B.java:1)"}, "the job failed: java.lang.StackOverflowError"},
 		{[]string{"io.grpc.StatusRuntimeException: CANCELLED: client cancelled"},
 			"a worker process ended in the middle of the job: it was killed, or ran out of memory (CANCELLED: client cancelled)"},

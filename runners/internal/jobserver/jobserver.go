@@ -107,7 +107,7 @@ func Open(ctx context.Context, c engine.Config, spec Spec) (_ engine.Engine, err
 
 // countSlots reads what Launch.java has left.
 func (r *runner) countSlots() error {
-	if r.spec.Slots > 0 {
+	if r.spec.Slots > 0 || r.process == nil {
 		return nil
 	}
 	text, err := os.ReadFile(r.process.Expand(jvm.Dir + "/slots"))

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -68,7 +69,12 @@ func findInstallation() (in installation, err error) {
 }
 
 func readDefaults(path string) (map[string]string, error) {
-	file, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadFile(path)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // the parser continues no line that ends so
+	file, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(text)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
