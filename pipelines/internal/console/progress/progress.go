@@ -61,7 +61,10 @@ func (d *Display) Round(r Round) {
 	if r.Validation == "" && r.Epoch != math.Trunc(r.Epoch) {
 		return
 	}
-	line := fmt.Sprintf("%s %.4g/%d  loss %.4f  %s rows/s", cmp.Or(r.Unit, "epoch"), r.Epoch, r.Epochs, r.Loss, Short(r.Rate))
+	line := fmt.Sprintf("%s %.4g/%d  loss %.4f", cmp.Or(r.Unit, "epoch"), r.Epoch, r.Epochs, r.Loss)
+	if r.Rate < math.Inf(1) { // a round has no length if it ended on a host whose clock is behind
+		line += "  " + Short(r.Rate) + " rows/s"
+	}
 	if r.Validation != "" {
 		line += "  validation " + r.Validation
 	}
