@@ -101,7 +101,7 @@ func (f *file) readBatch(i int, want *arrow.Schema, send func(arrow.RecordBatch)
 	}
 	rows := record.NumRows()
 	rowBytes := bytes / rows
-	for at, step := int64(0), gather.RowsOfSize(rowBytes); at < rows; at += step {
+	for at, step := int64(0), gather.RowsOfSize(rowBytes, int(record.NumCols())); at < rows; at += step {
 		f.Used(min(step, rows-at) * max(rowBytes, 1))
 		if err := send(record.NewSlice(at, min(at+step, rows))); err != nil {
 			return err

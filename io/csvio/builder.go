@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gradbeam/gradbeam/io/internal/gather"
 	"github.com/gradbeam/gradbeam/io/table"
 )
 
@@ -63,7 +64,7 @@ func (b *builder) add(s *scanner, origin table.Origin) {
 func (b *builder) empty() bool { return len(b.origins)+len(b.rejects) == 0 }
 
 func (b *builder) full() bool {
-	return len(b.origins)+len(b.rejects) >= batchRows || b.held >= batchBytes
+	return len(b.origins)+len(b.rejects) >= batchRows || b.held >= gather.Widened(batchBytes, len(b.columns))
 }
 
 // batch hands over the buffers. After a full batch it makes new ones a little

@@ -108,7 +108,7 @@ func read(ctx context.Context, split table.Split, piece table.Piece, emit func(t
 	if piece.End > 0 && (piece.End > s.rows() || slices.ContainsFunc(s.arrays, (*ndarray).compressed)) {
 		return gather.CheckUnchanged(piece, -1)
 	}
-	end, step := cmp.Or(piece.End, s.rows()), gather.RowsOfSize(s.rowBytes())
+	end, step := cmp.Or(piece.End, s.rows()), gather.RowsOfSize(s.rowBytes(), len(s.arrays))
 	schema := s.columns()
 	send, err := typed.Emitter(ctx, split, piece, schema, emit)
 	if err != nil {

@@ -97,7 +97,7 @@ func (f *file) openStripe(index int, wanted []*column) *stripeReader {
 	for _, c := range wanted {
 		s.decoders = append(s.decoders, s.decoder(c))
 	}
-	s.batchRows = gather.RowsOfSize(s.rowBytes)
+	s.batchRows = gather.RowsOfSize(s.rowBytes, len(wanted))
 	return s
 }
 

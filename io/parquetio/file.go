@@ -140,7 +140,11 @@ func (f *file) records(ctx context.Context, group int, leaves []int) (pqarrow.Re
 		unpacked := perRow * float64(max(valueBytes, c.entryBytes, c.packedBytes))
 		rowBytes += max(float64(stored.TotalUncompressedSize)/float64(meta.NumRows), unpacked)
 	}
-	f.reader.Props.BatchSize = gather.RowsOfSize(sizeOf(rowBytes))
+	f.reader.Props.BatchSize = gather.RowsOfSize(sizeOf(rowBytes), len(leaves))
+	// Unless it is told that no page index is needed, the library looks for every column's as it opens each.
+	if err := f.reader.ParquetReader().GetPageIndexReader().WillNeed([]int32{int32(group)}, nil, metadata.PageIndexSelection{}); err != nil {
+		return nil, err
+	}
 	return f.reader.GetRecordReader(ctx, leaves, []int{group})
 }
 

@@ -17,8 +17,17 @@ const (
 	BatchBytes = 4 << 20
 )
 
-// RowsOfSize returns how many rows of that many bytes make a batch.
-func RowsOfSize(bytes int64) int64 { return min(max(BatchBytes/max(bytes, 1), 1), BatchRows) }
+// Widened raises a bound on a batch's bytes for thousands of columns. Each column of
+// each batch has a fixed cost, so ever fewer rows would make the time quadratic.
+func Widened(bytes, columns int) int {
+	const columnBytes, mostBytes = 2 << 10, 128 << 20
+	return max(bytes, min(columns*columnBytes, mostBytes))
+}
+
+// RowsOfSize returns how many rows of so many bytes and columns make a batch.
+func RowsOfSize(bytes int64, columns int) int64 {
+	return min(max(int64(Widened(BatchBytes, columns))/max(bytes, 1), 1), BatchRows)
+}
 
 // Stored returns the columns that a split needs of its files.
 func Stored(split table.Split) (*arrow.Schema, error) {
@@ -71,7 +80,7 @@ func (r *Rows) origin() table.Origin { return table.Origin{File: r.piece.Rank, R
 
 func (r *Rows) advance() error {
 	r.piece.Row++
-	if len(r.batch.Origins)+len(r.batch.Rejects) < BatchRows && r.held < BatchBytes {
+	if len(r.batch.Origins)+len(r.batch.Rejects) < BatchRows && r.held < Widened(BatchBytes, len(r.Columns)) {
 		return nil
 	}
 	return r.Flush()
