@@ -83,10 +83,17 @@ class BERT(nn.Module):
         self.encoder = named(layer=nn.Sequential(*(Layer(width, heads) for _ in range(layers))))
         self.pooler = named(dense=nn.Linear(width, width), tanh=nn.Tanh())
         self.classifier = nn.Linear(width, 2)
-        self.config = {"model_type": "bert", "num_attention_heads": heads, "hidden_act": "gelu", "hidden_dropout_prob": 0}
+        self.config = {
+            "model_type": "bert",
+            "num_attention_heads": heads,
+            "hidden_act": "gelu",
+            "hidden_dropout_prob": 0,
+        }
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         e, ids = self.embeddings, batch["input_ids"]
         positions = e.position_embeddings(torch.arange(ids.shape[1], device=ids.device))
-        x = self.encoder(e.LayerNorm(e.word_embeddings(ids) + e.token_type_embeddings(batch["token_type_ids"]) + positions))
+        x = self.encoder(
+            e.LayerNorm(e.word_embeddings(ids) + e.token_type_embeddings(batch["token_type_ids"]) + positions)
+        )
         return self.classifier(self.pooler(x[:, 0])) if self.training else x.mean(1)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the XLA back end's tests, and times it beside PyTorch. bench/gpu/bundle packs it with the programs that it needs."""
+"""Runs the XLA back end's tests, and times it beside PyTorch. bench/gpu/bundle packs it with its programs."""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import SupportsFloat
@@ -33,7 +34,10 @@ class Work:
 
 
 def images(n: int, side: int) -> dict[str, Tensor]:
-    return {"pixels": torch.randint(256, (n, side, side, 3), dtype=torch.uint8), "targets": torch.randint(1000, (n,)).float()}
+    return {
+        "pixels": torch.randint(256, (n, side, side, 3), dtype=torch.uint8),
+        "targets": torch.randint(1000, (n,)).float(),
+    }
 
 
 def texts(n: int, length: int, words: int) -> dict[str, Tensor]:
@@ -53,7 +57,8 @@ def work_named(name: str, tiny: bool) -> Work:
     if name == "bert":
         network = BERT(1, 64, 4, words) if tiny else BERT(12, 768, 12, words)
         return Work("train", "bf16", network, texts(4 if tiny else 64, 128, words))
-    return Work("embed", "float32", BERT(1 if tiny else 6, 384, 12, words).eval(), texts(256 if tiny else 1024, 32, words))
+    network = BERT(1 if tiny else 6, 384, 12, words).eval()
+    return Work("embed", "float32", network, texts(256 if tiny else 1024, 32, words))
 
 
 def save(path: Path, tensors: dict[str, Tensor]) -> None:
@@ -111,7 +116,8 @@ def measure(call: Call, seconds: float) -> tuple[float, float]:
 
 
 def program(name: str, *arguments: object) -> str:
-    done = subprocess.run([HERE / name, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    command = [HERE / name, *map(str, arguments)]
+    done = subprocess.run(command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         raise RuntimeError(done.stdout)
     return done.stdout
@@ -123,13 +129,15 @@ def compare(name: str, options: argparse.Namespace, folder: Path) -> str:
     (folder / "config.json").write_text(json.dumps(work.network.config))
     save(folder / "model.safetensors", work.network.state_dict())
     save(folder / "batch.safetensors", work.batch)
-    ours, our_first = map(float, program("probe", work.kind, folder, options.device, work.precision, seconds).split()[-2:])
+    printed = program("probe", work.kind, folder, options.device, work.precision, seconds)
+    ours, our_first = map(float, printed.split()[-2:])
     peer, call = ("JAX", in_jax(work)) if name == "resnet18" else ("PyTorch", in_pytorch(work, options.device))
     batches, first = measure(call, seconds)
     theirs = batches * len(work.batch["targets"])
     if not abs(our_first - first) <= (0.02 if work.precision == "bf16" else 1e-3) * max(1, abs(first)):
         raise RuntimeError(f"the first result is {our_first}, and in {peer} {first}")
-    return f"{ours:.1f} examples/s, {peer} {theirs:.1f}: {ours / theirs:.2f}x (first results {our_first:.5f}, {first:.5f})"
+    speeds = f"{ours:.1f} examples/s, {peer} {theirs:.1f}: {ours / theirs:.2f}x"
+    return f"{speeds} (first results {our_first:.5f}, {first:.5f})"
 
 
 def train(options: argparse.Namespace, folder: Path, *arguments: object) -> list[dict[str, float]]:
@@ -152,9 +160,11 @@ def input_path(_: str, options: argparse.Namespace, folder: Path) -> str:
         "train.augment": "{flip: true, crop: 8}",
         "train.batch_size": 32,
     }
-    spans = train(options, folder, "--data", data, "--epochs", 3, *(f"--set={key}={value}" for key, value in settings.items()))
+    flags = [f"--set={key}={value}" for key, value in settings.items()]
+    spans = train(options, folder, "--data", data, "--epochs", 3, *flags)
     seconds = sum(span["read_seconds"] + span["decode_seconds"] + span["copy_seconds"] for span in spans)
-    return f"{sum(span['rows'] for span in spans) / seconds:.0f} images/s read, flipped, shifted and uploaded by one thread"
+    rows = sum(span["rows"] for span in spans)
+    return f"{rows / seconds:.0f} images/s read, flipped, shifted and uploaded by one thread"
 
 
 def sharing(_: str, options: argparse.Namespace, folder: Path) -> str:
@@ -165,7 +175,12 @@ def sharing(_: str, options: argparse.Namespace, folder: Path) -> str:
 
 
 def tests(_: str, __: argparse.Namespace, ___: Path) -> str:
-    printed = "".join(program(f"{name}.test", "-test.v", "-test.run", pattern) for name, pattern in (("ops", "XLA"), ("pjrt", ""), ("xla", "")))
+    """Most of their time goes on compiling, so they run side by side."""
+    os.environ.setdefault("GRADBEAM_DRAWS", "1")
+    with ThreadPoolExecutor() as pool:
+        patterns = {"ops.test": "XLA", "xla.test": ""}
+        printed = "".join(pool.map(lambda name: program(name, "-test.v", "-test.run", patterns[name]), patterns))
+    printed += program("pjrt.test", "-test.v")  # alone, since it runs the device out of memory
     if "--- SKIP" in printed:
         raise RuntimeError("some were skipped")
     return f"{printed.count('--- PASS')} passed"
@@ -180,7 +195,8 @@ def doctor(_: str, __: argparse.Namespace, ___: Path) -> str:
     return "\n".join(lines)
 
 
-PARTS = {"tests": tests, "sharing": sharing, "input": input_path} | dict.fromkeys(("resnet50", "bert", "minilm", "resnet18"), compare)
+NETWORKS = ("resnet50", "bert", "minilm", "resnet18")
+PARTS = {"tests": tests, "sharing": sharing, "input": input_path} | dict.fromkeys(NETWORKS, compare)
 
 
 def main() -> int:

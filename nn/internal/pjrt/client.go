@@ -30,7 +30,7 @@ type Client struct {
 	share    float64
 	buffers  atomic.Int64
 
-	compiling   sync.Mutex
+	mu          sync.Mutex
 	executables []*executable // the latest first
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -22,17 +23,40 @@ type executable struct {
 	handle  handle
 	sum     [sha256.Size]byte
 	results int
+	// ready compiles it, for the first who asks.
+	ready func() error
 }
 
-// Compile implements [hlo.Device].
+// Compile implements [hlo.Device]. Different programs compile side by side.
 func (c *Client) Compile(text string, results int) (hlo.Executable, error) {
-	code := []byte(text)
-	e := &executable{client: c, sum: sha256.Sum256(code), results: results}
-	c.compiling.Lock()
-	defer c.compiling.Unlock()
-	if i := slices.IndexFunc(c.executables, func(known *executable) bool { return known.sum == e.sum }); i >= 0 {
-		return c.executables[i], nil
+	e := c.executableOf([]byte(text), results)
+	if err := e.ready(); err != nil {
+		c.forget(e) // it may have lacked memory
+		return nil, err
 	}
+	return e, nil
+}
+
+func (c *Client) executableOf(code []byte, results int) *executable {
+	e := &executable{client: c, sum: sha256.Sum256(code), results: results}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.executables, func(known *executable) bool { return known.sum == e.sum }); i >= 0 {
+		return c.executables[i]
+	}
+	e.ready = sync.OnceValue(func() error { return e.compile(code) })
+	c.executables = slices.Insert(c.executables[:min(len(c.executables), maxExecutables-1)], 0, e)
+	return e
+}
+
+func (c *Client) forget(e *executable) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.executables = slices.DeleteFunc(c.executables, func(known *executable) bool { return known == e })
+}
+
+func (e *executable) compile(code []byte) error {
+	c := e.client
 	type program struct {
 		header
 		code, format span[byte]
@@ -48,12 +72,11 @@ func (c *Client) Compile(text string, results int) (hlo.Executable, error) {
 		program: &program{header{size: unsafe.Sizeof(program{})}, spanOf(code), spanOf([]byte("mlir"))},
 	}
 	if err := call(c.plugin, clientCompile, &args); err != nil {
-		return nil, c.explained(err)
+		return c.explained(err)
 	}
 	e.handle = args.executable
 	runtime.AddCleanup(e, func(h handle) { c.plugin.destroy(loadedExecutableDestroy, h) }, e.handle)
-	c.executables = slices.Insert(c.executables[:min(len(c.executables), maxExecutables-1)], 0, e)
-	return e, nil
+	return nil
 }
 
 // compileOptions is XLA's CompileOptionsProto for a program of one device that repeats its bits.
