@@ -105,13 +105,13 @@ func invoke[T any](p *plugin, f function, args *T) handle {
 
 // handleArgs serves the functions that take only a handle.
 type handleArgs struct {
-	header
+	_      header
 	handle handle
 }
 
 // textArgs serves those that give a text about it.
 type textArgs struct {
-	header
+	_      header
 	handle handle
 	text   span[byte]
 }
