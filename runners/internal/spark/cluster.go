@@ -158,13 +158,12 @@ func (cl cluster) carryingServer(ctx context.Context, worker cargo.Worker) (c jv
 		return c, err
 	}
 	cl.options["files_to_stage"] = []string{beam} // or Beam would search its class path before each job
-	spark, classPath := fetched, fetched
+	spark, classPath := jvm.JoinClassPath(jvm.WithoutBeam(fetched)...), fetched
 	if cl.installation.home != "" {
 		spark = cl.installation.jars()
 		classPath = jvm.JoinClassPath(cl.settings["spark.driver.extraClassPath"], spark, os.Getenv("SPARK_DIST_CLASSPATH"), beam)
 	}
 	if cl.application != nil {
-		cl.settings.prepend(executorClassPath, jvm.JoinClassPath(inContainer(beam), inContainer(worker.Jar)), ":")
 		return cl.application.Submit(cl.server(classPath), []string{beam, worker.Jar}, spark)
 	}
 	cl.settings.prepend("spark.jars", beam, ",")
@@ -173,14 +172,6 @@ func (cl cluster) carryingServer(ctx context.Context, worker cargo.Worker) (c jv
 		c.Flags = append(c.Flags, "-Dgradbeam.worker="+worker.Jar)
 	}
 	return c, nil
-}
-
-// inContainer is where YARN puts a staged file, if there is one.
-func inContainer(path string) string {
-	if path == "" {
-		return ""
-	}
-	return "./" + filepath.Base(path)
 }
 
 // installedServer has executors read the jars from their own disk, ahead of Spark's clashing Guava.

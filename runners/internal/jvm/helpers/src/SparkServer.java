@@ -41,7 +41,7 @@ public final class SparkServer {
       System.setProperty("spark.kerberos.principal", Yarn.PRINCIPAL);
     }
     for (File file : Yarn.files("gradbeam.carried")) {
-      add("spark.yarn.dist.files", yarn.stage(file));
+      add("spark.yarn.dist.jars", yarn.stage(file)); // behind Spark's own, whose Jackson must win
     }
     if (Set.of("spark.yarn.archive", "spark.yarn.jars").stream().noneMatch(System.getProperties()::containsKey)) {
       System.setProperty("spark.yarn.archive", yarn.stageArchive("spark.zip", Yarn.files("gradbeam.engine")));
