@@ -246,7 +246,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`workers is "docker"`:                          {Runner: "flink", Engine: map[string]string{"workers": "docker"}},
 		"only for process workers":                     {Runner: "spark", Engine: map[string]string{"workers": "pool", "worker_command": "gradbeam"}},
 		"no Beam job server answers at " + closed:      {Runner: "flink", Endpoint: closed},
-		"no Flink cluster answers at http://" + closed:        {Runner: "flink", Master: closed},
+		"no Flink cluster answers at http://" + closed: {Runner: "flink", Master: closed},
 		"no Spark master answers at spark://" + closed: {Runner: "spark", Master: closed},
 		"needs the engine options project":             {Runner: "dataflow"},
 		"jars has no effect":                           {Runner: "spark", Endpoint: closed, Engine: map[string]string{"jars": "/opt/jars"}},

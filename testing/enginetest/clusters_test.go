@@ -82,7 +82,7 @@ func checkBareCluster(t *testing.T, d distribution) {
 		checkAllreduce(t, o, hdfs.Root, len(hosts))
 		s := newSite(t, o, hdfs.Root)
 		s.trainThrough(func() {
-			checkPrivateOnHosts(t, d, hosts)
+			checkPrivateOnHosts(t, hosts)
 			hosts[2].kill()
 			hdfs.KillDatanode()
 		})
@@ -136,7 +136,7 @@ func (s site) trainThrough(fault func()) {
 }
 
 // checkPrivateOnHosts wants Beam's servers on private sockets, and no port that the engine would not have.
-func checkPrivateOnHosts(t *testing.T, d distribution, hosts []*host) {
+func checkPrivateOnHosts(t *testing.T, hosts []*host) {
 	for _, h := range hosts {
 		java := slices.DeleteFunc(h.pids(), func(pid string) bool { return !strings.Contains(commandLine(pid), "org.apache.") })
 		sockets := 0

@@ -35,7 +35,7 @@ func Beam(classPath string, privateSockets bool) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("reading %s: %w", path, err)
 		}
-		defer jar.Close() //nolint:gocritic // all are read below
+		defer jar.Close() //nolint:gocritic,errcheck // all are only read, and that below
 		jar.File = slices.DeleteFunc(jar.File, func(f *zip.File) bool { return !isNeeded(f.Name) })
 		sources = append(sources, &jar.Reader)
 	}

@@ -36,7 +36,7 @@ func entry(t *testing.T, path, name string) string {
 	t.Helper()
 	jar, err := zip.OpenReader(path)
 	check(t, err)
-	defer jar.Close()
+	defer func() { _ = jar.Close() }()
 	text, err := fs.ReadFile(jar, name)
 	if err != nil {
 		return "absent"
