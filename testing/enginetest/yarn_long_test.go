@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,27 +155,30 @@ func TestOnYARN(t *testing.T) {
 		t.Run(d.runner, func(t *testing.T) {
 			onGateway(t, func() { d.fetchForYARN(t) }, func() {
 				hdfs := storetest.StartHDFS(t, storetest.OnNetwork("gateway"))
-				nodes := startYARN(t)
-				checkAllreduce(t, d.onYARN(), hdfs.Root, 3)
-				s := newSite(t, d.onYARN(), hdfs.Root)
-				s.trainThrough(func() {
-					for i, node := range nodes {
-						if len(node.running("--provision_endpoint")) > 0 {
-							node.kill()
-							nodes = append(nodes[:i], nodes[i+1:]...)
-							return
-						}
-					}
-					t.Error("no node has a worker")
-				})
-				if s.said("Staging") {
-					t.Error("a second run has staged files again")
-				}
-				s.matches(evaluate, predict)
-				wantNothingLeft(t, nodes)
+				checkJobsOnYARN(t, d.onYARN(), hdfs.Root, startYARN(t))
 			})
 		})
 	}
+}
+
+// checkJobsOnYARN loses a node in the middle of training.
+func checkJobsOnYARN(t *testing.T, o runners.Options, root string, nodes []*host) {
+	checkAllreduce(t, o, root, len(nodes))
+	s := newSite(t, o, root)
+	s.trainThrough(func() {
+		i := slices.IndexFunc(nodes, func(node *host) bool { return len(node.running("--provision_endpoint")) > 0 })
+		if i < 0 {
+			t.Error("no node has a worker")
+			return
+		}
+		nodes[i].kill()
+		nodes = slices.Concat(nodes[:i], nodes[i+1:])
+	})
+	if s.said("Staging") {
+		t.Error("a second run has staged files again")
+	}
+	s.matches(evaluate, predict)
+	wantNothingLeft(t, nodes)
 }
 
 func init() { beam.RegisterFunction(readFile) }
@@ -193,14 +197,19 @@ func TestOnYARNWithKerberosAndAMetastore(t *testing.T) {
 			}, func() {
 				hdfs := storetest.StartHDFS(t, storetest.OnNetwork("gateway"), storetest.Kerberos())
 				nodes := startYARN(t)
-				table := digitsTable(t, hdfs.Root)
-				want := newSite(t, runners.Options{}, t.TempDir(), table).train()
-				if newSite(t, d.onYARN(), hdfs.Root, table).train() != want {
-					t.Error("the model differs from a local run's")
+				passed := t.Run("table", func(t *testing.T) {
+					table := digitsTable(t, hdfs.Root)
+					want := newSite(t, runners.Options{}, t.TempDir(), table).train()
+					if newSite(t, d.onYARN(), hdfs.Root, table).train() != want {
+						t.Error("the model differs from a local run's")
+					}
+					wantNothingLeft(t, nodes)
+				})
+				if passed {
+					checkJobsOnYARN(t, d.onYARN(), hdfs.Root, nodes)
+					checkTokensAreRenewed(t, d.onYARN(), hdfs.Root)
+					wantNoKeytab(t, nodes)
 				}
-				checkTokensAreRenewed(t, d.onYARN(), hdfs.Root)
-				wantNothingLeft(t, nodes)
-				wantNoKeytab(t, nodes)
 			})
 		})
 	}
