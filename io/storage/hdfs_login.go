@@ -30,6 +30,7 @@ func logIn(options *hdfs.ClientOptions, conf hadoopconf.HadoopConf) (err error) 
 	}
 	switch {
 	case options.Token != nil:
+		options.NamenodeDialFunc = dialHDFSWithToken
 	case secured:
 		if options.KerberosClient, err = kerberos.Login(); err != nil {
 			return explain(fs.ErrPermission, "no Kerberos login: %v (run kinit, or set %s to a keytab)", err, hadoop.KeytabVariable)

@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/colinmarc/hdfs/v2"
+	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
+	"github.com/gradbeam/gradbeam/io/internal/kerberos"
 	"github.com/gradbeam/gradbeam/io/storage"
 	"github.com/gradbeam/gradbeam/testing/storetest"
 )
@@ -86,10 +89,53 @@ func TestHDFSWithKerberos(t *testing.T) {
 		_, err := storage.List(t.Context(), cluster.Root)
 		wantError(t, err, fs.ErrPermission, "no Kerberos login", "kinit")
 	})
+	t.Run("DelegationToken", func(t *testing.T) {
+		t.Setenv("HADOOP_TOKEN_FILE_LOCATION", tokenFile(t))
+		t.Setenv("KRB5_CLIENT_KTNAME", "")
+		t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "none"))
+		t.Setenv("HADOOP_USER_NAME", "container") // for a client of its own
+		path := storage.Join(cluster.Root, "by-token")
+		err := storage.WriteFile(t.Context(), path, []byte("x"))
+		text, unread := storage.ReadFile(t.Context(), path)
+		if err := errors.Join(err, unread, storage.Remove(t.Context(), path)); err != nil || string(text) != "x" {
+			t.Errorf("read %q, %v", text, err)
+		}
+	})
 	t.Run("NotAKeytab", func(t *testing.T) {
 		t.Setenv("KRB5_CLIENT_KTNAME", os.Getenv("KRB5_CONFIG"))
 		_, err := storage.List(t.Context(), cluster.Root)
 		wantError(t, err, fs.ErrPermission, "is not a keytab")
 	})
 	t.Run("Contract", func(t *testing.T) { testContract(t, cluster.Root) })
+}
+
+// tokenFile logs in with the keytab, and stores a delegation token as YARN does for a container.
+func tokenFile(t *testing.T) string {
+	t.Helper()
+	conf, noConf := hadoopconf.LoadFromEnvironment()
+	login, noLogin := kerberos.Login()
+	if err := errors.Join(noConf, noLogin); err != nil {
+		t.Fatal(err)
+	}
+	options := hdfs.ClientOptionsFromConf(conf)
+	options.KerberosClient = login
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	token, err := client.GetDelegationToken("yarn")
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := []byte("HDTS\x00\x01") // version 0, with one token
+	service := []byte("ha-hdfs:minicluster")
+	for _, field := range [][]byte{service, token.Identifier, token.Password, []byte(token.Kind), service} {
+		file = append(append(file, byte(len(field))), field...)
+	}
+	path := filepath.Join(t.TempDir(), "container_tokens")
+	if err := os.WriteFile(path, append(file, 0), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
