@@ -118,18 +118,23 @@ func (d distribution) onYARN() runners.Options {
 	return o
 }
 
-// unfinishedApplications asks the ResourceManager.
-func unfinishedApplications(t *testing.T) int {
-	response, err := http.Get("http://master:8088/ws/v1/cluster/metrics?user.name=tester")
+// unfinishedApplications asks the ResourceManager. Its metrics would count one that has unregistered as running for a while.
+func unfinishedApplications(t *testing.T) (n int) {
+	response, err := http.Get("http://master:8088/ws/v1/cluster/apps?user.name=tester")
 	check(t, err)
 	defer response.Body.Close()
 	var all struct {
-		ClusterMetrics struct{ AppsSubmitted, AppsPending, AppsRunning int }
+		Apps struct{ App []struct{ State string } }
 	}
-	if check(t, json.NewDecoder(response.Body).Decode(&all)); all.ClusterMetrics.AppsSubmitted == 0 {
+	if check(t, json.NewDecoder(response.Body).Decode(&all)); len(all.Apps.App) == 0 {
 		t.Error("YARN has seen no application")
 	}
-	return all.ClusterMetrics.AppsPending + all.ClusterMetrics.AppsRunning
+	for _, app := range all.Apps.App {
+		if !slices.Contains([]string{"FINISHED", "FAILED", "KILLED"}, app.State) {
+			n++
+		}
+	}
+	return n
 }
 
 func wantNothingLeft(t *testing.T, nodes []*host) {
