@@ -123,7 +123,7 @@ func tokenFile(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	token, err := client.GetDelegationToken("yarn")
 	if err != nil {
 		t.Fatal(err)
