@@ -5,6 +5,7 @@ go_library(
     srcs = [
         "compare.go",
         "doctor.go",
+        "keys.go",
         "pipelines.go",
         "predict.go",
         "report.go",
@@ -47,6 +48,7 @@ go_test(
         "report_test.go",
         "results_test.go",
         "resume_test.go",
+        "scale_test.go",
         "sync_test.go",
         "toy_test.go",
         "trace_test.go",

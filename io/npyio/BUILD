@@ -16,6 +16,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/io/npyio",
     visibility = ["//visibility:public"],
     deps = [
+        "//internal/base/bridge",
         "//io/internal/celltext",
         "//io/internal/gather",
         "//io/internal/mapped",

@@ -8,6 +8,7 @@ go_library(
         "gcs_write.go",
         "hdfs.go",
         "hdfs_client.go",
+        "hdfs_login.go",
         "hdfs_write.go",
         "inode_darwin.go",
         "inode_linux.go",
@@ -16,6 +17,7 @@ go_library(
         "local.go",
         "local_write.go",
         "match.go",
+        "pace.go",
         "path.go",
         "pool.go",
         "ranges.go",
@@ -33,6 +35,7 @@ go_library(
     visibility = ["//visibility:public"],
     deps = [
         "//internal/base/bridge",
+        "//internal/base/hadoop",
         "//internal/base/scratch",
         "//io/internal/kerberos",
         "@com_github_avast_retry_go_v4//:retry-go",
@@ -74,6 +77,7 @@ go_test(
     srcs = [
         "contract_test.go",
         "export_test.go",
+        "gcs_names_test.go",
         "gcs_test.go",
         "hdfs_client_test.go",
         "hdfs_test.go",

@@ -10,6 +10,7 @@ go_library(
         "coder.go",
         "columns.go",
         "companions.go",
+        "decimals.go",
         "declared.go",
         "describe.go",
         "detect.go",

@@ -14,8 +14,11 @@ go_library(
 go_test(
     name = "enginetest_test",
     srcs = [
+        "clock_test.go",
+        "clusters_test.go",
         "engines_test.go",
         "faults_test.go",
+        "hosts_test.go",
         "jobs_test.go",
         "listeners_test.go",
         "private_test.go",
@@ -43,6 +46,7 @@ go_test(
             "//internal/store/runfolder",
             "//internal/store/trace",
             "//io/table",
+            "//kernels",
             "//runners",
             "//runners/standalone",
             "//testing/storetest",
@@ -52,6 +56,7 @@ go_test(
             "@org_golang_google_grpc//codes",
             "@org_golang_google_grpc//credentials/insecure",
             "@org_golang_google_grpc//status",
+            "@org_golang_x_sys//unix",
         ],
         "@rules_go//go/platform:darwin": [
             ":enginetest",
@@ -74,6 +79,7 @@ go_test(
             "//internal/store/runfolder",
             "//internal/store/trace",
             "//io/table",
+            "//kernels",
             "//runners",
             "//runners/standalone",
             "//testing/storetest",
@@ -83,6 +89,7 @@ go_test(
             "@org_golang_google_grpc//codes",
             "@org_golang_google_grpc//credentials/insecure",
             "@org_golang_google_grpc//status",
+            "@org_golang_x_sys//unix",
         ],
         "@rules_go//go/platform:netbsd": [
             ":enginetest",

@@ -53,10 +53,13 @@ go_test(
         "example_predict_test.go",
         "example_test.go",
         "infer_test.go",
+        "targets_test.go",
     ],
     deps = [
         ":infer",
+        "//internal/data/features",
         "//internal/model/predictor",
+        "//internal/model/trees",
         "//io/csvio",
         "//io/table",
         "//runners",

@@ -16,6 +16,7 @@ go_library(
         "//internal/data/features",
         "//internal/job",
         "//internal/learn/learners",
+        "//internal/model/backends",
         "//internal/model/hub",
         "//internal/store/runfolder",
         "//io/storage",

@@ -6,6 +6,7 @@ go_library(
         "memory.go",
         "process_linux.go",
         "process_other.go",
+        "reclaim.go",
         "supervise_linux.go",
         "watch.go",
     ],

@@ -3,11 +3,15 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "cellparse",
     srcs = [
+        "array.go",
         "arrow.go",
         "clock.go",
+        "cuts.go",
         "duration.go",
         "number.go",
         "plain.go",
+        "sparse.go",
+        "tags.go",
         "time.go",
         "value.go",
         "vector.go",
@@ -25,6 +29,7 @@ go_library(
 go_test(
     name = "cellparse_test",
     srcs = [
+        "array_test.go",
         "arrow_test.go",
         "duration_test.go",
         "number_test.go",

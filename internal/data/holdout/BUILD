@@ -10,6 +10,7 @@ go_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//internal/base/mix",
+        "//internal/data/cellparse",
         "//internal/data/features",
         "//internal/data/sketch",
         "//internal/job",

@@ -9,6 +9,7 @@ go_library(
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/data/sketch",
     visibility = ["//:__subpackages__"],
+    deps = ["//internal/base/mix"],
 )
 
 go_test(

@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "ensemble",
     srcs = [
+        "apart.go",
         "bins.go",
         "boost.go",
         "cart.go",
@@ -12,13 +13,21 @@ go_library(
         "gradient.go",
         "grow.go",
         "histogram.go",
+        "partition.go",
+        "prefetch_amd64.go",
+        "prefetch_amd64.s",
+        "prefetch_other.go",
+        "quantile.go",
+        "refit.go",
         "split.go",
         "table.go",
+        "targets.go",
         "watch.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/learn/ensemble",
     visibility = ["//:__subpackages__"],
     deps = [
+        "//internal/base/liveness",
         "//internal/base/mix",
         "//internal/data/blocks",
         "//internal/data/features",
@@ -31,6 +40,7 @@ go_library(
         "//internal/store/runfolder",
         "//internal/store/trace",
         "//kernels",
+        "//nn",
         "@org_golang_x_sync//errgroup",
     ],
 )

@@ -18,7 +18,6 @@ go_library(
         "//internal/learn/neural",
         "//internal/learn/neural/architecture",
         "//internal/model",
-        "//internal/model/metrics",
         "//internal/model/predictor",
         "//internal/store/runfolder",
         "//io/storage",

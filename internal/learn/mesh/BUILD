@@ -5,6 +5,7 @@ go_library(
     srcs = [
         "buffer.go",
         "connect.go",
+        "descriptors.go",
         "gather.go",
         "key.go",
         "link.go",
@@ -16,13 +17,17 @@ go_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//internal/base/mix",
+        "@com_github_prometheus_procfs//:procfs",
         "@org_golang_x_sync//errgroup",
     ],
 )
 
 go_test(
     name = "mesh_test",
-    srcs = ["mesh_test.go"],
+    srcs = [
+        "descriptors_linux_test.go",
+        "mesh_test.go",
+    ],
     deps = [
         ":mesh",
         "//internal/learn/mesh/meshtest",

@@ -2,7 +2,10 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "backends",
-    srcs = ["backends.go"],
+    srcs = [
+        "backends.go",
+        "device.go",
+    ],
     importpath = "github.com/gradbeam/gradbeam/internal/model/backends",
     visibility = ["//:__subpackages__"],
     deps = [

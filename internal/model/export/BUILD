@@ -4,6 +4,7 @@ go_library(
     name = "export",
     srcs = [
         "answer.go",
+        "arrays.go",
         "calendar.go",
         "clusters.go",
         "export.go",
@@ -11,6 +12,7 @@ go_library(
         "inputs.go",
         "numbers.go",
         "prepare.go",
+        "sparse.go",
         "trees.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/model/export",
@@ -19,6 +21,7 @@ go_library(
         "//internal/data/cellparse",
         "//internal/data/features",
         "//internal/data/pixels",
+        "//internal/job",
         "//nn",
         "@org_golang_x_text//unicode/norm",
     ],

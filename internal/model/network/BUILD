@@ -6,6 +6,7 @@ go_library(
         "explain.go",
         "file.go",
         "network.go",
+        "targets.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/model/network",
     visibility = ["//:__subpackages__"],
@@ -16,6 +17,7 @@ go_library(
         "//internal/model",
         "//internal/model/export",
         "//nn",
+        "//nn/safetensors",
         "@com_github_apache_arrow_go_v18//arrow",
     ],
 )

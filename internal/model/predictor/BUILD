@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "predictor",
     srcs = [
+        "anomalies.go",
         "answers.go",
         "clusters.go",
         "columns.go",
@@ -15,6 +16,7 @@ go_library(
         "explain.go",
         "foreign.go",
         "foreign_cells.go",
+        "foreign_dense.go",
         "foreign_image.go",
         "foreign_input.go",
         "foreign_load.go",
@@ -25,6 +27,7 @@ go_library(
         "gather.go",
         "head.go",
         "imported.go",
+        "label.go",
         "labels.go",
         "load.go",
         "named.go",
@@ -38,6 +41,7 @@ go_library(
         "setup.go",
         "signature.go",
         "slices.go",
+        "targets.go",
         "windows.go",
         "zeroshot.go",
     ],

@@ -15,7 +15,9 @@ go_library(
         "process.go",
         "progress.go",
         "run.go",
+        "shard.go",
         "trace.go",
+        "trim.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/store/runfolder",
     visibility = ["//:__subpackages__"],
@@ -48,5 +50,8 @@ go_test(
         "runfolder_test.go",
     ],
     embed = [":runfolder"],
-    deps = ["//internal/job"],
+    deps = [
+        "//internal/job",
+        "//internal/store/jsonfile",
+    ],
 )

@@ -1,4 +1,4 @@
-load("@rules_go//go:def.bzl", "go_library")
+load("@rules_go//go:def.bzl", "go_library", "go_test")
 
 go_library(
     name = "gather",
@@ -17,4 +17,10 @@ go_library(
         "@com_github_apache_arrow_go_v18//arrow/array",
         "@com_github_apache_arrow_go_v18//arrow/memory",
     ],
+)
+
+go_test(
+    name = "gather_test",
+    srcs = ["gather_test.go"],
+    embed = [":gather"],
 )

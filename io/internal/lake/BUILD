@@ -8,6 +8,7 @@ go_library(
         "plan.go",
         "read.go",
         "records.go",
+        "shared.go",
         "vector.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/io/internal/lake",
@@ -32,6 +33,7 @@ go_test(
     name = "lake_test",
     srcs = [
         "heir_test.go",
+        "shared_test.go",
         "vector_test.go",
     ],
     embed = [":lake"],

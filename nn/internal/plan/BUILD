@@ -10,6 +10,7 @@ go_library(
         "doc.go",
         "fold.go",
         "hooks.go",
+        "listing.go",
         "plan.go",
         "program.go",
         "rewrite.go",

@@ -9,6 +9,8 @@ go_library(
         "outputs.go",
         "pooling.go",
         "probe.go",
+        "tables.go",
+        "whole.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/nn/internal/surgery",
     visibility = ["//nn:__subpackages__"],

@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library")
 go_library(
     name = "doctor",
     srcs = [
+        "devices.go",
         "doctor.go",
         "machine.go",
         "probe.go",
@@ -14,6 +15,7 @@ go_library(
         "//internal/base/java",
         "//internal/base/scratch",
         "//internal/job",
+        "//internal/model/backends",
         "//internal/store/runfolder",
         "//io/storage",
         "//io/table",

@@ -21,6 +21,7 @@ go_library(
         "//internal/job",
         "//internal/learn",
         "//internal/learn/learners",
+        "//internal/model/backends",
         "//internal/model/metrics",
         "//internal/model/predictor",
         "//internal/store/runfolder",

@@ -5,11 +5,15 @@ go_library(
     srcs = [
         "connect.go",
         "jobserver.go",
+        "survey.go",
         "workers.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/runners/internal/jobserver",
     visibility = ["//runners:__subpackages__"],
     deps = [
+        "//internal/base/fault",
+        "//internal/base/hadoop",
+        "//runners/internal/cargo",
         "//runners/internal/engine",
         "//runners/internal/jvm",
         "//runners/internal/portable",

@@ -11,6 +11,7 @@ go_library(
         "jars.go",
         "java.go",
         "jvm.go",
+        "logging.go",
         "output.go",
         "private.go",
     ],

@@ -3,6 +3,8 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "worker",
     srcs = [
+        "agreement.go",
+        "binary.go",
         "build.go",
         "callers.go",
         "container.go",
@@ -13,6 +15,7 @@ go_library(
         "phantom.go",
         "pool.go",
         "process.go",
+        "survey.go",
         "ticket.go",
         "twice.go",
         "variables.go",
@@ -20,7 +23,10 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/runners/internal/worker",
     visibility = ["//runners:__subpackages__"],
     deps = [
+        "//internal/base/fault",
         "//internal/base/liveness",
+        "//internal/base/rebalance",
+        "//kernels",
         "//runners/internal/beamlog",
         "//runners/internal/engine",
         "//runners/internal/heartbeat",
@@ -47,9 +53,13 @@ go_library(
 go_test(
     name = "worker_test",
     srcs = [
+        "agreement_test.go",
         "build_test.go",
         "pool_test.go",
     ],
     embed = [":worker"],
-    deps = ["@com_github_apache_beam_sdks_v2//go/pkg/beam/model/fnexecution_v1"],
+    deps = [
+        "//internal/base/fault",
+        "@com_github_apache_beam_sdks_v2//go/pkg/beam/model/fnexecution_v1",
+    ],
 )

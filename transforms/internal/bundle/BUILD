@@ -6,6 +6,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/transforms/internal/bundle",
     visibility = ["//transforms:__subpackages__"],
     deps = [
+        "//internal/base/rebalance",
         "//internal/base/sigbus",
         "//nn",
         "@org_golang_x_sync//errgroup",
@@ -14,6 +15,10 @@ go_library(
 
 go_test(
     name = "bundle_test",
-    srcs = ["bundle_test.go"],
+    srcs = [
+        "bundle_test.go",
+        "rebalance_test.go",
+    ],
     embed = [":bundle"],
+    deps = ["//internal/base/rebalance"],
 )

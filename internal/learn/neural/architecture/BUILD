@@ -3,6 +3,7 @@ load("@rules_go//go:def.bzl", "go_library", "go_test")
 go_library(
     name = "architecture",
     srcs = [
+        "autoencoder.go",
         "bag.go",
         "build.go",
         "design.go",
@@ -10,6 +11,7 @@ go_library(
         "inputs.go",
         "layer.go",
         "presets.go",
+        "sparse.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/internal/learn/neural/architecture",
     visibility = ["//:__subpackages__"],

@@ -16,6 +16,8 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/internal/learn/neural/stepsync",
     visibility = ["//:__subpackages__"],
     deps = [
+        "//internal/base/memory",
+        "//internal/learn",
         "//internal/learn/compress",
         "//internal/learn/mesh",
         "//nn",

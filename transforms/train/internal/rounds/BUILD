@@ -20,6 +20,7 @@ go_library(
         "//internal/data/blocks",
         "//internal/job",
         "//internal/learn",
+        "//internal/learn/compress",
         "//internal/learn/learners",
         "//internal/learn/mesh",
         "//internal/model",
@@ -42,6 +43,7 @@ go_test(
         "delay_linux_test.go",
         "export_test.go",
         "hosts_linux_test.go",
+        "memory_linux_test.go",
         "peers_linux_test.go",
         "scaling_linux_test.go",
     ],
@@ -49,18 +51,19 @@ go_test(
     deps = [
         "//internal/job",
         "//internal/learn",
-        "//internal/learn/compress",
         "//internal/store/runfolder",
         "//transforms/internal/coder",
     ] + select({
         "@rules_go//go/platform:android": [
             "//pipelines",
             "//runners",
+            "@com_github_prometheus_procfs//:procfs",
             "@org_golang_x_sys//unix",
         ],
         "@rules_go//go/platform:linux": [
             "//pipelines",
             "//runners",
+            "@com_github_prometheus_procfs//:procfs",
             "@org_golang_x_sys//unix",
         ],
         "//conditions:default": [],

@@ -1,0 +1,8 @@
+load("@rules_go//go:def.bzl", "go_library")
+
+go_library(
+    name = "pjrt",
+    srcs = ["doc.go"],
+    importpath = "github.com/gradbeam/gradbeam/nn/internal/pjrt",
+    visibility = ["//nn:__subpackages__"],
+)
