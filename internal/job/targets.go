@@ -24,7 +24,7 @@ const (
 	OwnLoss = "output:"
 )
 
-// AnyTask, among the tasks of several labels, leaves one's to its data.
+// AnyTask stands among the tasks of several labels for one that is left to its data.
 const AnyTask = "auto"
 
 // ImpliedTasks gives data.task or, without one, what the losses and quantiles say of the labels.

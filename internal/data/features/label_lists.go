@@ -82,7 +82,7 @@ func (d *decider) decideListLabel() error {
 	numbers := 2*p.Arrays.Filled > p.Cells && fixed
 	label.Reason = "as asked"
 	switch {
-	case asked == Multilabel && !(numbers && p.Repeats && p.Arrays.isBinary()):
+	case asked == Multilabel && (!numbers || !p.Repeats || !p.Arrays.isBinary()):
 		return d.decideTags()
 	case asked == "" && !numbers && !p.Arrays.Fractions:
 		label.Reason = "its values are lists"

@@ -146,7 +146,7 @@ func join(parts []table.Batch, allocator memory.Allocator) (_ arrow.RecordBatch,
 // ErrPanic matches the error that stands for a panic.
 var ErrPanic = errors.New("gradbeam has a bug")
 
-// Recover, when deferred, turns a panic into an error, since it would end the program that has loaded us.
+// Recover is deferred to turn a panic into an error, since it would end the program that has loaded us.
 func Recover(err *error) {
 	if r := recover(); r != nil {
 		*err = fmt.Errorf("%w: %v\n%s", ErrPanic, r, debug.Stack())
