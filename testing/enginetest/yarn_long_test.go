@@ -209,11 +209,11 @@ func TestOnYARNWithKerberosAndAMetastore(t *testing.T) {
 						t.Error("the model differs from a local run's")
 					}
 					wantNothingLeft(t, nodes)
+					wantNoKeytab(t, nodes)
 				})
 				if passed {
 					checkJobsOnYARN(t, d.onYARN(), hdfs.Root, nodes)
 					checkTokensAreRenewed(t, d.onYARN(), hdfs.Root)
-					wantNoKeytab(t, nodes)
 				}
 			})
 		})

@@ -3,7 +3,9 @@
 package yarn
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -68,7 +70,7 @@ func (a Application) WorkerEnv(given map[string]string) map[string]string {
 	return env
 }
 
-// Submit has a job server submit the application. It stages the jars in carried, and those of the engine's class path.
+// Submit has a job server, which must have a Prepare, submit the application. It stages the jars in carried, and those of the engine's class path.
 func (a Application) Submit(c jvm.Command, carried []string, engineClassPath string) (jvm.Command, error) {
 	keytab, err := hadoop.FindKeytab()
 	if err != nil {
@@ -84,9 +86,26 @@ func (a Application) Submit(c jvm.Command, carried []string, engineClassPath str
 	c.Flags = append(c.Flags, "-Dgradbeam.carried="+strings.Join(carried, ":"), "-Dgradbeam.engine="+engineClassPath,
 		"-Dgradbeam.slots="+strconv.Itoa(a.Workers), "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED")
 	c.ClassPath += ":" + a.confDir
-	c.Env = append(c.Env, hadoop.ConfVariable+"="+a.confDir)
+	c.Env = append(c.Env, hadoop.ConfVariable+"="+jvm.Dir+"/hadoop", "YARN_CONF_DIR="+jvm.Dir+"/hadoop")
+	prepare := c.Prepare
+	c.Prepare = func(dir string) error { return errors.Join(prepare(dir), a.linkSettings(dir+"/hadoop")) }
 	c.Grace = time.Minute // to end the application, and remove its files
 	return c, nil
+}
+
+// linkSettings makes a folder like that of the settings, less any keytab or tickets: Spark sends all of it to the nodes.
+func (a Application) linkSettings(folder string) error {
+	const kerberosMagic = "\x05" // begins both kinds of file
+	entries, err := os.ReadDir(a.confDir)
+	err = errors.Join(err, os.Mkdir(folder, 0o700))
+	for _, entry := range entries {
+		path := filepath.Join(a.confDir, entry.Name())
+		text, _ := os.ReadFile(path) // what cannot be read cannot be sent
+		if !bytes.HasPrefix(text, []byte(kerberosMagic)) {
+			err = errors.Join(err, os.Symlink(path, filepath.Join(folder, entry.Name())))
+		}
+	}
+	return err
 }
 
 // Stale says that any failure calls for a new application, since the old one may be gone, or its tokens past renewing.
