@@ -29,7 +29,7 @@ func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
 	if b.features, err = s.findFeatures(schema, use); err != nil || use == Predicting {
 		return b, err
 	}
-	b.labels = s.layout().labels
+	b.labels, b.truths = s.Labelled(), b.features[len(b.features):]
 	for _, l := range b.labels {
 		find := findScalar
 		if l.Shape != nil || l.Task == Multilabel {
@@ -51,7 +51,7 @@ func (s *Spec) bind(schema *arrow.Schema, use Use) (binding, error) {
 }
 
 func (s *Spec) findFeatures(schema *arrow.Schema, use Use) ([]int, error) {
-	found := make([]int, len(s.Columns))
+	found := make([]int, len(s.Columns), len(s.Columns)+1+len(s.More)) // the labels' columns follow
 	var absent []string
 	for i := range s.Columns {
 		c := &s.Columns[i]

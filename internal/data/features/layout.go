@@ -25,8 +25,7 @@ type layout struct {
 	slots   []slot
 	images  []string
 	truths  int          // where they begin, unless the Spec is plain
-	labels  []*Label     // those that are columns
-	classes []classIndex // of each of them
+	classes []classIndex // of each label that is a column
 	reader  *cellparse.Reader
 	// tokenizer gives nil where vocabularies were fitted.
 	tokenizer func() (*tokenizer.Tokenizer, error)
@@ -116,8 +115,7 @@ func newLayout(s *Spec) *layout {
 			l.images = append(l.images, slot.Name)
 		}
 	}
-	l.labels = s.Labelled()
-	for _, label := range l.labels {
+	for _, label := range s.Labelled() {
 		l.classes = append(l.classes, newClassIndex(label.Classes))
 	}
 	if l.truths = l.size; !s.IsPlain() {
