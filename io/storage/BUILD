@@ -9,6 +9,7 @@ go_library(
         "hdfs.go",
         "hdfs_client.go",
         "hdfs_login.go",
+        "hdfs_token.go",
         "hdfs_write.go",
         "inode_darwin.go",
         "inode_linux.go",
@@ -54,6 +55,7 @@ go_library(
         "@com_google_cloud_go_storage//:storage",
         "@org_golang_google_api//googleapi",
         "@org_golang_google_api//iterator",
+        "@org_golang_google_protobuf//encoding/protowire",
         "@org_golang_x_sync//errgroup",
     ] + select({
         "@rules_go//go/platform:android": [
@@ -90,6 +92,7 @@ go_test(
     embed = [":storage"],
     deps = [
         "//internal/base/scratch",
+        "//io/internal/kerberos",
         "//testing/storetest",
         "@com_github_colinmarc_hdfs_v2//:hdfs",
         "@com_github_colinmarc_hdfs_v2//hadoopconf",
