@@ -19,6 +19,9 @@ func folderIn(t testing.TB, variable string) string {
 	return os.Getenv(variable)
 }
 
+// waitsForTheStore keeps a test out of the quick run, since Cloud Storage takes one write a second to an object.
+func waitsForTheStore(t *testing.T) { folderIn(t, "GRADBEAM_ENGINES") }
+
 // everyFifthRow splits a CSV file into training rows and held-out ones.
 func everyFifthRow(t *testing.T, path string) (training, test string) {
 	t.Helper()

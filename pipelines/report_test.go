@@ -103,6 +103,7 @@ func stall(gcs *storetest.GCS, slow, from, until string, meanwhile func()) {
 }
 
 func TestASlowStoreMakesARunInputBound(t *testing.T) {
+	waitsForTheStore(t)
 	gcs, r := storetest.StartGCS(t), toyTrial(t, "train.epochs=1")
 	r.Out = storage.Join(gcs.Root, "run")
 	stall(gcs, "/block-", "index.json", "index.json", func() {})

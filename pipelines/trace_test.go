@@ -76,6 +76,7 @@ func TestAStoreThatRefusesTracesFailsNoRun(t *testing.T) {
 }
 
 func TestATraceTakesFewWritesOnARemoteStore(t *testing.T) {
+	waitsForTheStore(t)
 	gcs := storetest.StartGCS(t)
 	var writes atomic.Int64
 	gcs.Before(func(r *http.Request) {

@@ -322,6 +322,7 @@ func TestFloorsAndTimeLimits(t *testing.T) {
 }
 
 func TestASearchOnARemoteStore(t *testing.T) {
+	waitsForTheStore(t)
 	r := toySearch(t, "tune.learning_rate=0.01,0.05")
 	r.Out = storetest.StartGCS(t).Root + "/tuned"
 	model, err := storage.ReadFile(t.Context(), r.tune().Model)

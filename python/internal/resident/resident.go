@@ -94,15 +94,24 @@ func (m *Model) Predict(record arrow.RecordBatch, shape []int, allocator memory.
 	}
 	rows := int(record.NumRows())
 	parts := make([]table.Batch, max(1, (rows+m.Rows-1)/m.Rows))
-	var group errgroup.Group
-	group.SetLimit(nn.Threads())
+	// The caller's thread is slow to wake, so it does not hand the parts out.
+	waiting := make(chan int, len(parts))
 	for i := range parts {
+		waiting <- i
+	}
+	close(waiting)
+	var group errgroup.Group
+	for range min(nn.Threads(), len(parts)) {
 		group.Go(func() (err error) {
 			defer Recover(&err)
 			debug.SetPanicOnFault(true) // the memory may be a file's that has shrunk
-			slice := record.NewSlice(int64(i*m.Rows), int64(min((i+1)*m.Rows, rows)))
-			parts[i], err = m.predict(name(slice), i*m.Rows)
-			return err
+			for i := range waiting {
+				slice := record.NewSlice(int64(i*m.Rows), int64(min((i+1)*m.Rows, rows)))
+				if parts[i], err = m.predict(name(slice), i*m.Rows); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
