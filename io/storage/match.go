@@ -34,8 +34,7 @@ func MatchNoting(ctx context.Context, pattern string, notable func(name string) 
 	if err := m.match(ctx, pattern); err != nil {
 		return Listing{}, nil, failed("read", pattern, err)
 	}
-	m.files.sort()
-	return m.files, slices.Sorted(maps.Keys(m.noted)), nil
+	return m.files.sorted(), slices.Sorted(maps.Keys(m.noted)), nil
 }
 
 // HasChild reports whether wanted accepts the name of anything that lies directly in dir.
@@ -67,7 +66,7 @@ func covers(pattern, file string) bool {
 
 type matcher struct {
 	store   store
-	files   Listing
+	files   lister
 	notable func(name string) bool
 	noted   map[string]bool
 }
