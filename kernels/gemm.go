@@ -15,6 +15,13 @@ func (x Matrix) check(call string, rows, cols int) {
 	checkMatrix(call, x.Data, rows, cols, x.Stride)
 }
 
+func (x Matrix) offset(row, col int) int {
+	if x.Trans {
+		row, col = col, row
+	}
+	return row*x.Stride + col
+}
+
 func (x Matrix) from(index int) Matrix { return Matrix{x.Data[index:], x.Stride, x.Trans} }
 
 // Gemm sets the m×n matrix c, whose rows are ldc apart, to the product of the
@@ -30,13 +37,7 @@ func Gemm(m, n, k int, a, b Matrix, c []float32, ldc int, ep Epilogue) {
 // matrixProduct checks and describes all of a product but its right operand.
 func matrixProduct(call string, m, n, k int, a Matrix, c []float32, ldc int, ep Epilogue) product {
 	a.check(call, m, k)
-	checkMatrix(call, c, m, n, ldc)
-	checkOptional(call, n, ep.Bias)
-	for _, operand := range [...][]float32{ep.Add, ep.Gate} {
-		if operand != nil {
-			checkMatrix(call, operand, m, n, ldc)
-		}
-	}
+	checkResult(call, m, n, c, ldc, ep)
 	rowStep, colStep := a.Stride, 1
 	if a.Trans {
 		rowStep, colStep = colStep, rowStep
@@ -44,6 +45,16 @@ func matrixProduct(call string, m, n, k int, a Matrix, c []float32, ldc int, ep 
 	return product{
 		a: a.Data, c: c, m: m, aRows: evenly(rowStep), cRows: evenly(ldc),
 		segments: evenly(0), count: 1, length: k, aStep: colStep, panels: panelsOf(n), ep: ep,
+	}
+}
+
+func checkResult(call string, m, n int, c []float32, ldc int, ep Epilogue) {
+	checkMatrix(call, c, m, n, ldc)
+	checkOptional(call, n, ep.Bias)
+	for _, operand := range [...][]float32{ep.Add, ep.Gate} {
+		if operand != nil {
+			checkMatrix(call, operand, m, n, ldc)
+		}
 	}
 }
 
@@ -69,33 +80,6 @@ type batchJob struct {
 func (j batchJob) run(task int) {
 	at := j.batch[task]
 	Gemm(j.m, j.n, j.k, j.a.from(at.A), j.b.from(at.B), j.c[at.C:], j.ldc, j.ep.from(at.C, 0))
-}
-
-// Gemm is [Gemm] in p, for operands that change from call to call. Int8 counts as Float32.
-func (p Precision) Gemm(m, n, k int, a, b Matrix, c []float32, ldc int, ep Epilogue) {
-	if p.suited(k, min(m, n)) != BF16 {
-		Gemm(m, n, k, a, b, c, ldc, ep)
-		return
-	}
-	a.check("Gemm", m, k)
-	b.check("Gemm", k, n)
-	a, left := a.inBF16(m, k, !a.Trans)
-	defer left.release()
-	b, right := b.inBF16(n, k, b.Trans)
-	defer right.release()
-	product := matrixProduct("Gemm", m, n, p.words(k), a, c, ldc, ep)
-	product.b, product.packed.precision = stackOf(b, p.words(k)), p
-	product.run()
-}
-
-// inBF16 encodes a matrix of n sums of k terms. If along, each is a row as stored.
-func (x Matrix) inBF16(n, k int, along bool) (Matrix, operand) {
-	if along {
-		o := BF16.encodeRows(x.Data, n, k, x.Stride)
-		return Matrix{o.words.data, BF16.words(k), x.Trans}, o
-	}
-	o := encodePairs(x.Data, k, n, x.Stride)
-	return Matrix{o.words.data, n, x.Trans}, o
 }
 
 // A PackedMatrix is a copy of a constant right operand in the kernels' own layout.
