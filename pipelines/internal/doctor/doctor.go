@@ -64,13 +64,14 @@ func Examine(ctx context.Context, settings job.Job, inputs []string, out string,
 	}
 
 	driver.UseThreads(settings.Platform)
-	d := Diagnosis{Driver: examineMachine(ctx), Checks: append(checkPaths(ctx, inputs), checkDevices()...), Workers: []Worker{}}
+	checks, read := checkPaths(ctx, inputs)
+	d := Diagnosis{Driver: examineMachine(ctx), Checks: append(checks, checkDevices()...), Workers: []Worker{}}
 	box, err := openMailbox(ctx, out)
 	defer box.remove(context.WithoutCancel(ctx))
 	if out != "" {
 		d.Checks = append(d.Checks, newCheck(out, "can be written", err))
 	}
-	if err := d.checkEngine(ctx, settings.Platform, c, probe{inputs, out, box}); err != nil {
+	if err := d.checkEngine(ctx, settings.Platform, c, probe{read, out, box}); err != nil {
 		return d, err
 	}
 	failed := func(c Check) bool { return !c.OK }
@@ -114,29 +115,49 @@ func withStorePatience(ctx context.Context) (context.Context, context.CancelFunc
 	return context.WithTimeoutCause(ctx, storePatience, fmt.Errorf("the store gave no answer in %s", storePatience))
 }
 
-func checkPaths(ctx context.Context, paths []string) []Check {
-	checks := []Check{}
+// checkPaths also gives the paths that workers would read. They never ask a catalogue, so for its table that is a file.
+func checkPaths(ctx context.Context, paths []string) (checks []Check, read []string) {
+	checks = []Check{}
 	for _, path := range paths {
-		checks = append(checks, newCheck(path, "is there", findPath(ctx, path)))
+		stored, err := findPath(ctx, path)
+		checks = append(checks, newCheck(path, "is there", err))
+		if stored != "" {
+			read = append(read, stored)
+		}
 	}
-	return checks
+	return checks, read
 }
 
-func findPath(ctx context.Context, path string) error {
+func findPath(ctx context.Context, path string) (stored string, err error) {
 	ctx, stop := withStorePatience(ctx)
 	defer stop()
+	if _, notStored := storage.Abs(path); notStored != nil {
+		stored, err = firstFile(ctx, path)
+	} else {
+		stored, err = path, findStored(ctx, path)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return stored, err
+}
+
+func findStored(ctx context.Context, path string) error {
 	_, err := storage.Stat(ctx, path)
-	if _, notStored := storage.Abs(path); notStored != nil { // a table in a metastore
-		_, err = table.Describe(ctx, table.Source{Path: path})
-	} else if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		_, err = storage.Match(ctx, path)
 	}
-	switch {
-	case err == nil || errors.Is(err, storage.ErrFolder):
+	if errors.Is(err, storage.ErrFolder) {
 		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	default:
-		return err
 	}
+	return err
+}
+
+// firstFile gives that of a table in a catalogue, if it has any.
+func firstFile(ctx context.Context, address string) (string, error) {
+	d, err := table.Describe(ctx, table.Source{Path: address})
+	if err != nil || d.Files.Len() == 0 {
+		return "", err
+	}
+	return d.Files.At(0).Path, nil
 }

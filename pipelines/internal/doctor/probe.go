@@ -126,7 +126,8 @@ type examineFn struct{ Probe probe }
 func (fn *examineFn) ProcessElement(ctx context.Context, _ int64) (string, error) {
 	p := fn.Probe
 	report, _ := examined.LoadOrStore(p.Mailbox.Dir, sync.OnceValues(func() (string, error) {
-		w := Worker{examineMachine(ctx), append(checkPaths(ctx, p.Paths), checkDevices()...)}
+		checks, _ := checkPaths(ctx, p.Paths)
+		w := Worker{examineMachine(ctx), append(checks, checkDevices()...)}
 		if p.Out != "" {
 			w.Checks = append(w.Checks, newCheck(p.Out, "is shared, and can be written", p.Mailbox.put(ctx, runfolder.NewID(), nil)))
 		}
