@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -198,15 +199,17 @@ func TestOnYARNWithKerberosAndAMetastore(t *testing.T) {
 		t.Run(d.runner, func(t *testing.T) {
 			onGateway(t, func() {
 				d.fetchForYARN(t)
+				buildCommand(t)
 				t.Run("fetch", func(t *testing.T) { hivetest.Start(t) })
 			}, func() {
 				hdfs := storetest.StartHDFS(t, storetest.OnNetwork("gateway"), storetest.Kerberos())
 				nodes := startYARN(t)
-				passed := t.Run("table", func(t *testing.T) {
-					table := digitsTable(t, hdfs.Root)
-					want := newSite(t, runners.Options{}, t.TempDir(), table).train()
-					if newSite(t, d.onYARN(), hdfs.Root, table).train() != want {
-						t.Error("the model differs from a local run's")
+				passed := t.Run("command", func(t *testing.T) {
+					table, out := digitsTable(t, hdfs.Root), hdfs.Root+"/digits-run"
+					cluster := []string{"--runner", d.runner, "--master", "yarn", "--queue", "ml", "--set=platform.engine.class_archive=false"}
+					checkCommand(t, table, out, cluster...)
+					if said := gradbeam(t, slices.Concat([]string{"doctor", "--data", table, "--out", out}, cluster)...); !regexp.MustCompile(`host\d`).MatchString(said) {
+						t.Error("doctor names no node")
 					}
 					wantNothingLeft(t, nodes)
 					wantNoKeytab(t, nodes)
@@ -220,7 +223,7 @@ func TestOnYARNWithKerberosAndAMetastore(t *testing.T) {
 	}
 }
 
-// digitsTable returns the setting that names it. Only the gateway reaches its metastore.
+// digitsTable returns its address. Only the gateway reaches its metastore.
 func digitsTable(t *testing.T, root string) string {
 	digits, err := os.ReadFile("../../examples/digits.csv")
 	check(t, err)
@@ -232,7 +235,7 @@ func digitsTable(t *testing.T, root string) string {
 		table.Columns = append(table.Columns, name+" int")
 	}
 	check(t, storage.WriteFile(t.Context(), root+"/digits/0", []byte(rows)))
-	return "data.path=" + hivetest.Start(t, hivetest.Kerberos("authentication")).CreateTable(table)
+	return hivetest.Start(t, hivetest.Kerberos("authentication")).CreateTable(table)
 }
 
 // checkTokensAreRenewed has new workers log in with a token that would have expired by itself.

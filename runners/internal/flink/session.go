@@ -78,6 +78,7 @@ func sessionSettings(a yarn.Application, users map[string]string) string {
 		"env.java.opts.taskmanager":       "-Djava.io.tmpdir=.", // YARN clears the container's folder
 		"high-availability.type":          "NONE",               // the driver starts another session
 		"security.ssl.verify-hostname":    "false",
+		"pekko.ask.timeout":               "120s", // a busy node can take longer than Flink's 10 seconds to answer
 	}
 	if a.Queue != "" {
 		settings["yarn.application.queue"] = a.Queue
