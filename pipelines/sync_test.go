@@ -107,11 +107,49 @@ func TestBF16HalvesTheBytesOfRounds(t *testing.T) {
 	}
 }
 
-func TestWorkersThatCannotMeetFallBackOrFail(t *testing.T) {
+// takenPort gives a setting under which no worker can listen.
+func takenPort(t *testing.T) string {
 	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	noError(t, err)
-	defer taken.Close()
-	noPort := fmt.Sprint("platform.peers.ports=", netip.MustParseAddrPort(taken.Addr().String()).Port())
+	t.Cleanup(func() { noError(t, taken.Close()) })
+	return fmt.Sprint("platform.peers.ports=", netip.MustParseAddrPort(taken.Addr().String()).Port())
+}
+
+func TestPeriodicMergesEqualRounds(t *testing.T) {
+	// Each epoch ends with two rows for five workers.
+	data := toyFile(t, toyRows(6*5*8+2, 1))
+	for name, settings := range map[string][]string{
+		"adam, embeddings and dropout": {"model.embedding=4", "model.dropout=0.2"},
+		"SGD, BatchNorm and bf16":      {normalised, "train.optimizer=sgd", "train.compression=bf16"},
+	} {
+		job := func(more ...string) *trial {
+			return newTrial(t, data, "data.label=label", "data.validation=none", "train.epochs=2", "train.workers=5", "train.batch_size=8", "train.rounds=14").
+				set(settings...).set(more...)
+		}
+		want, got := job().train(), job("train.sync=periodic").train().metEveryRound()
+		if !slices.Equal(got.weights(), want.weights()) || len(got.rounds()) != 2 || len(want.rounds()) != 14 {
+			t.Errorf("%s: off by %v, after %d rounds and %d", name, largestGap(got.weights(), want.weights()), len(got.rounds()), len(want.rounds()))
+		}
+	}
+}
+
+func TestPeriodicGivesOneModelWhateverHappens(t *testing.T) {
+	job := func() *trial {
+		return toyTrial(t, "train.sync=periodic", "train.workers=3", "train.epochs=7", "train.rounds=16")
+	}
+	want := job().train().metEveryRound().model()
+	if job().interrupt().set("platform.engine.run_twice=true").train().metEveryRound().model() != want {
+		t.Error("the model differs after retries")
+	}
+	apart := job().interrupt().set(takenPort(t)).train()
+	apart.said("sync: periodic cannot meet", "gives the same model")
+	if apart.model() != want || strings.Count(apart.printed.String(), "cannot meet") != 1 {
+		t.Errorf("the model differs once the workers are apart, or they tried again:\n%s", &apart.printed)
+	}
+}
+
+func TestWorkersThatCannotMeetFallBackOrFail(t *testing.T) {
+	noPort := takenPort(t)
 	job := func() *trial { return toyTrial(t, "train.workers=3", "train.rounds=3") }
 
 	r := job().set("train.sync=allreduce", noPort).train()

@@ -13,6 +13,7 @@ import (
 // The values of train.sync.
 const (
 	SyncRounds    = "rounds"
+	SyncPeriodic  = "periodic"
 	SyncAverage   = "average"
 	SyncStep      = "step"
 	SyncAllReduce = "allreduce"
@@ -33,6 +34,12 @@ const MaxPeers = 256
 
 // Direct reports whether workers exchange each step's gradients among themselves.
 func (t Train) Direct() bool { return t.Sync == SyncAllReduce || t.Sync == SyncServer }
+
+// Connects reports whether workers open connections to each other.
+func (t Train) Connects() bool { return t.Direct() || t.Sync == SyncPeriodic }
+
+// HasOuter reports whether the workers' mean change goes through the outer optimiser.
+func (t Train) HasOuter() bool { return t.Sync == "" || t.Sync == SyncRounds || t.Sync == SyncPeriodic }
 
 // StalenessBound is by how many steps a worker may lead the slowest.
 func (t Train) StalenessBound() int {
@@ -62,7 +69,7 @@ func (t *Train) ResolveSync() error {
 func (t *Train) resolveSync() {
 	t.Sync, t.Compression = cmp.Or(t.Sync, SyncRounds), cmp.Or(t.Compression, CompressNone)
 	switch t.Sync {
-	case SyncRounds:
+	case SyncRounds, SyncPeriodic:
 		t.Outer = Outer{Rate: cmp.Or(t.Outer.Rate, 1), Momentum: cmp.Or(t.Outer.Momentum, new(float32(0.6)))}
 	case SyncServer:
 		t.Staleness = cmp.Or(t.Staleness, "0")
@@ -71,7 +78,7 @@ func (t *Train) resolveSync() {
 
 func (t Train) checkSync() error {
 	if err := cmp.Or(
-		oneOf("train.sync", t.Sync, SyncRounds, SyncAverage, SyncStep, SyncAllReduce, SyncServer),
+		oneOf("train.sync", t.Sync, SyncRounds, SyncPeriodic, SyncAverage, SyncStep, SyncAllReduce, SyncServer),
 		oneOf("train.compression", t.Compression, CompressNone, CompressBF16, CompressThreshold),
 	); err != nil {
 		return err
@@ -82,8 +89,8 @@ func (t Train) checkSync() error {
 	switch sync := cmp.Or(t.Sync, SyncRounds); {
 	case sync == SyncStep && t.Rounds != 0:
 		return errors.New("train.rounds does not go with sync: step, where every step is a round")
-	case sync != SyncRounds && t.Outer != (Outer{}):
-		return fmt.Errorf("train.outer applies to sync: rounds, not to sync: %s", sync)
+	case !t.HasOuter() && t.Outer != (Outer{}):
+		return fmt.Errorf("train.outer applies to sync: rounds and periodic, not to sync: %s", sync)
 	case sync != SyncServer && t.StalenessBound() > 0:
 		return fmt.Errorf("train.staleness applies to sync: server, not to sync: %s", sync)
 	case t.Compression == CompressThreshold && !t.Direct():
@@ -92,7 +99,7 @@ func (t Train) checkSync() error {
 		return errors.New("train.compression does not go with sync: step, which is exact; sync: allreduce takes it")
 	case t.SyncBatchNorm && (!t.Direct() || t.StalenessBound() > 0):
 		return errors.New("train.sync_batchnorm needs workers that step together: sync: allreduce, or server with staleness 0")
-	case t.Direct() && t.Workers > MaxPeers:
+	case t.Connects() && t.Workers > MaxPeers:
 		return fmt.Errorf("train.workers is %d; with sync: %s the limit is %d", t.Workers, sync, MaxPeers)
 	}
 	return nil

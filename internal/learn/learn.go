@@ -107,6 +107,8 @@ type Report struct {
 	// Epochs and Peak come from a lone worker whose round has several epochs.
 	Epochs []runfolder.Epoch
 	Peak   *Peak
+	// Merges counts those that the workers made among themselves.
+	Merges int
 	// Passes and Stopped are for a trainer built on [Passes]: how many are done, and whether that is enough.
 	Passes  int64
 	Stopped bool

@@ -52,7 +52,7 @@ func (r *Run) Advance(from runfolder.Checkpoint, reports []Report, shards []runf
 		}
 	}
 	if len(shards) > 0 {
-		c = r.Schedule(from).advance(c, shards)
+		c = r.Schedule(from).advance(c, shards, total.Merges)
 		if p := total.Peak; p != nil && r.Improves(p.Figures, c.Best) {
 			c.Best = p.Best
 			result.Trace = append(result.Trace, tracer.Best(c.Round, p.Tally))
@@ -71,6 +71,7 @@ func sumReports(reports []Report) Report {
 	for _, r := range reports {
 		total.Examples += r.Examples
 		total.LossSum += r.LossSum
+		total.Merges = r.Merges
 		total.Epochs, total.Peak = append(total.Epochs, r.Epochs...), cmp.Or(total.Peak, r.Peak)
 		if r.Validation != nil {
 			total.Validation.Merge(r.Validation)

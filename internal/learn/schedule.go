@@ -22,6 +22,8 @@ const (
 	// root of their number in all. They learn little from a round of fewer steps than leastRoundSteps.
 	meetings        = 12
 	leastRoundSteps = 5
+	// Workers that merge directly can afford enough meetings to need no more epochs than a lone worker.
+	periodicMeetings = 36
 )
 
 // Schedule maps a segment's rounds to steps, and steps to examples. It is a pure
@@ -33,16 +35,18 @@ type Schedule struct {
 	train job.Train
 	// examples and validation count the rows of the two sets.
 	examples, validation int64
+	// flops is the arithmetic in learning from one.
+	flops float64
 }
 
 // NewSchedule gives the schedule that goes on from c: that of c's own segment
 // or, if the job now has other epochs or workers, a new one.
 func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64, weights int) Schedule {
 	t := run.Job.Train
-	s := Schedule{c.Segment, t, run.Counts.Training, run.Counts.Validation}
+	s := Schedule{c.Segment, t, run.Counts.Training, run.Counts.Validation, TrainingFLOPs(forwardFLOPs)}
 	if s.Epochs != t.Epochs || s.Workers != t.Workers && !c.Stopped {
 		s.Segment = runfolder.Segment{Start: c.Position, Epochs: t.Epochs, Workers: t.Workers}
-		s.Rounds = s.chooseRounds(TrainingFLOPs(forwardFLOPs), weights)
+		s.Rounds = s.chooseRounds(weights)
 		// A lone worker validates within a round. Several have one model only at its ends.
 		s.Growing = s.Workers > 1 && s.validation > 0 && int64(s.Rounds) < s.epochsTouched()
 	}
@@ -52,18 +56,18 @@ func NewSchedule(run runfolder.Run, c runfolder.Checkpoint, forwardFLOPs int64, 
 // TrainingFLOPs is about the arithmetic in learning from an example whose forward pass takes so many.
 func TrainingFLOPs(forward int64) float64 { return 3*float64(forward) + exampleFLOPs }
 
-func (s Schedule) chooseRounds(flopsPerExample float64, weights int) int {
+func (s Schedule) chooseRounds(weights int) int {
 	steps, epochs := s.Steps(), s.epochsTouched()
 	if s.train.Sync == job.SyncStep {
 		return int(steps)
 	}
-	epochFLOPs := flopsPerExample * float64(s.examples) / float64(s.Workers)
+	epochFLOPs := s.flops * float64(s.examples) / float64(s.Workers)
 	perEpoch := int64(math.Ceil(epochFLOPs / mostRoundFLOPs))
 	rounds := epochs * perEpoch
 	switch {
 	case s.Workers > 1 && !s.train.Direct():
-		wanted := max(2*epochs, int64(meetings*math.Sqrt(float64(s.Workers))))
-		affordable := int64(flopsPerExample * float64(s.examples*epochs) / (mergingFLOPs * float64(weights+1)))
+		wanted := max(2*epochs, int64(s.meetings()*math.Sqrt(float64(s.Workers))))
+		affordable := int64(s.flops * float64(s.examples*epochs) / (mergingFLOPs * float64(weights+1)))
 		rounds = max(rounds, min(wanted, max(affordable, fewRounds), steps/leastRoundSteps))
 		rounds = min(rounds, max(steps/leastRoundSteps, fewRounds))
 	case perEpoch == 1:
@@ -72,10 +76,23 @@ func (s Schedule) chooseRounds(flopsPerExample float64, weights int) int {
 	return int(min(cmp.Or(int64(s.train.Rounds), rounds), steps))
 }
 
+func (s Schedule) meetings() float64 {
+	if s.train.Sync == job.SyncPeriodic {
+		return periodicMeetings
+	}
+	return meetings
+}
+
+// LastRound is the number of the segment's last, if each merge from now on is a round.
+func (s Schedule) LastRound() int { return s.Start.Round + s.Rounds - s.Merged }
+
 // Next gives the round that follows c, for a state of so many shards.
 func (s Schedule) Next(c runfolder.Checkpoint, shards int) Round {
-	r := Round{Last: s.Start.Round + s.Rounds, Workers: s.Workers}
+	r := Round{Last: s.LastRound(), Workers: s.Workers}
 	if s.trains(c) {
+		if r.Direct = s.mergesDirectly(); r.Direct {
+			r.Last = s.lastDirectRound(c.Round)
+		}
 		r.Left, r.Shards = r.Last-c.Round, shards
 	}
 	if c.Unvalidated || r.Left > 0 && s.validation > 0 {
@@ -84,12 +101,13 @@ func (s Schedule) Next(c runfolder.Checkpoint, shards int) Round {
 	return r
 }
 
-// advance moves c past the round that wrote these shards.
-func (s Schedule) advance(c runfolder.Checkpoint, shards []runfolder.ShardFile) runfolder.Checkpoint {
-	if c.Segment != s.Segment {
-		c.Segment, c.Stopped = s.Segment, false
+// advance moves c past the round that wrote these shards, in which the workers merged so many times among themselves.
+func (s Schedule) advance(c runfolder.Checkpoint, shards []runfolder.ShardFile, merges int) runfolder.Checkpoint {
+	c.Stopped = c.Stopped && c.Segment == s.Segment
+	if s.mergesDirectly() {
+		s.Merged, s.Apart = s.Merged+max(merges-1, 0), merges == 0
 	}
-	c.Position = s.After(c.Round + 1)
+	c.Segment, c.Position = s.Segment, s.After(c.Round+1)
 	c.Unvalidated = s.validates(c.Round)
 	c.Shards = shards
 	if s.validation == 0 {
@@ -100,7 +118,7 @@ func (s Schedule) advance(c runfolder.Checkpoint, shards []runfolder.ShardFile) 
 
 // trains reports whether a round of training follows c.
 func (s Schedule) trains(c runfolder.Checkpoint) bool {
-	return c.Round < s.Start.Round+s.Rounds && (!c.Stopped || c.Segment != s.Segment)
+	return c.Round < s.LastRound() && (!c.Stopped || c.Segment != s.Segment)
 }
 
 // After is the run's position once the given round is done.
@@ -108,7 +126,7 @@ func (s Schedule) After(round int) runfolder.Position {
 	if s.Rounds == 0 {
 		return s.Start
 	}
-	done, rounds, epochs := int64(round-s.Start.Round), int64(s.Rounds), s.epochsTouched()
+	done, rounds, epochs := int64(round-s.Start.Round+s.Merged), int64(s.Rounds), s.epochsTouched()
 	step := done * s.Steps() / rounds
 	if s.Growing {
 		step = s.stepsOfEpochs(done + (epochs-rounds)*done*done/(rounds*rounds))
@@ -119,10 +137,11 @@ func (s Schedule) After(round int) runfolder.Position {
 }
 
 // validates reports whether a round's weights are scored: at the end of an
-// epoch, and whenever that costs little beside the round itself.
+// epoch, and whenever that costs little beside the round itself and cuts no round short.
 func (s Schedule) validates(round int) bool {
 	from, to := s.After(round-1).Examples, s.After(round).Examples
-	return s.validation > 0 && (from/s.examples != to/s.examples || to-from >= 4*s.validation)
+	cheap := to-from >= 4*s.validation && s.train.Sync != job.SyncPeriodic
+	return s.validation > 0 && (from/s.examples != to/s.examples || cheap)
 }
 
 // ValidatesEpoch reports whether weights are scored when so many epochs end within

@@ -13,7 +13,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/store/trace"
 )
 
-// A Team is the workers of a round, who add up whole numbers together. Such sums
+// A Team is the workers of a round, who swap messages or add up whole numbers together. Such sums
 // do not depend on how the rows are shared out, so any team gets the same.
 type Team struct {
 	Worker, Workers int
@@ -106,6 +106,23 @@ func (t *Team) Max(x float32) (float32, error) {
 	return math.Float32frombits(uint32(slices.Max(all))), err
 }
 
+// Swap sends each worker, this one too, the message that write makes for it, and gives theirs to this one.
+func (t *Team) Swap(write func(to int) []byte) ([][]byte, error) {
+	for turn := range t.Workers {
+		to := (t.Worker + 1 + turn) % t.Workers // so that no worker is called on by all at once
+		t.post(to, append(write(to), 0))        // a message may not be empty
+	}
+	messages := make([][]byte, t.Workers)
+	for from := range messages {
+		message, err := t.receive(from)
+		if err != nil {
+			return nil, err
+		}
+		messages[from] = message[:len(message)-1]
+	}
+	return messages, nil
+}
+
 func (t *Team) own(part []int64) error {
 	for peer := range t.others(t.Workers) {
 		if err := t.addFrom(peer, part); err != nil {
@@ -129,24 +146,36 @@ func (t *Team) others(n int) iter.Seq[int] {
 	}
 }
 
+func (t *Team) post(to int, message []byte) {
+	t.timer.Count(trace.BytesSent, int64(len(message)))
+	t.peers.Send(to, message)
+}
+
+func (t *Team) receive(from int) ([]byte, error) {
+	select {
+	case <-t.peers.Context().Done():
+		return nil, context.Cause(t.peers.Context())
+	case message := <-t.inboxes[from]:
+		t.timer.Count(trace.BytesReceived, int64(len(message)))
+		return message, nil
+	}
+}
+
 func (t *Team) send(to int, values []int64) {
-	t.timer.Count(trace.BytesSent, int64(8*len(values)))
-	t.peers.Send(to, append(mesh.Buffer(8*len(values)), arrow.Int64Traits.CastToBytes(values)...))
+	t.post(to, append(mesh.Buffer(8*len(values)), arrow.Int64Traits.CastToBytes(values)...))
 }
 
 func (t *Team) addFrom(peer int, sums []int64) error {
-	select {
-	case <-t.peers.Context().Done():
-		return context.Cause(t.peers.Context())
-	case message := <-t.inboxes[peer]:
-		defer mesh.Recycle(message)
-		if len(message) != 8*len(sums) {
-			return fmt.Errorf("worker %d is out of step", peer)
-		}
-		t.timer.Count(trace.BytesReceived, int64(len(message)))
-		for i, n := range arrow.Int64Traits.CastFromBytes(message) {
-			sums[i] += n
-		}
-		return nil
+	message, err := t.receive(peer)
+	if err != nil {
+		return err
 	}
+	defer mesh.Recycle(message)
+	if len(message) != 8*len(sums) {
+		return fmt.Errorf("worker %d is out of step", peer)
+	}
+	for i, n := range arrow.Int64Traits.CastFromBytes(message) {
+		sums[i] += n
+	}
+	return nil
 }

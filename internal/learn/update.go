@@ -16,7 +16,7 @@ type Update struct {
 	Parts []Part
 	// Whole is set if the parts take the shard's place, so that it need not be loaded.
 	Whole bool
-	// Stored is set by a lone worker that has written the shard itself.
+	// Stored is set by a worker that has written the shard itself.
 	Stored runfolder.ShardFile
 }
 
@@ -38,6 +38,13 @@ func (u *Update) Add(v Update) {
 	u.Parts = append(u.Parts, v.Parts...)
 	slices.SortStableFunc(u.Parts, func(a, b Part) int { return cmp.Compare(a.Worker, b.Worker) })
 	u.Whole, u.Stored = u.Whole || v.Whole, cmp.Or(u.Stored, v.Stored)
+}
+
+// Round is [Sum.Round] for each of the sums.
+func (u *Update) Round() {
+	for i := range u.Sums {
+		u.Sums[i].Round()
+	}
 }
 
 // Buffers points at the update's data, which it first stops sharing the places of.

@@ -27,16 +27,26 @@ func (sp span) overlap(other span) span {
 	return span{from, min(sp.Offset+sp.Size, other.Offset+other.Size) - from}
 }
 
-// cutShards cuts the parameters on row boundaries, whatever the number of
-// workers. Frozen ones are in no shard, unless one whole shard has to span them.
+// cutShards cuts the parameters whatever the number of workers.
 func cutShards(params []nn.Param, whole bool) []span {
 	const leastSize, mostShards = 1 << 17, 64
-	params = slices.DeleteFunc(slices.Clone(params), func(p nn.Param) bool { return p.Kind == nn.Frozen || p.Size() == 0 })
-	total := 0
+	return cutSpans(params, max(leastSize, trainedSize(params)/mostShards), whole)
+}
+
+func trainedSize(params []nn.Param) (size int) {
 	for _, p := range params {
-		total += p.Size()
+		if p.Kind != nn.Frozen {
+			size += p.Size()
+		}
 	}
-	size := max(leastSize, total/mostShards)
+	return size
+}
+
+// cutSpans cuts the parameters on row boundaries, into spans of about that size.
+// Frozen ones are in no span, unless one whole span has to reach across them.
+func cutSpans(params []nn.Param, size int, whole bool) []span {
+	params = slices.DeleteFunc(slices.Clone(params), func(p nn.Param) bool { return p.Kind == nn.Frozen || p.Size() == 0 })
+	total := trainedSize(params)
 	var spans []span
 	for _, p := range params {
 		row := p.Size()
@@ -46,7 +56,7 @@ func cutShards(params []nn.Param, whole bool) []span {
 		for at := p.Offset; at < p.Offset+p.Size(); at, total = at+row, total-row {
 			if len(spans) > 0 {
 				last := &spans[len(spans)-1]
-				// A short tail joins the shard before it.
+				// A short tail joins the span before it.
 				if whole || last.Offset+last.Size == at && (last.Size < size || total < size/2) {
 					last.Size = at + row - last.Offset
 					continue

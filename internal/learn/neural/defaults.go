@@ -99,7 +99,7 @@ func (w workload) resolveLength(t *job.Train) {
 	if t.Epochs != 0 {
 		return
 	}
-	t.Epochs = w.epochs(t.BatchSize, t.Workers)
+	t.Epochs = w.epochs(*t)
 	if w.validates {
 		t.Patience = cmp.Or(t.Patience, new(max(5, t.Epochs/2)))
 	}
@@ -107,7 +107,7 @@ func (w workload) resolveLength(t *job.Train) {
 
 // epochs aims at a number of steps. Several workers take fewer and larger
 // steps, at a rate that grows by the same square root.
-func (w workload) epochs(batchSize, workers int) int {
+func (w workload) epochs(t job.Train) int {
 	steps, least, most := 4000.0, 10, 100
 	switch {
 	case w.headIsDone():
@@ -124,8 +124,10 @@ func (w workload) epochs(batchSize, workers int) int {
 	if w.rows > 1_000_000 {
 		least = 3
 	}
-	least += int(float64(least) * min(math.Log2(float64(workers))/12, 0.5))
-	epochs := steps * float64(batchSize) * math.Sqrt(float64(workers)) / float64(w.rows)
+	if t.Sync != job.SyncPeriodic { // whose workers merge often enough to need no more
+		least += int(float64(least) * min(math.Log2(float64(t.Workers))/12, 0.5))
+	}
+	epochs := steps * float64(t.BatchSize) * math.Sqrt(float64(t.Workers)) / float64(w.rows)
 	return max(min(int(math.Ceil(epochs)), most), least)
 }
 

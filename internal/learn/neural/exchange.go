@@ -24,17 +24,21 @@ type exchange interface {
 
 // exchange is that of the round after from.
 func (t *training) exchange(from runfolder.Checkpoint) exchange {
-	params, schedule := t.initial.Params(), t.schedule(from).throughEngine()
-	set := schedule.train
-	if set.Sync == job.SyncStep {
-		return gradients{params, t.optimizer, schedule}
+	schedule := t.schedule(from).throughEngine()
+	if schedule.train.Sync == job.SyncStep {
+		return gradients{t.initial.Params(), t.optimizer, schedule}
 	}
-	c := changes{params: params, optimizer: t.optimizer, workers: schedule.Workers, gain: schedule.rateGain(), rate: 1}
+	return t.changes(schedule, from.Round+1)
+}
+
+func (t *training) changes(schedule schedule, round int) changes {
+	set := schedule.train
+	c := changes{params: t.initial.Params(), optimizer: t.optimizer, workers: schedule.Workers, gain: schedule.rateGain(), rate: 1}
 	if set.Compression == job.CompressBF16 {
 		c.encoding = learn.BF16
 	}
-	if set.Sync == job.SyncRounds {
-		c.rate, c.momentum = set.Outer.Rate, *set.Outer.Momentum*schedule.momentumShare(from.Round+1)
+	if set.HasOuter() {
+		c.rate, c.momentum = set.Outer.Rate, *set.Outer.Momentum*schedule.momentumShare(round)
 	}
 	return c
 }

@@ -7,12 +7,14 @@
 //
 // Under sync: allreduce and server, the workers share each step among themselves
 // (direct.go), and an update names the slice that its worker owned (owned.go).
+// Under sync: periodic they merge their changes among themselves, many times in a round (periodic.go).
 // Large embeddings begin hollow (hollow.go), and a server's worker holds only the rows in use (window.go).
 package neural
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gradbeam/gradbeam/internal/job"
@@ -81,7 +83,7 @@ func (t *training) schedule(from runfolder.Checkpoint) schedule {
 
 func (t *training) Next(from runfolder.Checkpoint) learn.Round {
 	r := t.Schedule(from).Next(from, len(t.spansOf(from)))
-	r.Direct = t.settings.Direct() && r.Shards > 0 && r.Workers > 1
+	r.Direct = r.Direct || t.settings.Direct() && r.Shards > 0 && r.Workers > 1
 	return r
 }
 
@@ -90,6 +92,9 @@ func (t *training) Next(from runfolder.Checkpoint) learn.Round {
 const absurdLoss = 1e4
 
 func (t *training) Advance(from runfolder.Checkpoint, reports []learn.Report, shards []runfolder.ShardFile) (learn.Result, error) {
+	if slices.ContainsFunc(reports, func(r learn.Report) bool { return r.Merges != reports[0].Merges }) {
+		return learn.Result{}, errOutOfStep
+	}
 	result, err := t.Run.Advance(from, reports, shards)
 	if err == nil && result.Line != nil && result.Line.Loss > absurdLoss && !t.start.Spec().IsKept() {
 		err = t.Diverged(from, fmt.Sprintf("the loss grew to %.3g", result.Line.Loss))

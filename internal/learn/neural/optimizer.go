@@ -21,7 +21,7 @@ const (
 // resolveMomentum gives workers that meet in rounds little of their own, since the shards have it for them.
 func resolveMomentum(t *job.Train) {
 	inner := float32(0.9)
-	if t.Workers > 1 && cmp.Or(t.Sync, job.SyncRounds) == job.SyncRounds {
+	if t.Workers > 1 && t.HasOuter() {
 		if t.Optimizer == "adamw" {
 			inner = 0.5
 		}
@@ -80,7 +80,7 @@ func (s schedule) rateAt(step int64) float32 {
 
 // rateGain makes up for the noise that the mean of several workers lacks.
 func (s schedule) rateGain() float32 {
-	if s.train.Sync != job.SyncRounds || s.pretrained {
+	if !s.train.HasOuter() || s.pretrained {
 		return 1
 	}
 	return float32(min(math.Sqrt(float64(s.Workers)), mostRateGain))
@@ -89,5 +89,5 @@ func (s schedule) rateGain() float32 {
 // momentumShare fades the outer momentum out over a segment's last rounds, whose
 // workers step too little to undo an overshoot.
 func (s schedule) momentumShare(round int) float32 {
-	return float32(min(s.Start.Round+s.Rounds-round, fadingRounds)) / fadingRounds
+	return float32(min(s.LastRound()-round, fadingRounds)) / fadingRounds
 }

@@ -16,6 +16,8 @@ const (
 	leastWorkerSteps = 1000
 	// mostSharedRows is the most numbers in embeddings that each worker holds a copy of.
 	mostSharedRows = 1 << 25
+	// mostPeriodicWeights take about as long to merge directly as an engine takes for a round.
+	mostPeriodicWeights = 1 << 25
 )
 
 // Spread implements [learn.Spreader].
@@ -40,8 +42,12 @@ func (Learner) Spread(asked, alone job.Job, start model.Scorer, slots int) (s le
 			rows += in.Levels * untrained.Params()[p].Shape[1]
 		}
 	}
-	if s.Workers > 1 && rows > mostSharedRows && alone.Model.From == "" && asked.Train.Sync == "" && asked.Train.Outer == (job.Outer{}) {
+	switch {
+	case s.Workers == 1 || asked.Train.Sync != "":
+	case rows > mostSharedRows && alone.Model.From == "" && asked.Train.Outer == (job.Outer{}):
 		s.Sync, s.Reason = job.SyncServer, s.Reason+"; the embeddings are large, so each holds a slice of them"
+	case s.Workers >= manyWorkers && asked.Train.Rounds == 0 && trainedSize(untrained.Params()) <= mostPeriodicWeights:
+		s.Sync, s.Reason = job.SyncPeriodic, s.Reason+"; so many have to merge often, so they do that directly"
 	}
 	return s
 }

@@ -20,8 +20,9 @@ func TestWorkersAreChosenByTheWork(t *testing.T) {
 	}{
 		{"a small job", numbers, 54_000, "", 1, ""},
 		{"one that names a mode", numbers, 54_000, job.SyncAllReduce, 2, ""},
-		{"a larger one", numbers, 5_000_000, "", 10, ""},
-		{"work for all", numbers, 100_000_000, "", 64, ""},
+		{"a larger one", numbers, 5_000_000, "", 10, job.SyncPeriodic},
+		{"one with few workers", numbers, 2_000_000, "", 4, ""},
+		{"work for all", numbers, 100_000_000, "", 64, job.SyncPeriodic},
 		{"large embeddings", users, 1_000_000_000, "", 64, job.SyncServer},
 	} {
 		spec := &features.Spec{Label: features.Label{Task: features.Regress, Scale: 1}, Rows: c.rows, Columns: []features.Column{c.column}}

@@ -51,6 +51,8 @@ func (t *training) Work(ctx context.Context, task learn.Task) (updates []learn.U
 	updates = make([]learn.Update, task.Round.Shards)
 	switch {
 	case err != nil || len(updates) == 0:
+	case task.Peers != nil && t.settings.Sync == job.SyncPeriodic:
+		err = w.trainPeriodically(ctx, updates, &report)
 	case task.Peers != nil:
 		err = w.trainDirectly(ctx, task.Peers, updates, &report)
 	default:
@@ -69,7 +71,7 @@ func (w *worker) restore(ctx context.Context) (err error) {
 	t, from := w.training, w.task.From
 	switch {
 	case w.task.Round.Shards == 0:
-	case w.task.Peers != nil || t.settings.Sync == job.SyncStep:
+	case w.task.Peers != nil && t.settings.Direct() || t.settings.Sync == job.SyncStep:
 		err = w.local.allocate(0)
 	default:
 		err = w.local.allocate(t.optimizer.Slots())
@@ -151,13 +153,18 @@ func (w worker) trainRound(ctx context.Context, updates []learn.Update, r *learn
 	case alone:
 		return w.store(ctx, updates, r.Peak)
 	case r.Examples > 0:
-		portion := float32(float64(r.Examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 		for i, sp := range w.training.spansOf(from) {
-			updates[i] = w.training.exchange(from).contribute(w, sp, w.before[i], portion)
+			updates[i] = w.training.exchange(from).contribute(w, sp, w.before[i], w.portion(r.Examples))
 		}
 		w.task.Timer.Lap(trace.Exchange)
 	}
 	return nil
+}
+
+// portion is the share that so many examples have in those of all workers, up to the next merge.
+func (w worker) portion(examples int64) float32 {
+	from := w.task.From
+	return float32(float64(examples) / float64(w.schedule.After(from.Round+1).Examples-from.Examples))
 }
 
 // store writes a lone worker's weights and optimiser state as they are. Rounds

@@ -46,7 +46,11 @@ type Segment struct {
 	// Epochs is where the segment ends, counted from the run's beginning.
 	Epochs  int `json:"epochs"`
 	Workers int `json:"workers"`
-	Rounds  int `json:"rounds"`
+	// Rounds counts the times that the workers merge. Under sync: periodic most are within a round:
+	// Merged counts those so far, and Apart is set once the workers could not meet, and each takes a round.
+	Rounds int  `json:"rounds"`
+	Merged int  `json:"merged,omitempty"`
+	Apart  bool `json:"apart,omitempty"`
 	// Growing is set if rounds of several epochs are short at first, not all alike.
 	Growing bool `json:"growing,omitempty"`
 	// Lanes is set if each worker keeps to its own part of an epoch, and so of the blocks.

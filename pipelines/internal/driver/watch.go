@@ -69,7 +69,7 @@ func (w *watcher) end(ctx context.Context) {
 
 // look displays what is new.
 func (w *watcher) look(ctx context.Context, final bool) {
-	if t := w.run.Job.Train; t.Direct() || t.Sync == "" && t.Workers > 1 {
+	if t := w.run.Job.Train; t.Connects() || t.Sync == "" && t.Workers > 1 {
 		notices, _ := w.folder.TakeNotices(ctx)
 		for _, notice := range notices {
 			w.display.Clear()

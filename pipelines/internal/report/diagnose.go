@@ -212,7 +212,7 @@ func (e exam) shortRounds() *Finding {
 	// Workers that exchange within a round do so however long it is.
 	work := s[trace.Read] + s[trace.Decode] + s[trace.Compute] + s[trace.Validate]
 	overhead, train := s[engine]+s[trace.Checkpoint], e.Training.Job.Train
-	if train.Direct() || train.Sync == "" {
+	if train.Connects() || train.Sync == "" {
 		work += s[trace.Exchange]
 	} else {
 		overhead += s[trace.Exchange]

@@ -88,7 +88,7 @@ var conditions = slices.Concat([]condition{
 	{"train.staleness", "train.workers", besides("1")},
 	{"train.outer", "train.workers", besides("1")},
 	{"train.staleness", "train.sync", among(job.SyncServer)},
-	{"train.outer", "train.sync", among("", job.SyncRounds)},
+	{"train.outer", "train.sync", among("", job.SyncRounds, job.SyncPeriodic)},
 	{"train.rounds", "train.sync", besides(job.SyncStep)},
 },
 	applyTo(among("", "mlp"), "model.hidden"),

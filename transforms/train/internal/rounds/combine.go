@@ -15,22 +15,10 @@ func init() {
 	register.Function2x2(keyByShard)
 }
 
-// A group is some of a round's workers, whose updates the combiner adds up.
-// There are two or more, so that no one machine has to take in all of a shard's updates.
-type group struct{ Number, Of, Size int }
-
-func groupOf(worker, workers int) group {
-	const mostMembers = 32
-	groups := min(workers, max(2, (workers+mostMembers-1)/mostMembers))
-	firstOf := func(number int) int { return (number*workers + groups - 1) / groups }
-	number := worker * groups / workers
-	return group{number, groups, firstOf(number+1) - firstOf(number)}
-}
-
 // update is what a worker sends to one shard, or the sum over some workers.
 type update struct {
 	Shard int
-	Group group
+	Group learn.Group
 	// Workers counts those that it covers.
 	Workers int
 	// Plan is set if it covers the first worker of a group.
@@ -75,9 +63,7 @@ func (*sumFn) MergeAccumulators(a, b update) update {
 }
 
 func (*sumFn) ExtractOutput(sum update) update {
-	for i := range sum.Content.Sums {
-		sum.Content.Sums[i].Round()
-	}
+	sum.Content.Round()
 	return sum
 }
 

@@ -10,20 +10,6 @@ import (
 	"github.com/gradbeam/gradbeam/transforms/internal/coder"
 )
 
-func TestGroupsShareOutTheWorkers(t *testing.T) {
-	for workers := 1; workers < 300; workers++ {
-		members := map[group]int{}
-		for worker := range workers {
-			members[groupOf(worker, workers)]++
-		}
-		for g, n := range members {
-			if n != g.Size || n > 32 || g.Of != len(members) || g.Of < min(workers, 2) {
-				t.Fatalf("of %d workers, %d are in %+v", workers, n, g)
-			}
-		}
-	}
-}
-
 // Workers fall into bundles at random, and each bundle's sums travel to the combiner.
 func TestAnyBundlesGiveTheSameSum(t *testing.T) {
 	// In float32, (1e5 + 0.001) - 1e5 is 0.
@@ -45,7 +31,7 @@ func TestAnyBundlesGiveTheSameSum(t *testing.T) {
 		for _, worker := range r.Perm(len(values)) {
 			content := learn.Task{Worker: worker}.Part([]byte{byte(worker)})
 			content.Sums = []learn.Sum{learn.NewSum(nil, values[worker:][:1], learn.Float32)}
-			bundles[r.IntN(len(bundles))].add([]update{{Group: groupOf(worker, 8), Workers: 1, Content: content}}, emit)
+			bundles[r.IntN(len(bundles))].add([]update{{Group: learn.GroupOf(worker, 8), Workers: 1, Content: content}}, emit)
 		}
 		for i := range bundles {
 			bundles[i].flush(emit)

@@ -17,7 +17,7 @@ import (
 
 const defaultPeerTimeout = 60
 
-// runWithPeers is run for workers that exchange every step among themselves.
+// runWithPeers is run for workers that exchange among themselves.
 // Each keeps its updates on the round's board, since a worker that the engine
 // runs again could not make them alone.
 func (w worker) runWithPeers(ctx context.Context, peers job.Peers) (updates []update, err error) {
@@ -62,10 +62,13 @@ func (w worker) cannotMeet() string {
 }
 
 func (w worker) fallback() string {
-	if w.setup.run.Record.Job.Train.Sync == "" {
-		return "one worker, which gives the same model"
+	switch w.setup.run.Record.Job.Train.Sync {
+	case "":
+		return "one worker, which gives the same model; the next job tries again"
+	case job.SyncPeriodic:
+		return "a round for each merge, which is slower and gives the same model"
 	}
-	return "sync: rounds"
+	return "sync: rounds; the next job tries again"
 }
 
 func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config, err error) {
@@ -83,7 +86,7 @@ func (w worker) meshConfig(ctx context.Context, peers job.Peers) (c mesh.Config,
 		case v.Outcome == mesh.Again:
 			w.setup.notify(ctx, fmt.Sprintf("round %d: %s; doing the round again", round, v.Reason))
 		case v.Outcome == mesh.Fallback && peers.Fallback != job.FallbackFail:
-			w.setup.notify(ctx, fmt.Sprintf("%s: %s. Going on with %s; the next job tries again (platform.peers)", w.cannotMeet(), v.Reason, w.fallback()))
+			w.setup.notify(ctx, fmt.Sprintf("%s: %s. Going on with %s (platform.peers)", w.cannotMeet(), v.Reason, w.fallback()))
 		}
 	}
 	c.FirstPort, c.LastPort, err = peers.PortRange()

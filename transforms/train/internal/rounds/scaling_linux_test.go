@@ -1,12 +1,12 @@
 package rounds_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -20,10 +20,35 @@ type cost struct {
 	bytes     float64
 }
 
+// beyond shares out what c takes more than base among so many steps or merges.
+func (c cost) beyond(base cost, n int) cost {
+	return cost{(c.wall - base.wall) / time.Duration(n), (c.cpu - base.cpu) / time.Duration(n), (c.bytes - base.bytes) / float64(n)}
+}
+
+const (
+	roundCost         = 1200 * time.Millisecond // of the slowest engine, as a standalone cluster
+	projectedExamples = 6_000_000               // in an epoch
+)
+
+var (
+	fastLine, slowLine = line{100 * time.Microsecond, 10_000}, line{250 * time.Microsecond, 1000}
+	delayedLines       = []line{{2 * time.Millisecond, 1000}, {10 * time.Millisecond, 1000}, {2 * time.Millisecond, 200}}
+)
+
 // workload is a Fashion-MNIST model, with how many workers' steps make a fair measurement.
 type workload struct {
 	name, dir string
 	steps     int
+}
+
+func fashion(b *testing.B, name string, steps int) workload {
+	needNamespaces(b)
+	if os.Getenv("FASHION_MNIST") == "" {
+		b.Skip("FASHION_MNIST is not set; see docs/development.md")
+	}
+	dir, _ := trained(b, "../../../../examples/fashion-"+name+".yaml", "train.sync=allreduce", "train.epochs=1", "platform.trace=false",
+		"data.path="+filepath.Join(os.Getenv("FASHION_MNIST"), "train-images-idx3-ubyte.gz"))
+	return workload{name, dir, steps}
 }
 
 // round runs a round of about so many steps, on one host if there is no line.
@@ -39,6 +64,8 @@ func (w workload) round(b *testing.B, t job.Train, l *line, steps int) (c cost, 
 	noError(b, err)
 	train := &run.Job.Train
 	train.Workers, train.Sync, train.Staleness, train.Compression = t.Workers, t.Sync, t.Staleness, t.Compression
+	train.BatchSize, train.Rounds = cmp.Or(t.BatchSize, train.BatchSize), cmp.Or(t.Rounds, train.Rounds)
+	noError(b, train.ResolveSync())
 	perEpoch := min(steps, int(run.Counts.Training)/(t.Workers*train.BatchSize))
 	train.Epochs, run.Counts.Training = steps/perEpoch, int64(perEpoch*t.Workers*train.BatchSize)
 	noError(b, h.Folder.WriteRun(b.Context(), run))
@@ -78,8 +105,7 @@ func (w workload) step(b *testing.B, t job.Train, l *line, steps int) cost {
 	b.Helper()
 	short, few := w.round(b, t, l, 4)
 	long, many := w.round(b, t, l, 4+steps)
-	n := many - few
-	return cost{(long.wall - short.wall) / time.Duration(n), (long.cpu - short.cpu) / time.Duration(n), (long.bytes - short.bytes) / float64(n)}
+	return long.beyond(short, many-few)
 }
 
 // over is the model: a worker's CPU time, a push and its answer, and its bytes.
@@ -94,58 +120,13 @@ func row(cells ...any) {
 	fmt.Printf("|"+strings.Repeat(" %v |", len(cells))+"\n", cells...)
 }
 
-// BenchmarkScaling prints the tables of docs/benchmarks.md on workers that talk directly.
-func BenchmarkScaling(b *testing.B) {
-	needNamespaces(b)
-	if os.Getenv("FASHION_MNIST") == "" {
-		b.Skip("FASHION_MNIST is not set; see docs/development.md")
-	}
-	for _, w := range []workload{{name: "mlp", steps: 2400}, {name: "cnn", steps: 256}} {
-		w.dir, _ = trained(b, "../../../../examples/fashion-"+w.name+".yaml", "train.sync=allreduce", "train.epochs=1", "platform.trace=false",
-			"data.path="+filepath.Join(os.Getenv("FASHION_MNIST"), "train-images-idx3-ubyte.gz"))
-		w.checkModel(b, w.project(b))
-		if w.name == "mlp" {
-			w.compareModes(b)
-		}
-	}
+func errorOf(formula, measured time.Duration) string {
+	return fmt.Sprintf("%+.0f%%", 100*(float64(formula)/float64(measured)-1))
 }
 
-// project measures each number of workers on this machine, and gives each a core and a line of its own.
-func (w workload) project(b *testing.B) map[int]cost {
-	const (
-		roundCost    = 1200 * time.Millisecond // of the slowest engine, as a standalone cluster
-		examples     = 6_000_000               // in an epoch, which is a round
-		workersBatch = 128
-	)
-	measured := map[int]cost{}
-	row(w.name, "workers", "CPU ms a step", "kB a step", "projected speed-up at 10 Gb/s", "at 1 Gb/s")
-	for _, workers := range []int{1, 2, 4, 16, 64} {
-		c := w.step(b, job.Train{Workers: workers, Sync: job.SyncAllReduce}, nil, max(w.steps/workers, 14))
-		measured[workers] = c
-		speedUp := func(l line) string {
-			alone, together := measured[1].cpu*examples/workersBatch, c.over(l, 1)*time.Duration(examples/workersBatch/workers)
-			if workers == 1 {
-				together = alone
-			}
-			return fmt.Sprintf("%.1f×", float64(alone+roundCost)/float64(together+roundCost))
-		}
-		row("", workers, milliseconds(c.cpu), int(c.bytes/1e3), speedUp(line{100 * time.Microsecond, 10_000}), speedUp(line{250 * time.Microsecond, 1000}))
-	}
-	return measured
-}
-
-func (w workload) checkModel(b *testing.B, measured map[int]cost) {
-	row(w.name, "workers", "latency", "Mb/s", "model ms", "measured ms", "error")
-	for _, workers := range []int{2, 4} {
-		for _, l := range []line{{2 * time.Millisecond, 1000}, {10 * time.Millisecond, 1000}, {2 * time.Millisecond, 200}} {
-			want := measured[workers].over(l, float64(workers)/float64(runtime.GOMAXPROCS(0)))
-			got := w.step(b, job.Train{Workers: workers, Sync: job.SyncAllReduce}, &l, int(2*time.Second/want)).wall
-			row("", workers, l.latency, l.megabits, milliseconds(want), milliseconds(got), fmt.Sprintf("%+.0f%%", 100*(float64(want)/float64(got)-1)))
-		}
-	}
-}
-
-func (w workload) compareModes(b *testing.B) {
+// BenchmarkModes prints the times of docs/benchmarks.md for workers that share every step.
+func BenchmarkModes(b *testing.B) {
+	w := fashion(b, "mlp", 2400)
 	row("sync", "staleness", "compression", "ms a step on one host", "at 2 ms and 1 Gb/s")
 	for _, t := range []job.Train{
 		{Sync: job.SyncAllReduce},

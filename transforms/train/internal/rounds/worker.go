@@ -57,7 +57,7 @@ func (fn *workerFn) ProcessElement(ctx context.Context, t task, emit func(int64,
 
 func (fn *workerFn) work(ctx context.Context, t task) (updates []update, err error) {
 	if t.Plan.idle() {
-		return []update{{Group: groupOf(0, 1), Workers: 1, Plan: &t.Plan}}, nil
+		return []update{{Group: learn.GroupOf(0, 1), Workers: 1, Plan: &t.Plan}}, nil
 	}
 	defer liveness.Begin()()
 	timer := fn.Folder.Tracer().Start(trace.Train, t.Plan.From.Round+1, t.Worker)
@@ -106,10 +106,10 @@ func (w worker) run(ctx context.Context, peers *mesh.Mesh) ([]update, error) {
 		return nil, err
 	}
 	updates := make([]update, w.plan.shardsUsed())
-	own := groupOf(w.number, w.plan.Round.Workers)
+	own := learn.GroupOf(w.number, w.plan.Round.Workers)
 	for i := range updates {
 		updates[i] = update{Shard: i, Group: own, Workers: 1}
-		if w.number == 0 || groupOf(w.number-1, w.plan.Round.Workers) != own {
+		if w.number == 0 || learn.GroupOf(w.number-1, w.plan.Round.Workers) != own {
 			updates[i].Plan = &w.plan
 		}
 	}
