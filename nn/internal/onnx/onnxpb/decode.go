@@ -158,7 +158,10 @@ func (d *decoder) attribute(message []byte) (a Attribute) {
 		case 8:
 			a.Ints = f.appendInts(a.Ints, tensor.MaxSize)
 		case 9:
-			add(d, &a.Strings, f.string())
+			if a.Strings == nil { // a vocabulary may have millions, and growing to that would take five times the room
+				a.Strings = make([]string, 0, d.count(message, f.number))
+			}
+			a.Strings = append(a.Strings, f.string())
 		case 20:
 			a.Kind = AttributeKind(f.int())
 		}

@@ -62,6 +62,16 @@ func (d *decoder) fields(message []byte) iter.Seq[field] {
 	}
 }
 
+// count is how often a message has a field.
+func (d *decoder) count(message []byte, number protowire.Number) (n int) {
+	for f := range d.fields(message) {
+		if f.number == number {
+			n++
+		}
+	}
+	return n
+}
+
 func (f field) is(kind protowire.Type) bool {
 	if f.kind != kind {
 		f.d.fail(fmt.Errorf("field %d has the wrong encoding", f.number))

@@ -75,6 +75,16 @@ func TestUnmarshalRefuses(t *testing.T) {
 	}
 }
 
+// A model of ours lists the ids that it knows in one attribute.
+func TestAnAttributeMayListMillionsOfWords(t *testing.T) {
+	const words = 2 * maxItems
+	graph := slices.Concat(nest(bytes.Repeat([]byte{0x4a, 0}, words), 1, 5), nest(nil, 12))
+	m, err := Unmarshal(slices.Concat(nest(graph, 7), nest(nil, 8)))
+	if err != nil || len(m.Graph.Nodes[0].Attributes[0].Strings) != words {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSubgraphsHaveALimitedDepth(t *testing.T) {
 	path := slices.Repeat([]protowire.Number{1, 5, 6}, 100) // a node's attribute's graph
 	graph := slices.Concat(nest([]byte{0xff}, path...), nest(nil, 12))
