@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/gradbeam/gradbeam/internal/base/once"
 )
 
 // apiVersion is that of ONNX Runtime 1.18, the first to take external weights from memory.
@@ -55,22 +56,13 @@ type library struct {
 	env, memory uintptr
 }
 
-var libraries = struct {
-	sync.Mutex
-	byPath map[string]*library
-}{byPath: map[string]*library{}}
+var libraries once.Map[string, *library]
 
 func openLibrary(path string) (*library, error) {
-	libraries.Lock()
-	defer libraries.Unlock()
-	if l := libraries.byPath[path]; l != nil {
-		return l, nil
-	}
-	l, err := loadLibrary(path)
+	l, err := libraries.Open(path, func() (*library, error) { return loadLibrary(path) })
 	if err != nil {
 		return nil, fmt.Errorf("loading ONNX Runtime: %w (set %s to its shared library, version 1.18 or later)", err, libraryVariable)
 	}
-	libraries.byPath[path] = l
 	return l, nil
 }
 

@@ -9,6 +9,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/internal/model/backends",
     visibility = ["//:__subpackages__"],
     deps = [
+        "//internal/base/once",
         "//internal/base/suggest",
         "//internal/job",
         "//nn",

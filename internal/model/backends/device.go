@@ -2,7 +2,8 @@ package backends
 
 import (
 	"errors"
-	"sync"
+
+	"github.com/gradbeam/gradbeam/internal/base/once"
 
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/nn"
@@ -36,10 +37,7 @@ type deviceKey struct {
 	worker  int
 }
 
-var devices = struct {
-	sync.Mutex
-	open map[deviceKey]nn.Device
-}{open: map[deviceKey]nn.Device{}}
+var devices once.Map[deviceKey, nn.Device]
 
 // Device returns that of one of the workers that this process runs at once, for [nn.Model.On].
 // It is nil for an engine that has none.
@@ -50,15 +48,7 @@ func Device(b job.Backend, worker int) (nn.Device, error) {
 	if err := check(b); err != nil {
 		return nil, err
 	}
-	devices.Lock()
-	defer devices.Unlock()
-	key := deviceKey{b, worker}
-	if device := devices.open[key]; device != nil {
-		return device, nil
-	}
-	device, err := compiler.open(b)
-	devices.open[key] = device
-	return device, err
+	return devices.Open(deviceKey{b, worker}, func() (nn.Device, error) { return compiler.open(b) })
 }
 
 // Examine measures this machine's devices, and gives a line for each.

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/gradbeam/gradbeam/internal/base/once"
 )
 
 // A function is a place in the table PJRT_Api, which only ever grows.
@@ -60,17 +61,13 @@ type plugin struct {
 	functions    [functionCount]uintptr
 }
 
-var plugins = struct {
-	sync.Mutex
-	byPath map[string]*plugin
-}{byPath: map[string]*plugin{}}
+var plugins once.Map[string, *plugin]
 
 func load(path string) (*plugin, error) {
-	plugins.Lock()
-	defer plugins.Unlock()
-	if p := plugins.byPath[path]; p != nil {
-		return p, nil
-	}
+	return plugins.Open(path, func() (*plugin, error) { return loadPlugin(path) })
+}
+
+func loadPlugin(path string) (*plugin, error) {
 	// XLA would log pages about a fault that it also returns.
 	if _, set := os.LookupEnv("TF_CPP_MIN_LOG_LEVEL"); !set {
 		_ = os.Setenv("TF_CPP_MIN_LOG_LEVEL", "3") // the name is valid
@@ -92,7 +89,6 @@ func load(path string) (*plugin, error) {
 	if err := call(p, pluginInitialize, &header{}); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", path, err)
 	}
-	plugins.byPath[path] = p
 	return p, nil
 }
 
