@@ -21,6 +21,7 @@ go_library(
         "encode_weights.go",
         "epilogue.go",
         "gemm.go",
+        "gemm_bf16.go",
         "grid.go",
         "layernorm.go",
         "neon_arm64.s",

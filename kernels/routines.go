@@ -57,8 +57,9 @@ type routines struct {
 	// slides are faster than depthwise, and take small groups too. A tier may lack them.
 	slides []slideKernel
 
-	winogradInput, winogradWeights, winogradOutput func(t transform)
-	winogradOutputGrad, winogradWeightGrad         func(t transform)
+	winogradInput, winogradOutput, winogradOutputGrad, winogradWeightGrad func(t transform)
+	// winogradWeights takes all nine taps to the points. It has one round and a count of one.
+	winogradWeights func(t transform)
 
 	// pause tells the CPU that the thread is waiting in a loop.
 	pause func()

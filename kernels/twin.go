@@ -43,7 +43,7 @@ var goRoutines = routines{
 // withTransforms returns r with Winograd's transforms made of calls of axpy.
 func (r routines) withTransforms(axpy func(y, x []float32, alpha float32)) routines {
 	r.winogradInput = transformBy(axpy, inputMatrix, false)
-	r.winogradWeights, r.winogradWeightGrad = transformBy(axpy, weightMatrix, false), transformBy(axpy, weightMatrix, true)
+	r.winogradWeights, r.winogradWeightGrad = transformBy(axpy, bothSides(weightMatrix), false), transformBy(axpy, weightMatrix, true)
 	r.winogradOutput, r.winogradOutputGrad = transformBy(axpy, outputMatrix, false), transformBy(axpy, outputMatrix, true)
 	return r
 }

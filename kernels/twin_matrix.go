@@ -96,3 +96,19 @@ func transformBy(axpy func(y, x []float32, alpha float32), matrix [][]float32, t
 		}
 	}
 }
+
+// bothSides returns the matrix that does to a flattened square what this one does to its columns and then its rows.
+func bothSides(matrix [][]float32) (product [][]float32) {
+	for _, left := range matrix {
+		for _, right := range matrix {
+			var row []float32
+			for _, a := range left {
+				for _, b := range right {
+					row = append(row, a*b)
+				}
+			}
+			product = append(product, row)
+		}
+	}
+	return product
+}

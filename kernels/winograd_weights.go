@@ -1,8 +1,8 @@
 package kernels
 
 // transformsLate reports whether a layer keeps its nine taps, and transforms them as it
-// runs. The points of so many weights would take longer to fetch than to compute.
-func transformsLate(channels, filters int) bool { return channels*filters > 2*wideLayer }
+// runs. The points of so many weights take four times the memory, and about as long to fetch as to compute.
+func transformsLate(channels, filters int) bool { return channels*filters >= wideLayer }
 
 // winogradSize returns how many floats a layer's packed weights take.
 func winogradSize(channels, filters int) int {
@@ -47,18 +47,5 @@ func (j winogradPackJob) run(task int) {
 
 // transformTaps turns nine taps of size floats each into the points, which lie gap apart.
 func transformTaps(out []float32, gap int, taps []float32, size int) {
-	const piece = 256 // of which the half-way results fit the L1 cache
-	half := floats.borrow(pointSide * 3 * piece)
-	defer half.release()
-	for at := 0; at < size; at += piece {
-		n := min(piece, size-at)
-		cpu.winogradWeights(transform{
-			in: taps[at:], out: half.data, rounds: 1, count: 3, length: n,
-			inGap: 3 * size, inStep: size, outGap: 3 * n, outStep: n,
-		})
-		cpu.winogradWeights(transform{
-			in: half.data, out: out[at:], rounds: 1, count: pointSide, length: n,
-			inGap: n, inStep: 3 * n, outGap: gap, outStep: pointSide * gap,
-		})
-	}
+	cpu.winogradWeights(transform{in: taps, out: out, rounds: 1, count: 1, length: size, inGap: size, outGap: gap})
 }

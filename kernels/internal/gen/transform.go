@@ -7,7 +7,7 @@ func (g *gen) transforms() {
 		g.routine(field, g.flushing(func() { g.transform(matrix) }))
 	}
 	emit("winogradInput", g.matrix("inputMatrix"))
-	emit("winogradWeights", g.matrix("weightMatrix"))
+	g.routine("winogradWeights", g.flushing(func() { g.transformSquare(g.matrix("weightMatrix")) }))
 	emit("winogradOutput", g.matrix("outputMatrix"))
 	emit("winogradOutputGrad", transposed(g.matrix("outputMatrix")))
 	emit("winogradWeightGrad", transposed(g.matrix("weightMatrix")))
@@ -43,12 +43,7 @@ func (c comb) tooth(base register, i int) mem {
 
 func (g *gen) transform(matrix [][]float32) {
 	g.toBytes("t.inGap", "t.outGap", "t.inStep", "t.outStep", "t.inLeap", "t.outLeap")
-	factors := map[float32]vec{}
-	for _, x := range slices.Concat(matrix...) {
-		if size := max(x, -x); size != 0 && size != 1 && factors[size] == nil {
-			factors[size] = g.constant(size)
-		}
-	}
+	factors := g.factorsOf(matrix)
 	from, to := g.comb("t.inGap"), g.comb("t.outGap")
 	g.untilSpent(g.arg("t.rounds"), imm(1), func() {
 		inStart, outStart := g.copyOf(g.arg("t.in")), g.copyOf(g.arg("t.out"))
@@ -73,7 +68,50 @@ func (g *gen) transform(matrix [][]float32) {
 	})
 }
 
-// combination returns Σ row[j] * column[j]. factors holds each size in row but 0 and 1.
+// transformSquare multiplies by the matrix from both sides, with the half-way results in registers.
+func (g *gen) transformSquare(matrix [][]float32) {
+	g.toBytes("t.inGap", "t.outGap")
+	factors, from, outGap, side := g.factorsOf(matrix), g.comb("t.inGap"), g.copyOf(g.arg("t.outGap")), len(matrix[0])
+	g.untilSpent(g.arg("t.length"), imm(g.lanes), func() {
+		rows, out := []register{g.copyOf(g.arg("t.in"))}, g.copyOf(g.arg("t.out"))
+		for len(rows) < side {
+			next := g.GP64()
+			g.LEAQ(from.tooth(rows[len(rows)-1], side), next)
+			rows = append(rows, next)
+		}
+		for _, left := range matrix {
+			half := make([]vec, side)
+			for col := range half {
+				column := make([]vec, side)
+				for i, row := range rows {
+					if left[i] != 0 {
+						column[i] = g.load(from.tooth(row, col), nil)
+					}
+				}
+				half[col] = g.combination(left, column, factors)
+			}
+			for _, right := range matrix {
+				g.store(mem{Base: out}, g.combination(right, half, factors), nil)
+				g.ADDQ(outGap, out)
+			}
+		}
+		g.ADDQ(imm(g.vectorBytes()), g.arg("t.in"))
+		g.ADDQ(imm(g.vectorBytes()), g.arg("t.out"))
+	})
+}
+
+// factorsOf has a vector for each size in the matrix but 0 and 1.
+func (g *gen) factorsOf(matrix [][]float32) map[float32]vec {
+	factors := map[float32]vec{}
+	for _, x := range slices.Concat(matrix...) {
+		if size := max(x, -x); size != 0 && size != 1 && factors[size] == nil {
+			factors[size] = g.constant(size)
+		}
+	}
+	return factors
+}
+
+// combination returns Σ row[j] * column[j].
 func (g *gen) combination(row []float32, column []vec, factors map[float32]vec) vec {
 	sum, first := g.vector(), slices.Index(row, 1)
 	if first >= 0 {
