@@ -18,6 +18,7 @@ go_library(
         "doc.go",
         "fields.go",
         "filter.go",
+        "find.go",
         "findimages.go",
         "fit.go",
         "format.go",
@@ -88,6 +89,7 @@ go_test(
     srcs = [
         "batch_test.go",
         "export_test.go",
+        "find_test.go",
         "structs_test.go",
         "write_test.go",
     ],

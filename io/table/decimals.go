@@ -26,7 +26,7 @@ func (l *listing) settleDecimals(ctx context.Context, filter *where.Filter) erro
 	stored := l.stored
 	survey := decimalSurvey{found: map[string]string{}, needed: map[string]bool{}}
 	for _, name := range filter.Unsettled(l.source.filterColumns(emptyRecord(stored))) {
-		if column, _ := findField(stored.Fields(), name); !IsPartition(column.Field) {
+		if column, _ := findField(stored, name); !IsPartition(column.Field) {
 			survey.open = append(survey.open, name)
 		}
 	}
@@ -69,7 +69,7 @@ func (s *decimalSurvey) add(b Batch) error {
 	s.rows += b.Len()
 	var open []string
 	for _, name := range s.open {
-		column, _ := findField(b.Record.Schema().Fields(), name)
+		column, _ := findField(b.Record.Schema(), name)
 		mark, needed := where.ShownDecimal(column.in(b.Record))
 		s.needed[name] = s.needed[name] || needed
 		if mark != "" {

@@ -126,16 +126,16 @@ func (s Source) narrow(stored *arrow.Schema, filter *where.Filter) (Source, *arr
 	if s.Images.Column != "" {
 		all = s.Images.schema(stored)
 	}
-	fields, needed := all.Fields(), make([]bool, all.NumFields())
+	needed := make([]bool, all.NumFields())
 	for _, name := range s.Columns {
-		c, ok := findField(fields, name)
+		c, ok := findField(all, name)
 		if !ok {
 			return s, stored
 		}
 		needed[c.path[0]] = true
 	}
 	for _, name := range filter.Columns() {
-		if c, ok := findField(stored.Fields(), name); ok {
+		if c, ok := findField(stored, name); ok {
 			needed[c.path[0]] = true
 		}
 	}
@@ -148,7 +148,7 @@ func (s Source) narrow(stored *arrow.Schema, filter *where.Filter) (Source, *arr
 			s.Images = Images{}
 		}
 	}
-	fields = nil
+	var fields []arrow.Field
 	for i, f := range stored.Fields() {
 		if needed[i] {
 			fields = append(fields, f)
@@ -158,8 +158,13 @@ func (s Source) narrow(stored *arrow.Schema, filter *where.Filter) (Source, *arr
 	return s, arrow.NewSchema(fields, &metadata)
 }
 
-func (s Source) needs(column string) bool {
-	return len(s.Columns) == 0 || slices.ContainsFunc(s.Columns, func(name string) bool { return sameName(name, column) })
+// needed gives the test of whether a column is to be read.
+func (s Source) needed() func(column string) bool {
+	names := make(map[string]bool, len(s.Columns))
+	for _, name := range s.Columns {
+		names[folded(name)] = true
+	}
+	return func(column string) bool { return len(names) == 0 || names[folded(column)] }
 }
 
 // split returns a split of these columns that has no pieces yet.

@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,22 +56,6 @@ func PixelShape(f arrow.Field) (h, w, c int, ok bool) {
 // IsPartition reports whether f came from folders named key=value, or its table is partitioned by it.
 func IsPartition(f arrow.Field) bool { return f.Metadata.FindKey(partitionKey) >= 0 }
 
-// FindColumn returns the index of the column with exactly this name, or else
-// of the first that differs only in case and outer spaces.
-func FindColumn(schema *arrow.Schema, name string) (index int, ok bool) {
-	if exact := schema.FieldIndices(name); len(exact) > 0 {
-		return exact[0], true
-	}
-	for i := range schema.NumFields() {
-		if sameName(schema.Field(i).Name, name) {
-			return i, true
-		}
-	}
-	return -1, false
-}
-
-func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
-
 // match gives, for each of want, the index of its namesake in have, or -1.
 // Exact names come first, and no column is taken twice.
 func match(want, have []arrow.Field) []int {
@@ -85,7 +68,6 @@ func match(want, have []arrow.Field) []int {
 	}
 	taken := make([]bool, len(have))
 	exact := func(name string) string { return name }
-	folded := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 	for _, key := range []func(string) string{exact, folded} {
 		free := map[string][]int{}
 		for j, g := range have {

@@ -28,7 +28,8 @@ func (l *listing) findImages(ctx context.Context) error {
 	if asked.Column != "" {
 		return l.useImages(asked)
 	}
-	rows, err := l.firstRows(ctx, l.mayHoldImages)
+	needs := l.source.needed()
+	rows, err := l.firstRows(ctx, func(f arrow.Field) bool { return mayHoldImages(f) && (needs(f.Name) || needs(imageColumn)) })
 	if rows == nil {
 		return err
 	}
@@ -44,8 +45,8 @@ func (l *listing) findImages(ctx context.Context) error {
 	return nil
 }
 
-func (l *listing) mayHoldImages(f arrow.Field) bool {
-	if IsPartition(f) || !l.source.needs(f.Name) && !l.source.needs(imageColumn) {
+func mayHoldImages(f arrow.Field) bool {
+	if IsPartition(f) {
 		return false
 	}
 	if t, ok := f.Type.(*arrow.StructType); ok {

@@ -19,20 +19,17 @@ type column struct {
 }
 
 // findField finds a column as [FindColumn] does, or else a field by its dotted name.
-func findField(fields []arrow.Field, name string) (column, bool) {
-	at := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == name })
-	if at < 0 {
-		at = slices.IndexFunc(fields, func(f arrow.Field) bool { return sameName(f.Name, name) })
+func findField(schema *arrow.Schema, name string) (column, bool) {
+	if at, ok := FindColumn(schema, name); ok {
+		return column{schema.Field(at), []int{at}}, true
 	}
-	if at >= 0 {
-		return column{fields[at], []int{at}}, true
-	}
-	for i, f := range fields {
+	for i := range schema.NumFields() {
+		f := schema.Field(i)
 		members, isStruct := f.Type.(*arrow.StructType)
 		if !isStruct || len(name) <= len(f.Name) || !sameName(name[:len(f.Name)+1], f.Name+".") {
 			continue
 		}
-		if inner, ok := findField(members.Fields(), name[len(f.Name)+1:]); ok {
+		if inner, ok := findField(arrow.NewSchema(members.Fields(), nil), name[len(f.Name)+1:]); ok {
 			return column{f, []int{i}}.member(inner), true
 		}
 	}
@@ -90,21 +87,21 @@ func (s Source) view(stored *arrow.Schema) (v view) {
 	for i, f := range fields {
 		v = s.appendFlat(v, column{f, []int{i}})
 	}
-	absent := false
+	absent, needs := false, s.needed()
 	for _, name := range slices.Concat(s.Columns, s.Fields) {
-		c, ok := findField(fields, name)
+		c, ok := findField(stored, name)
 		if ok && len(c.path) > 1 && !slices.ContainsFunc(v, func(known column) bool { return known.Name == c.Name }) {
 			v = append(v, c)
 		}
 		// Loading the images makes the columns "image" and "image_path".
 		isMade := s.Images.Column != "" && (sameName(name, imageColumn) || sameName(name, imageColumn+"_path"))
-		absent = absent || !ok && !isMade && s.needs(name)
+		absent = absent || !ok && !isMade && needs(name)
 	}
 	if absent { // as in narrow
 		return v
 	}
 	return slices.DeleteFunc(v, func(c column) bool {
-		return !s.needs(c.Name) && (s.Images.Column == "" || !sameName(c.Name, s.Images.Column) && !sameName(c.Name, imageColumn))
+		return !needs(c.Name) && (s.Images.Column == "" || !sameName(c.Name, s.Images.Column) && !sameName(c.Name, imageColumn))
 	})
 }
 

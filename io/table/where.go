@@ -63,7 +63,7 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 		return nil
 	}
 	for _, name := range filter.Columns() {
-		if _, ok := findField(l.stored.Fields(), name); !ok {
+		if _, ok := findField(l.stored, name); !ok {
 			return fmt.Errorf("`data.where`: %s has no column %q%s", l.source.Path, name, suggest.Hint(name, namesOf(l.stored)))
 		}
 	}
@@ -105,7 +105,7 @@ func (l *listing) applyFilter(filter *where.Filter) error {
 func (s Source) filterColumns(record arrow.RecordBatch) func(name string) where.Column {
 	separator, _ := record.Schema().Metadata().GetValue(bridge.SeparatorKey)
 	return func(name string) where.Column {
-		column, _ := findField(record.Schema().Fields(), name)
+		column, _ := findField(record.Schema(), name)
 		if kind, declared := keyKind(column.Field); declared {
 			return where.Column{Cells: column.in(record), Kind: kind, Key: true}
 		}

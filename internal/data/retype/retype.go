@@ -166,10 +166,12 @@ func Apply(record arrow.RecordBatch, columns []Column) (_ arrow.RecordBatch, err
 	}
 	fields, cols := record.Schema().Fields(), slices.Clone(record.Columns())
 	for _, c := range columns {
-		at := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == c.Name && f.Type.ID() == arrow.STRING })
-		if at < 0 || c.Types == 0 || !c.HasValue {
+		named := record.Schema().FieldIndices(c.Name)
+		text := slices.IndexFunc(named, func(at int) bool { return fields[at].Type.ID() == arrow.STRING })
+		if text < 0 || c.Types == 0 || !c.HasValue {
 			continue
 		}
+		at := named[text]
 		if cols[at], err = c.convert(cols[at].(*array.String)); err != nil {
 			return nil, err
 		}

@@ -144,9 +144,12 @@ func (f *foreign) numericSource(record arrow.RecordBatch, keep []string) ([]int,
 const listInputs = "list the model's columns with `Inputs`"
 
 func withoutKept(schema *arrow.Schema, columns []int, keep []string) []int {
-	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool {
-		return slices.ContainsFunc(keep, func(name string) bool { i, _ := table.FindColumn(schema, name); return i == column })
-	})
+	kept := map[int]bool{}
+	for _, name := range keep {
+		at, _ := table.FindColumn(schema, name)
+		kept[at] = true
+	}
+	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return kept[column] })
 }
 
 // hasPlainNumbers reports whether a column is text with a number in it and no list.

@@ -94,8 +94,9 @@ func (r *run) joinTable(ctx context.Context) error {
 	fields := r.schema().Fields()
 	inputs, answers := fields[:len(fields)-added], fields[len(fields)-added:]
 	// A column of CSV that no longer fits its type becomes text in the earlier parts too.
+	names := arrow.NewSchema(stored, nil)
 	for _, c := range r.task.Types {
-		if at, found := table.FindColumn(arrow.NewSchema(stored, nil), c.Name); found && c.Types == 0 && retype.Holding(stored[at].Type.String()) != 0 {
+		if at, found := table.FindColumn(names, c.Name); found && c.Types == 0 && retype.Holding(stored[at].Type.String()) != 0 {
 			stored[at].Type = arrow.BinaryTypes.String
 		}
 	}
@@ -116,8 +117,9 @@ func (r *run) joinTable(ctx context.Context) error {
 // untypeEmpty gives the null type to a column that has no value, in the folder or in
 // this run, and clashes with the other's. Writers give such a column any type they like.
 func (r *run) untypeEmpty(ctx context.Context, stored, inputs []arrow.Field) error {
+	names := arrow.NewSchema(stored, nil)
 	for i := range inputs {
-		at, found := table.FindColumn(arrow.NewSchema(stored, nil), inputs[i].Name)
+		at, found := table.FindColumn(names, inputs[i].Name)
 		if !found {
 			continue
 		}

@@ -29,21 +29,25 @@ func (r *run) untypedColumns() (columns []retype.Column) {
 	if !isCSV || !tables.Format(r.sink.Format).Typed {
 		return nil
 	}
-	passed, keys := r.schema().Fields(), namesSchema(r.sink.PartitionBy)
+	passed, keys, read := r.schema().Fields(), namesSchema(r.sink.PartitionBy), namesSchema(r.model.Columns())
+	storedTypes := map[string]string{}
+	if r.changes.KeepsAny() {
+		for _, stored := range r.ledger.Columns {
+			storedTypes[stored.Name] = stored.Type
+		}
+	}
 	for _, f := range passed[:len(passed)-r.model.AddedColumns(r.options)] {
 		if _, isKey := table.FindColumn(keys, f.Name); isKey || f.Type.ID() != arrow.STRING || table.IsPartition(f) {
 			continue
 		}
 		c := retype.Column{Name: f.Name, Types: retype.Any, Missing: features.UsualMissing, DecimalComma: separator == ";"}
-		r.readAsFeature(&c)
+		r.readAsFeature(&c, read)
 		if asked := r.settings.Data; asked.Decimal != "" {
 			c.DecimalComma = asked.Decimal == ","
 		}
 		c.Missing = slices.Concat(c.Missing, r.settings.Data.Missing)
-		for _, stored := range r.ledger.Columns {
-			if stored.Name == f.Name && r.changes.KeepsAny() {
-				c.Types, c.HasValue = c.Types&retype.Holding(stored.Type), true
-			}
+		if stored, ok := storedTypes[f.Name]; ok {
+			c.Types, c.HasValue = c.Types&retype.Holding(stored), true
 		}
 		columns = append(columns, c)
 	}
@@ -58,8 +62,8 @@ func namesSchema(names []string) *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
-func (r *run) readAsFeature(c *retype.Column) {
-	at, ok := table.FindColumn(namesSchema(r.model.Columns()), c.Name)
+func (r *run) readAsFeature(c *retype.Column, read *arrow.Schema) {
+	at, ok := table.FindColumn(read, c.Name)
 	if !ok || r.model.Spec == nil {
 		return
 	}
@@ -126,8 +130,10 @@ func (s *typeSurvey) read(ctx context.Context, split table.Split) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, seen := range columns {
-		c := &s.columns[slices.IndexFunc(s.columns, func(c retype.Column) bool { return c.Name == seen.Name })]
+	at := 0
+	for _, seen := range columns { // which are in the same order
+		at += slices.IndexFunc(s.columns[at:], func(c retype.Column) bool { return c.Name == seen.Name })
+		c := &s.columns[at]
 		c.Types, c.HasValue = c.Types&seen.Types, c.HasValue || seen.HasValue
 	}
 	return err
