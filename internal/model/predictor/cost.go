@@ -62,11 +62,7 @@ func (p *Predictor) InSlices(b table.Batch, o Options, visit func(table.Batch) e
 		return visit(b)
 	}
 	for first := 0; first < b.Len(); first += most {
-		rows := make([]int, min(most, b.Len()-first))
-		for i := range rows {
-			rows[i] = first + i
-		}
-		if err := visit(b.Keep(rows)); err != nil {
+		if err := visit(rowsOf(b, first, min(first+most, b.Len()))); err != nil {
 			return err
 		}
 		b.Rejects = nil

@@ -43,7 +43,25 @@ func (g *Gatherer) Add(b table.Batch) error {
 	if g.rows < g.model.worthRunning() && g.bytes < gatherBytes {
 		return nil
 	}
-	return g.Flush()
+	// Rows that would not fill a run wait for the next batch.
+	run := g.model.worthRunning()
+	spare := g.rows % run
+	if run >= variedRows || spare == 0 || spare >= b.Len() || len(b.Rejects) > 0 {
+		return g.Flush()
+	}
+	g.waiting[len(g.waiting)-1] = rowsOf(b, 0, b.Len()-spare)
+	if err := g.Flush(); err != nil {
+		return err
+	}
+	return g.Add(rowsOf(b, b.Len()-spare, b.Len()))
+}
+
+func rowsOf(b table.Batch, first, end int) table.Batch {
+	rows := make([]int, end-first)
+	for i := range rows {
+		rows[i] = first + i
+	}
+	return b.Keep(rows)
 }
 
 // Flush hands on all that waits.

@@ -14,6 +14,25 @@ type costly struct{ model.Scorer }
 func (costly) FLOPs() int64 { return costlyFLOPs }
 func (costly) Rows() int    { return 8 }
 
+func TestRowsThatDoNotFillARunWaitForTheNext(t *testing.T) {
+	p, lines := New(costly{untrained(specOf("no", "yes"), "mlp").Scorer}), randomRows(21)
+	var sizes []int
+	var got []float32
+	g := p.Gather(Options{}, func(b table.Batch) error {
+		sizes, got = append(sizes, b.Len()), append(got, must(p.Answer(b, Options{})).Probability...)
+		return nil
+	})
+	for three := range slices.Chunk(lines, 3) {
+		if err := g.Add(textBatch("x|y", three...)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := must(p.Answer(textBatch("x|y", lines...), Options{})).Probability
+	if err := g.Flush(); err != nil || !slices.Equal(sizes, []int{8, 8, 5}) || !slices.Equal(got, want) {
+		t.Errorf("batches of %v give %v, not %v, and the error %v", sizes, got, want, err)
+	}
+}
+
 func TestSmallBatchesAreGatheredInOrder(t *testing.T) {
 	p, lines := New(costly{untrained(specOf("no", "yes"), "mlp").Scorer}), randomRows(20)
 	var sizes []int
