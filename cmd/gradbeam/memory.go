@@ -24,8 +24,7 @@ func guardMemory() {
 // Go lets a heap double between collections. A large heap here is mostly weights
 // and buffers, which cost a collection nothing, so it is given less room.
 const (
-	roomBytes        = 64 << 20
-	weightyBytes     = 128 << 20 // from here on, the room shrinks too
+	roomBytes        = 64 << 20 // the most room, which a heap of this size gets. A larger one gets less
 	leastRoomPercent = 10
 )
 
@@ -41,8 +40,8 @@ func limitGarbage() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) { limitGarbage() }, struct{}{})
 }
 
-// roomPercent leaves at least half as much room as there are bytes with pointers, which each collection has to read.
+// roomPercent leaves at least as much room as there are bytes with pointers, which each collection has to read.
 func roomPercent(liveBytes, scannedBytes uint64) int {
-	percent := 100 * roomBytes / max(liveBytes, roomBytes) * weightyBytes / max(liveBytes, weightyBytes)
-	return int(max(percent, min(50*scannedBytes/(liveBytes+1), 50), leastRoomPercent))
+	percent := 100 * roomBytes / max(liveBytes, roomBytes) * roomBytes / max(liveBytes, roomBytes)
+	return int(max(percent, min(100*scannedBytes/(liveBytes+1), 100), leastRoomPercent))
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	batchFiles = 256
-	batchBytes = 8 << 20
+	batchBytes = 3 << 20
 )
 
 func read(ctx context.Context, split table.Split, emit func(table.Batch) error) error {
