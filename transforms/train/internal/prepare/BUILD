@@ -6,6 +6,7 @@ go_library(
         "encode.go",
         "graph.go",
         "pack.go",
+        "packed.go",
         "part.go",
         "profile.go",
         "rejects.go",
@@ -31,6 +32,7 @@ go_library(
         "//transforms/internal/coder",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam",
         "@com_github_apache_beam_sdks_v2//go/pkg/beam/register",
+        "@org_golang_x_sync//errgroup",
     ],
 )
 

@@ -21,12 +21,14 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gradbeam/gradbeam/internal/base/liveness"
 	"github.com/gradbeam/gradbeam/internal/data/holdout"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/internal/store/trace"
 	"github.com/gradbeam/gradbeam/io/table"
+	"github.com/gradbeam/gradbeam/transforms/internal/bundle"
 	"github.com/gradbeam/gradbeam/transforms/internal/coder"
 )
 
@@ -155,11 +157,32 @@ func read(ctx context.Context, folder runfolder.Folder, stage trace.Stage, in in
 	timer := tracer.StartTask(stage)
 	defer func() { tracer.Save(timer.Stop()) }()
 	timer.Count(trace.BytesRead, runfolder.StoredBytes(in.Split)+in.StagedBytes)
-	return folder.ReadRows(ctx, in, func(b table.Batch) error {
-		timer.Lap(trace.Read)
-		timer.Count(trace.Rows, int64(b.Len()))
-		defer timer.Lap(trace.Decode)
-		liveness.Step()
-		return use(b)
-	})
+
+	// The next batch is read while this one is used, since a compressed file has no other way to keep two cores busy.
+	batches := make(chan table.Batch)
+	both, running := errgroup.WithContext(ctx)
+	both.Go(bundle.Guarded(func() error {
+		defer close(batches)
+		return folder.ReadRows(running, in, func(b table.Batch) error {
+			select {
+			case batches <- b:
+				return nil
+			case <-running.Done():
+				return context.Cause(running)
+			}
+		})
+	}))
+	both.Go(bundle.Guarded(func() error {
+		for b := range batches {
+			timer.Lap(trace.Read)
+			timer.Count(trace.Rows, int64(b.Len()))
+			liveness.Step()
+			if err := use(b); err != nil {
+				return err
+			}
+			timer.Lap(trace.Decode)
+		}
+		return nil
+	}))
+	return both.Wait()
 }

@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -19,14 +20,16 @@ import (
 func init() {
 	coder.Register[profile]()
 	beam.RegisterDoFn(&profileFn{})
-	register.Function2x1(mergeProfiles)
+	register.Function2x2(mergeProfiles)
 	beam.RegisterDoFn(&resolveFn{})
 	register.Emitter1[profile]()
 }
 
 type profile struct {
-	Training features.Profile
-	HeldOut  int64
+	training *packedProfile
+	// Failure says why training could not be encoded.
+	Failure string
+	HeldOut int64
 	// Unread are the rows lost before any feature was looked at.
 	Unread losses
 }
@@ -40,6 +43,8 @@ type profileFn struct {
 
 func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profile)) {
 	fn.bundle.Go(ctx, func(ctx context.Context) (p profile, err error) {
+		training := new(features.Profile)
+		p.training = &packedProfile{decoded: training}
 		run, err := fn.Folder.ReadRun(ctx)
 		if err != nil || in.IsBlank() {
 			return p, err
@@ -51,16 +56,16 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profil
 		options.Recount = run.Recount
 		lost := countRejects(fn.Folder, run, profilePass, in)
 		err = read(ctx, fn.Folder, trace.Profile, in, func(b table.Batch) error {
-			training, held, err := run.Holdout.Split(run.Job, b)
+			rows, held, err := run.Holdout.Split(run.Job, b)
 			if err != nil {
 				return err
 			}
 			p.HeldOut += int64(len(held))
-			p.Unread.add(training.Rejects)
-			if err := lost.Add(training.Rejects); err != nil {
+			p.Unread.add(rows.Rejects)
+			if err := lost.Add(rows.Rejects); err != nil {
 				return err
 			}
-			return p.Training.Add(options, training)
+			return training.Add(options, rows)
 		})
 		return p, err
 	})
@@ -69,7 +74,7 @@ func (fn *profileFn) ProcessElement(ctx context.Context, in input, _ func(profil
 
 func (fn *profileFn) add(p profile) {
 	if fn.total != nil {
-		p = mergeProfiles(*fn.total, p)
+		p, _ = mergeProfiles(*fn.total, p) // neither has been encoded
 	}
 	fn.total = &p
 }
@@ -83,11 +88,16 @@ func (fn *profileFn) FinishBundle(emit func(profile)) error {
 	return err
 }
 
-func mergeProfiles(a, b profile) profile {
-	a.Training.Merge(&b.Training)
+func mergeProfiles(a, b profile) (profile, error) {
+	ours, err1 := a.open()
+	theirs, err2 := b.open()
+	if err := errors.Join(err1, err2); err != nil {
+		return a, err
+	}
+	ours.Merge(theirs)
 	a.HeldOut += b.HeldOut
 	a.Unread.merge(b.Unread)
-	return a
+	return a, nil
 }
 
 // resolveFn settles the features and the job, and makes the untrained model.
@@ -106,11 +116,15 @@ func (fn *resolveFn) ProcessElement(ctx context.Context, p profile) (string, err
 	if err != nil {
 		return signal, err
 	}
+	training, err := p.open()
+	if err != nil {
+		return signal, err
+	}
 	var spec *features.Spec
 	if like != nil {
-		spec, err = p.Training.SpecLike(options, like)
+		spec, err = training.SpecLike(options, like)
 	} else {
-		spec, err = p.Training.Spec(options)
+		spec, err = training.Spec(options)
 	}
 	if err != nil {
 		if p.Unread.Count > 0 {
