@@ -58,8 +58,14 @@ func checkCommand(t *testing.T, data, out string, cluster ...string) {
 }
 
 func TestFlinkBehindAProxyWithTLS(t *testing.T) {
-	_, o := enginetest.Flink1.BareCluster(t)
 	buildCommand(t)
+	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Flink2} {
+		t.Run(string(e), func(t *testing.T) { checkBehindAProxy(t, e) })
+	}
+}
+
+func checkBehindAProxy(t *testing.T, e enginetest.Engine) {
+	_, o := e.BareCluster(t)
 	toFlink := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: o.Master})
 	proxy := httptest.NewTLSServer(http.StripPrefix("/team/flink", toFlink))
 	defer proxy.Close()

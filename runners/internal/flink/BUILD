@@ -8,6 +8,7 @@ go_library(
         "installation.go",
         "rest.go",
         "session.go",
+        "slots.go",
         "standalone.go",
         "tls.go",
     ],

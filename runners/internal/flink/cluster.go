@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gradbeam/gradbeam/internal/base/fault"
 	"github.com/gradbeam/gradbeam/runners/internal/cargo"
@@ -20,6 +21,10 @@ func (s *server) joinCluster(ctx context.Context) (err error) {
 	cluster, err := s.consult(ctx, s.config.Master)
 	if err != nil {
 		return err
+	}
+	// A job that asks for more slots than there are counts on the cluster to start them.
+	if !strings.HasPrefix(s.version, "1.") && s.spec.Slots <= cluster.taskManagers(ctx).slots() {
+		s.spec.Adjust = cluster.fitting(s.spec.Slots)
 	}
 	files := &courier{cluster: cluster, slots: s.spec.Slots}
 	if s.spec.Carries {
@@ -65,7 +70,8 @@ func (c *courier) deliver(ctx context.Context, dir string, run func() error) err
 	if c.worker.Jar == "" {
 		return send(c.beam)
 	}
-	machines, slots := c.cluster.taskManagers(ctx)
+	managers := c.cluster.taskManagers(ctx)
+	machines, slots := managers.names(), managers.slots()
 	reachesAll := slots == c.slots
 	if c.slots <= slots && c.worker.WasSent(machines) {
 		if err := send(c.beam); !errors.Is(err, fault.AbsentWorker) {

@@ -113,22 +113,6 @@ func (r *rest) overview(ctx context.Context) (o overview, err error) {
 	return o, fmt.Errorf("no Flink cluster answers at %s: %w\n(%s)", r, err, remedy)
 }
 
-// taskManagers names those that the cluster has now, and counts their slots.
-func (r *rest) taskManagers(ctx context.Context) (names string, slots int) {
-	var all struct {
-		TaskManagers []struct {
-			ID          string
-			SlotsNumber int
-		}
-	}
-	_ = r.call(ctx, http.MethodGet, "/taskmanagers", &all) // a cluster that does not tell has none
-	var ids []string
-	for _, manager := range all.TaskManagers {
-		ids, slots = append(ids, manager.ID), slots+manager.SlotsNumber
-	}
-	return strings.Join(slices.Sorted(slices.Values(ids)), " "), slots
-}
-
 // halt cancels the named job, if the cluster has it, and waits until it has ended.
 func (r *rest) halt(ctx context.Context, name string) error {
 	for {

@@ -46,6 +46,22 @@ func TestTheClustersVersionChoosesTheJars(t *testing.T) {
 	}
 }
 
+func TestAJobAfterAFailureLeavesOutADeadTaskManager(t *testing.T) {
+	var looks atomic.Int32
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		look, dead := looks.Add(1), `,{"id":"b","slotsNumber":1,"timeSinceLastHeartbeat":7}`
+		if look > 3 {
+			dead = ""
+		}
+		fmt.Fprintf(w, `{"taskmanagers":[{"id":"a","slotsNumber":2,"timeSinceLastHeartbeat":%d}%s]}`, look, dead)
+	}))
+	defer cluster.Close()
+	fit := mustParse(t, cluster.URL).fitting(3)
+	if before, after := fit(t.Context(), false), fit(t.Context(), true); before != nil || after["parallelism"] != 2 {
+		t.Errorf("the options are %v, and after a failure %v", before, after)
+	}
+}
+
 func mustParse(t *testing.T, address string) *rest {
 	t.Helper()
 	r, err := parseRest(address)

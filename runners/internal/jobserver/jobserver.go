@@ -32,6 +32,8 @@ type Spec struct {
 	Slots int
 	// Options are defaults for Beam's pipeline options.
 	Options map[string]any
+	// Adjust, if not nil, gives options for the next job that go over those.
+	Adjust func(ctx context.Context, afterFailure bool) map[string]any
 	// Carries is set if jobs bring a cluster what they need.
 	Carries bool
 	// Command describes the job server, less its addresses, given the worker to carry if there is one.
@@ -61,6 +63,7 @@ type runner struct {
 	address string
 	conn    *grpc.ClientConn
 	warm    bool // whether process has finished a job, and so loaded what the archive should hold
+	failed  bool // whether the last job did
 }
 
 // Open connects to c.Endpoint, or else starts a job server. The options left in
@@ -204,11 +207,14 @@ func (r *runner) submit(ctx context.Context, p *beam.Pipeline) (id string, err e
 	// Without a cache, the engines start the Go worker anew for every stage.
 	job.Options["environment_cache_millis"] = 10_000
 	maps.Copy(job.Options, r.spec.Options)
+	if r.spec.Adjust != nil {
+		maps.Copy(job.Options, r.spec.Adjust(ctx, r.failed))
+	}
 	for name, value := range r.config.Options {
 		job.Options[name] = value
 	}
 	id, err = r.service().Run(ctx, job)
-	r.warm = err == nil && r.process != nil
+	r.warm, r.failed = err == nil && r.process != nil, err != nil
 	if err != nil && id != "" {
 		return id, r.abandon(ctx, job.Name, err)
 	}
