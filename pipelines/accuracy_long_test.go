@@ -48,7 +48,7 @@ func TestAPretrainedResNetBeatsOneFromScratch(t *testing.T) {
 	models, data, test := folderIn(t, "GRADBEAM_MODELS"), fashionFiles(t, "train"), fashionFiles(t, "t10k")
 	accuracy := func(name string, settings ...string) float64 {
 		model := filepath.Join(models, name, "model.onnx")
-		got := newTrial(t, data, "model="+model, "data.image.height=64").set(settings...).train().figure("accuracy", test)
+		got := newTrial(t, data, "model="+model, "data.image.height=64").set(settings...).train().keepsAccuracyWhenRounded(test)
 		t.Logf("%s %v: accuracy %.4f", name, settings, got)
 		return got
 	}
@@ -62,6 +62,7 @@ func TestAPretrainedResNetBeatsOneFromScratch(t *testing.T) {
 
 func TestFashionMLPInEveryMode(t *testing.T) {
 	t.Run("rounds", func(t *testing.T) { checkCompressions(t, []string{"train.sync=rounds"}, "none", "bf16") })
+	t.Run("periodic", func(t *testing.T) { checkCompressions(t, []string{"train.sync=periodic"}, "none", "bf16") })
 	t.Run("allreduce", func(t *testing.T) {
 		checkCompressions(t, []string{"train.sync=allreduce"}, "none", "bf16", "threshold")
 	})

@@ -39,7 +39,7 @@ func everyFifthRow(t *testing.T, path string) (training, test string) {
 	return toyFile(t, training), toyFile(t, test)
 }
 
-func reaches(t *testing.T, name string, got, least, most float64) {
+func reaches(t testing.TB, name string, got, least, most float64) {
 	t.Helper()
 	if t.Logf("%s %.4f", name, got); !(got >= least && got <= most) {
 		t.Errorf("%s is %.4f, want from %v to %v", name, got, least, most)

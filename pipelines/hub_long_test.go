@@ -12,7 +12,17 @@ import (
 func TestFineTuningMiniLMBeatsItsFrozenEmbeddings(t *testing.T) {
 	data, test := fewQuestions(t)
 	r := newTrial(t, data, "data.label=category", "model=hf://sentence-transformers/all-MiniLM-L6-v2").train()
-	reaches(t, "accuracy", r.figure("accuracy", test), 0.88, 1)
+	reaches(t, "accuracy", r.keepsAccuracyWhenRounded(test), 0.88, 1)
+}
+
+// keepsAccuracyWhenRounded gives the accuracy in float32.
+func (r *trial) keepsAccuracyWhenRounded(test string) float64 {
+	r.t.Helper()
+	exact := r.figure("accuracy", test)
+	for precision, most := range map[string]float64{"bf16": 0.002, "int8": 0.01} {
+		reaches(r.t, "accuracy in "+precision, r.figureIn(precision, "accuracy", test), exact-most, exact+most)
+	}
+	return exact
 }
 
 func TestAntsAndBeesFromResNet18(t *testing.T) {

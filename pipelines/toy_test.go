@@ -193,8 +193,16 @@ func (r *trial) files() map[string]int64 {
 // figure evaluates the model on other data.
 func (r *trial) figure(name, data string) float64 {
 	r.t.Helper()
+	return r.figureIn("", name, data)
+}
+
+func (r *trial) figureIn(precision, name, data string) float64 {
+	r.t.Helper()
 	var job pipelines.Job
 	noError(r.t, job.Set("data.path", data))
+	if precision != "" {
+		noError(r.t, job.Set("predict.precision", precision))
+	}
 	report, err := pipelines.Evaluate(r.t.Context(), pipelines.EvaluateParams{Job: job, Model: r.Out})
 	noError(r.t, err)
 	figure, ok := report.Figure(name)

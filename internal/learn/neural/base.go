@@ -95,11 +95,14 @@ func exceedsChance(sums []float64, variance float64) bool {
 
 // rate is a step of Adam that is small beside the weights. BatchNorm undoes
 // any change in a layer's scale, so with it they bear more, as do those of a narrow text model.
-func (b traits) rate() float32 {
+// Convolutions that have rows enough go further, since images may be far from those that they knew.
+func (b traits) rate(rows int64) float32 {
 	share, most := 5e-4, 2e-4
 	switch {
 	case b.batchNorm:
-		share, most = 2e-3, 1e-3
+		share, most = 8e-3, 2e-3
+	case b.folded && rows >= fewRows:
+		share = 5e-3
 	case b.width > 0:
 		share, most = min(0.75/float64(b.width), 2e-3), 1e-4
 	}

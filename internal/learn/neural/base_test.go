@@ -56,7 +56,7 @@ func TestTheHeadIsFittedInTheFeaturesOwnUnits(t *testing.T) {
 		x.Floats, targets = append(x.Floats, float32(a), float32(b), 7), append(targets, float32(30*(a-5)-20*(b+1)))
 	}
 	head := make([]float32, 4)
-	if err := fitHead(t.Context(), head, nn.Examples{Inputs: []nn.Tensor{x}, Targets: targets}, nn.Loss{Kind: nn.Squared}, 1); err != nil {
+	if err := fitHead(t.Context(), head, nn.Examples{Inputs: []nn.Tensor{x}, Targets: targets}, len(targets), nn.Loss{Kind: nn.Squared}, 1); err != nil {
 		t.Fatal(err)
 	}
 	for i, want := range []float64{30, -20, 0, -170} {

@@ -59,7 +59,7 @@ func (Learner) Resolve(ctx context.Context, j job.Job, spec *features.Spec) (job
 	} else if j.Train.FitHead != nil && *j.Train.FitHead {
 		return j, errors.New("train.fit_head is for fine-tuning another program's model (leave it out)")
 	}
-	if len(spec.Label.Classes) > 0 && (w.bag || w.fitsHead) {
+	if len(spec.Label.Classes) > 0 && (w.bag || w.fitsHead && (!w.images || w.rows < fewRows)) {
 		// These improve steadily, and the accuracy on a few held-out rows would pick an epoch by chance.
 		j.Train.Metric = cmp.Or(j.Train.Metric, "loss")
 	}
@@ -112,7 +112,7 @@ func (w workload) epochs(t job.Train) int {
 	switch {
 	case w.headIsDone():
 		return 1
-	case w.fitsHead && w.images:
+	case w.fitsHead && w.images && w.rows < fewRows:
 		steps, least, most = 200, 3, 5
 	case w.pretrained:
 		steps, least, most = 200, 3, 10
@@ -144,7 +144,7 @@ func (w workload) adamRate() float32 {
 	case w.headOnly && w.pretrained:
 		return 0.003
 	case w.pretrained:
-		return w.base.rate()
+		return w.base.rate(w.rows)
 	case w.carriedOn:
 		return 0.001
 	case w.bag:

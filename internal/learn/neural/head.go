@@ -42,10 +42,15 @@ func (t *training) fittedHead(ctx context.Context) ([]float32, error) {
 	if t.fitted != nil {
 		return t.fitted, nil
 	}
-	rows, err := t.frozenFeatures(ctx)
-	if err != nil {
-		return nil, err
+	rows, err := t.features(ctx, t.initial)
+	if err == nil {
+		t.fitted, err = t.newHead(ctx, rows)
 	}
+	return t.fitted, err
+}
+
+// newHead fits one to the features in all the sets of rows. The first chooses the penalty.
+func (t *training) newHead(ctx context.Context, sets ...nn.Examples) ([]float32, error) {
 	params := t.initial.Params()
 	head, extra := params[len(params)-2].Offset, float32(1)
 	trainsLayers := slices.ContainsFunc(params, func(p nn.Param) bool { return p.Offset < head && p.Kind != nn.Frozen })
@@ -54,20 +59,29 @@ func (t *training) fittedHead(ctx context.Context) ([]float32, error) {
 	}
 	weights := slices.Clone(t.initial.Weights()[head:])
 	memory.Reclaim(t.weightBytes())
-	if err := fitHead(ctx, weights, rows, lossOf(t.start), extra); err != nil {
+	if err := fitHead(ctx, weights, joined(sets), sets[0].Inputs[0].Shape[0], lossOf(t.start), extra); err != nil {
 		return nil, err
 	}
-	t.fitted = weights
 	return weights, nil
 }
 
-// frozenFeatures gives what the head reads for the first examples of a shuffled epoch.
-func (t *training) frozenFeatures(ctx context.Context) (rows nn.Examples, err error) {
+func joined(sets []nn.Examples) nn.Examples {
+	all := sets[0]
+	for _, more := range sets[1:] {
+		x, y := all.Inputs[0], more.Inputs[0]
+		all.Inputs = []nn.Tensor{{Shape: []int{x.Shape[0] + y.Shape[0], x.Shape[1]}, Floats: slices.Concat(x.Floats, y.Floats)}}
+		all.Targets, all.Weights = slices.Concat(all.Targets, more.Targets), slices.Concat(all.Weights, more.Weights)
+	}
+	return all
+}
+
+// features gives what the head of a model reads for the first examples of a shuffled epoch.
+func (t *training) features(ctx context.Context, m *nn.Model) (rows nn.Examples, err error) {
 	device, err := backends.Device(t.settings.Backend(), 0)
 	if err != nil {
 		return rows, err
 	}
-	body, err := t.initial.On(device).Embedding()
+	body, err := m.On(device).Embedding()
 	if err != nil {
 		return rows, err
 	}
@@ -99,9 +113,9 @@ func (t *training) frozenFeatures(ctx context.Context) (rows nn.Examples, err er
 }
 
 // fitHead replaces head, a dense layer's weights and then its bias, with a penalised fit to rows.
-// The penalty is extra times the one that suits the head alone.
-func fitHead(ctx context.Context, head []float32, rows nn.Examples, loss nn.Loss, extra float32) error {
-	count, width := rows.Inputs[0].Shape[0], rows.Inputs[0].Shape[1]
+// The penalty is extra times the one that suits the head alone on the first count of them.
+func fitHead(ctx context.Context, head []float32, rows nn.Examples, count int, loss nn.Loss, extra float32) error {
+	width := rows.Inputs[0].Shape[1]
 	mean, scale := standardise(rows.Inputs[0])
 	l, err := newLinear(width, head[len(head)-len(head)/(width+1):], loss)
 	if err != nil {

@@ -16,14 +16,23 @@ func (t *training) refitRun() *learn.Run {
 	return t.WithHeldOut(int64(min(mostRowsEach*classes, mostHeadRows)))
 }
 
-// refitHead replaces the head in weights with one that is fitted on the trained layers, to the held-out rows too.
+// refitHead replaces the head in weights with one that is fitted to the held-out rows too.
+// The trained layers set their own rows further apart than they will new ones, so it is also shown what the first layers made of each.
 func (t *training) refitHead(ctx context.Context, weights []float32) error {
 	all := t.refitRun()
 	if all == nil {
 		return nil
 	}
-	again := &training{Run: all, settings: t.settings, start: t.start, initial: t.initial.WithWeights(weights)}
-	head, err := again.fittedHead(ctx)
+	again := &training{Run: all, settings: t.settings, start: t.start, initial: t.initial}
+	before, err := again.features(ctx, t.initial)
+	if err != nil {
+		return err
+	}
+	after, err := again.features(ctx, t.initial.WithWeights(weights))
+	if err != nil {
+		return err
+	}
+	head, err := again.newHead(ctx, before, after)
 	copy(weights[len(weights)-len(head):], head)
 	return err
 }

@@ -84,9 +84,11 @@ func priorHead(label features.Label, classWeights []float32) architecture.Head {
 	}
 }
 
+// With fewer than fewRows, fine-tuning keeps close to the pretrained layers.
+const fewRows = 500
+
 // fixesStatistics reports whether a pretrained BatchNorm keeps its own. Those of few rows are
 // noisy, and undo the fitted head in more steps than the run has to mend it.
 func fixesStatistics(t job.Train, rows int64) bool {
-	const fewRows = 500
 	return t.FitHead != nil && *t.FitHead && rows < fewRows
 }
