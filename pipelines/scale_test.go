@@ -60,6 +60,9 @@ func TestAServersWorkersLearnAsIfTheyHeldEveryRow(t *testing.T) {
 	if !slices.Equal(server.weights(), all.weights()) || got != want || got < 0.5 {
 		t.Errorf("the weights differ by %v, and the held-out r2 is %v and %v", largestGap(server.weights(), all.weights()), got, want)
 	}
+	if r2 := server.figure("r2", data); r2 < 0.5 {
+		t.Errorf("the saved model has an r2 of %v, so it does not know its users", r2)
+	}
 }
 
 func TestAFinishedRunKeepsOnlyWhatMoreEpochsNeed(t *testing.T) {

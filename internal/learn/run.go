@@ -20,6 +20,8 @@ type Run struct {
 	Encoded bool
 	// Start is the untrained model, which must not be changed.
 	Start model.Scorer
+	// Lean is set if Start lacks the names of its ids. Such a run can be trained, and its model must not be saved.
+	Lean bool
 	// Weights counts the numbers that a round merges. A learner that has many sets it.
 	Weights int
 }

@@ -43,6 +43,11 @@ type Shifter interface {
 	Shifted(by []float32) (Scorer, error)
 }
 
+// A Respecifier is a scorer that can give a copy of itself with another Spec of the same records.
+type Respecifier interface {
+	WithSpec(*features.Spec) Scorer
+}
+
 // A Lender is a scorer whose weights another program may want back.
 type Lender interface {
 	// Weights gives them as safetensors, or nil.

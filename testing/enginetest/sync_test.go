@@ -50,7 +50,7 @@ func (s site) processes() int {
 	return most
 }
 
-// checkDirectModes compares ten steps, in two rounds, with the same under sync: step.
+// checkDirectModes compares ten steps, in two rounds, with the same under sync: step, and periodic with rounds.
 func checkDirectModes(t *testing.T, o runners.Options, root string) {
 	tenSteps := []string{"data.validation=none", "train.epochs=1", "train.batch_size=23", "platform.peers.fallback=fail", "platform.peers.timeout_seconds=120"}
 	reference := newSite(t, runners.Options{}, t.TempDir(), append(tenSteps, "train.sync=step", "train.rounds=0")...)
@@ -71,6 +71,13 @@ func checkDirectModes(t *testing.T, o runners.Options, root string) {
 			}
 		})
 	}
+	t.Run("periodic", func(t *testing.T) {
+		fiveMerges := slices.Concat(tenSteps, []string{"train.rounds=5"})
+		reference, s := newSite(t, runners.Options{}, t.TempDir(), fiveMerges...), newSite(t, o, root, append(fiveMerges, "train.sync=periodic")...)
+		if s.train() != reference.train() || s.committed() != 1 || s.processes() < 2 {
+			t.Errorf("the model is not that of sync: rounds, or took %d rounds in %d processes", s.committed(), s.processes())
+		}
+	})
 }
 
 // checkLostPeer strikes worker 1's process in the middle of a long round.

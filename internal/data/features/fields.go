@@ -20,6 +20,20 @@ func (s *Spec) WithRaw(raw bool) *Spec {
 	return t
 }
 
+// WithoutIDs returns a Spec of the same records that does not list the values of very large
+// categories, and so cannot encode rows. It is nil if there is no such category.
+func (s *Spec) WithoutIDs() (lean *Spec) {
+	for i, c := range s.Columns {
+		if c.Embedded && len(c.Vocabulary) > usualVocabulary {
+			if lean == nil {
+				lean = s.with()
+			}
+			lean.Columns[i].Vocabulary, lean.Columns[i].Buckets = nil, c.Buckets+len(c.Vocabulary)
+		}
+	}
+	return lean
+}
+
 // WithColumns returns a Spec that reads other columns. Those that are left out are dropped for the given reason.
 func (s *Spec) WithColumns(columns []Column, reason string) *Spec {
 	t := s.with()

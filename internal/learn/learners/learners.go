@@ -14,6 +14,7 @@ import (
 	"github.com/gradbeam/gradbeam/internal/learn/ensemble"
 	"github.com/gradbeam/gradbeam/internal/learn/neural"
 	"github.com/gradbeam/gradbeam/internal/learn/neural/architecture"
+	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/model/predictor"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 )
@@ -63,22 +64,44 @@ func IsPreset(name string) bool { return Table[name] != nil || architecture.IsPr
 
 // Open reads a run that has been profiled, and readies its learner.
 func Open(ctx context.Context, folder runfolder.Folder) (*learn.Run, learn.Trainer, error) {
-	record, err := folder.ReadRun(ctx)
+	run, err := readRun(ctx, folder)
 	if err != nil {
 		return nil, nil, err
+	}
+	trainer, err := For(run.Record.Job).Open(run)
+	return run, trainer, err
+}
+
+// OpenLean is Open for the rounds. They meet only records, so they need not hold the names of millions of ids.
+func OpenLean(ctx context.Context, folder runfolder.Folder) (*learn.Run, learn.Trainer, error) {
+	run, err := readRun(ctx, folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	start, able := run.Start.(model.Respecifier)
+	if spec := run.Start.Spec().WithoutIDs(); able && spec != nil {
+		run.Start, run.Lean = start.WithSpec(spec), true
+		predictor.Forget(folder.StartPath())
+	}
+	trainer, err := For(run.Record.Job).Open(run)
+	return run, trainer, err
+}
+
+func readRun(ctx context.Context, folder runfolder.Folder) (*learn.Run, error) {
+	record, err := folder.ReadRun(ctx)
+	if err != nil {
+		return nil, err
 	}
 	index, encoded, err := folder.ReadIndex(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	start, err := predictor.Shared(ctx, folder.StartPath())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if start.Scorer == nil {
-		return nil, nil, fmt.Errorf("%s was not written by gradbeam", folder.StartPath())
+		return nil, fmt.Errorf("%s was not written by gradbeam", folder.StartPath())
 	}
-	run := &learn.Run{Folder: folder, Record: record, Index: index, Encoded: encoded, Start: start.Scorer}
-	trainer, err := For(record.Job).Open(run)
-	return run, trainer, err
+	return &learn.Run{Folder: folder, Record: record, Index: index, Encoded: encoded, Start: start.Scorer}, nil
 }

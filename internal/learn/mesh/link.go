@@ -36,7 +36,7 @@ type socket struct {
 }
 
 func newSocket(conn net.Conn, timeout time.Duration, workers int) *socket {
-	s, size := &socket{Conn: conn, timeout: timeout}, max(512<<10/workers, 16<<10)
+	s, size := &socket{Conn: conn, timeout: timeout}, min(max(2<<20/workers, 16<<10), 256<<10)
 	s.in, s.out = bufio.NewReaderSize(readerFunc(s.receive), size), bufio.NewWriterSize(conn, size)
 	return s
 }

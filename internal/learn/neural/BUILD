@@ -20,6 +20,7 @@ go_library(
         "optimizer.go",
         "owned.go",
         "peak.go",
+        "periodic.go",
         "refit.go",
         "spread.go",
         "start.go",

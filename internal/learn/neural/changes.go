@@ -23,6 +23,8 @@ type changes struct {
 	// gain is by how much the inner rate was raised for so many workers.
 	gain           float32
 	rate, momentum float32
+	// scratch, if not nil, holds each update in turn, for a worker that has sent the last before it makes the next.
+	scratch []float32
 }
 
 // A piece is the part of a shard that has one [learn.Sum]: dense parameters, or rows of one embedding.
@@ -58,7 +60,7 @@ func (c changes) contribute(w worker, sp span, before runfolder.Shard, portion f
 			u.Sums = append(u.Sums, c.touchedRows(p, now, before.Weights, portion))
 			continue
 		}
-		change := make([]float32, p.Size)
+		change := c.room(p)
 		kernels.Sub(change, p.of(now[0]), p.of(before.Weights))
 		kernels.Affine(change, change, portion, 0)
 		u.Sums = append(u.Sums, learn.NewSum(nil, change, c.encoding))
@@ -69,6 +71,13 @@ func (c changes) contribute(w worker, sp span, before runfolder.Shard, portion f
 	// With nothing to be added to, these never meet the fixed point, which is too coarse for them.
 	u.Sums = append(u.Sums, learn.NewSum(nil, squares, c.encoding))
 	return u
+}
+
+func (c changes) room(p piece) []float32 {
+	if c.scratch == nil {
+		return make([]float32, p.Size)
+	}
+	return p.of(c.scratch)
 }
 
 // touchedRows gives, for each row that has changed, the portion, the change and the optimiser's

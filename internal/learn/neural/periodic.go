@@ -23,6 +23,7 @@ type merger struct {
 	owned  map[span]*runfolder.Shard
 	// merged is the weights after the last merge. momentum is the shards', and is whole only at the round's ends.
 	merged, momentum []float32
+	scratch          []float32
 }
 
 // trainPeriodically takes the round's steps, and stores its shards.
@@ -51,6 +52,7 @@ func (w worker) newMerger() *merger {
 		copy(sp.of(m.momentum), w.before[i].Momentum)
 	}
 	m.slices = cutSpans(params, w.training.Weights/m.team.Workers+1, false)
+	m.scratch = make([]float32, slices.MaxFunc(m.slices, func(a, b span) int { return a.Size - b.Size }).Size)
 	for i := m.team.Worker; i < len(m.slices); i += m.team.Workers {
 		sp := m.slices[i]
 		m.owned[sp] = new(m.shardAt(sp))
@@ -73,6 +75,7 @@ func (m *merger) stepAndMerge(ctx context.Context, r *learn.Report, last bool) e
 	}
 	defer m.task.Timer.Lap(trace.Exchange)
 	c, portion := m.training.changes(m.schedule, from.Round+1), m.portion(r.Examples-before)
+	c.scratch = m.scratch
 	for turn := range slices.Chunk(m.slices, m.team.Workers) {
 		if err := m.applyOwned(c, turn, portion); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gradbeam/gradbeam/internal/data/features"
 	"github.com/gradbeam/gradbeam/internal/job"
+	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/nn"
 )
 
@@ -40,6 +41,11 @@ func (s Scorer) Running(view *nn.Model) *Scorer {
 		return view, view.BestBatch(s.spec.NewFeeder(job.Augment{}).Feed(blank, nil)...)
 	})
 	return &s
+}
+
+// WithSpec implements [model.Respecifier].
+func (s *Scorer) WithSpec(spec *features.Spec) model.Scorer {
+	return New(s.network, spec, s.classWeights)
 }
 
 // Network gives the network itself.

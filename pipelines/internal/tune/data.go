@@ -42,6 +42,9 @@ func (d *decodedData) baseline(engine *tuneEngine) study.Baseline {
 		Bytes: blocks.Bytes(d.run.Record.Counts.Training, d.run.Start.Spec().MeanRecordSize()), Blocks: len(d.run.Index.Training),
 		Cluster: !engine.runner.Traits().InProcess, Tunable: engine.runner.Traits().Tunable, Slots: engine.runner.Slots(),
 	}
+	if b.Run.Job.Train.Sync == job.SyncPeriodic { // where train.rounds counts the merges
+		b.Rounds = d.run.Schedule(runfolder.Checkpoint{}).Rounds
+	}
 	if worksInProcess(engine.opened) {
 		b.Threads = nn.Threads()
 	}

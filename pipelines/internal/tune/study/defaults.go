@@ -140,7 +140,7 @@ func (b Baseline) platformSpace(given, own job.Job) job.Space {
 		space = append(space, countRange("train.rounds", max(1, b.Rounds/4), mostRounds))
 	}
 	if own.Train.Sync != "" && (own.Train.Workers > 1 || given.Train.Workers == 0 && len(workers.Values) > 1) {
-		space = append(space, syncSpace(given)...)
+		space = append(space, syncSpace(given, own)...)
 	}
 	if b.Threads > 0 {
 		space = append(space, counts("platform.threads", b.Threads/4, b.Threads/2, b.Threads))
@@ -157,9 +157,13 @@ func (b Baseline) platformSpace(given, own job.Job) job.Space {
 }
 
 // syncSpace has the ways for workers to agree, less those that what was given rules out.
-func syncSpace(given job.Job) job.Space {
+func syncSpace(given, own job.Job) job.Space {
+	usual := job.SyncRounds
+	if own.Train.Sync == job.SyncPeriodic {
+		usual = job.SyncPeriodic
+	}
 	space := job.Space{
-		choices("train.sync", job.SyncRounds, job.SyncAverage, job.SyncAllReduce, job.SyncServer),
+		choices("train.sync", usual, job.SyncAverage, job.SyncAllReduce, job.SyncServer),
 		choices("train.compression", job.CompressNone, job.CompressBF16, job.CompressThreshold),
 		choices("train.staleness", "0", "4"),
 	}

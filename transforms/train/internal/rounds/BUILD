@@ -45,6 +45,7 @@ go_test(
         "hosts_linux_test.go",
         "memory_linux_test.go",
         "peers_linux_test.go",
+        "projection_linux_test.go",
         "scaling_linux_test.go",
     ],
     embed = [":rounds"],
@@ -55,12 +56,14 @@ go_test(
         "//transforms/internal/coder",
     ] + select({
         "@rules_go//go/platform:android": [
+            "//internal/learn/learners",
             "//pipelines",
             "//runners",
             "@com_github_prometheus_procfs//:procfs",
             "@org_golang_x_sys//unix",
         ],
         "@rules_go//go/platform:linux": [
+            "//internal/learn/learners",
             "//pipelines",
             "//runners",
             "@com_github_prometheus_procfs//:procfs",

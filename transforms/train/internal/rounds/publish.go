@@ -7,6 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/gradbeam/gradbeam/internal/data/blocks"
+	"github.com/gradbeam/gradbeam/internal/learn/learners"
 	"github.com/gradbeam/gradbeam/internal/model"
 	"github.com/gradbeam/gradbeam/internal/store/runfolder"
 	"github.com/gradbeam/gradbeam/io/storage"
@@ -29,9 +30,15 @@ func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, results func(*
 	if err != nil || s.next(c).Left > 0 {
 		return fn.Folder.Dir, err
 	}
-	defer s.forget()
+	s.forget()
 	if s.run.Record.State == runfolder.Finished {
 		return fn.Folder.Dir, nil
+	}
+	if s.run.Lean {
+		s = &setup{folder: s.folder}
+		if s.run, s.trainer, err = learners.Open(ctx, s.folder); err != nil {
+			return "", err
+		}
 	}
 	return fn.Folder.Dir, s.publish(ctx, c)
 }

@@ -33,7 +33,7 @@ func loadSetup(ctx context.Context, folder runfolder.Folder) (*setup, error) {
 	if i := slices.IndexFunc(setups.recent, func(s *setup) bool { return s.folder == folder }); i >= 0 {
 		return setups.recent[i], nil
 	}
-	run, trainer, err := learners.Open(ctx, folder)
+	run, trainer, err := learners.OpenLean(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
