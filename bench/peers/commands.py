@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tarfile
@@ -13,6 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnx.parser
 import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import Argument, Bench, Row, agree
@@ -136,6 +139,27 @@ def one_request(bench: Bench) -> Iterator[Row]:
         yield served(bench, work, model, inputs)
 
 
+def hollow(bench: Bench, model: Path, inputs: Inputs, answer: np.ndarray) -> Path:
+    """Returns a model with the same inputs that only hands back as many numbers, so that a request to it is all HTTP."""
+    types = {"float32": "float", "int64": "int64"}
+    given = ", ".join(
+        f"{types[x.dtype.name]}{['N', *x.shape[1:]]} {name}".replace("'", "") for name, x in inputs.items()
+    )
+    graph = onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 20]>
+        hollow ({given}) => (float[N, {len(answer)}] y)
+        <int64[1] start = {{0}}, int64[1] end = {{1}}, int64[1] axis = {{1}}, int64[2] shape = {{1, {len(answer)}}}> {{
+            flat = Flatten({next(iter(inputs))})  first = Slice(flat, start, end, axis)
+            number = Cast<to = 1>(first)  y = Expand(number, shape)
+        }}""")
+    folder = bench.fresh("hollow")
+    folder.mkdir()
+    onnx.save(graph, folder / "model.onnx")
+    for tokenizer in model.parent.glob("tokenizer.json"):
+        shutil.copy(tokenizer, folder)
+    return folder / "model.onnx"
+
+
 def served(bench: Bench, work: str, model: Path, inputs: Inputs) -> Row:
     given, theirs = bench.fresh("given.safetensors"), bench.fresh("theirs.safetensors")
     save_file(inputs, given)
@@ -146,11 +170,15 @@ def served(bench: Bench, work: str, model: Path, inputs: Inputs) -> Row:
         answers.append(answer)
         return seconds
 
-    whole, runtime = bench.in_turn(
+    whole, http_alone, runtime = bench.in_turn(
         ours,
+        lambda: request(bench, hollow(bench, model, inputs, answers[0]), inputs)[0],
         lambda: bench.script(
             "call.py", bench.cache / "probe", "infer", given, bench.fresh("plan"), theirs, model, "float32"
         ).figures()[1],
     )
     agree(np.allclose(answers[0], load_file(theirs)["result"].ravel(), atol=1e-3), f"{work} differs when served")
-    return Row(f"one row through `serve`, with HTTP: {work}", whole, "ONNX Runtime in process", runtime)
+    note = f"HTTP takes {http_alone * 1e3:.2f} ms more"
+    return Row(
+        f"one row through `serve`, less HTTP: {work}", whole - http_alone, "ONNX Runtime in process", runtime, note=note
+    )

@@ -119,25 +119,33 @@ def others(bench: Bench) -> Iterator[Row]:
         yield Row(f"{model}, 20 clusters, {len(x):,} rows", ours, "scikit-learn", seconds, note=note)
 
 
+def judge(bench: Bench, files: str, classes: bool) -> tuple[float, dict[str, float]]:
+    """Returns the seconds that the default takes, and the log loss or RMSE of that and of the mlp."""
+    task, figure = ("classify", "loss") if classes else ("regress", "rmse")
+    figures = {}
+    for model, flags in [("mlp", ["--model", "mlp"]), ("default", [])]:
+        seconds = train(bench, f"{files}-train.csv", "--label=target", "--task", task, *flags).seconds
+        figures[model] = evaluate(bench, f"{files}-test.csv")[figure]
+    return seconds, figures
+
+
 def quality(bench: Bench) -> Iterator[Row]:
     """Notes each table's log loss or RMSE over the better peer's, and the mlp's over LightGBM's."""
     shared = [Path(os.environ["GRADBEAM_SHARED"]) / "data"] if "GRADBEAM_SHARED" in os.environ else []
-    ratios: dict[str, list[float]] = {"boost": [], "mlp": []}
-    total = 0.0
+    ratios, total = [], 0.0
     for table in map(json.loads, bench.script("table_quality.py", bench.scratch, *shared).output.splitlines()):
-        task, figure = ("classify", "loss") if table["classes"] else ("regress", "rmse")
-        got, seconds = {}, {}
-        for model, flags in [("boost", []), ("mlp", ["--model", "mlp"])]:
-            seconds[model] = train(
-                bench, f"{table['name']}-train.csv", "--label=target", "--task", task, *flags
-            ).seconds
-            got[model] = evaluate(bench, f"{table['name']}-test.csv")[figure]
-        total += seconds["boost"]
-        ratios["boost"].append(got["boost"] / min(table["lightgbm"], table["xgboost"]))
-        ratios["mlp"].append(got["mlp"] / table["lightgbm"])
-        peers = f"LightGBM {table['lightgbm']:.4g}, XGBoost {table['xgboost']:.4g}"
-        note = f"{figure} {got['boost']:.4g}; mlp {got['mlp']:.4g}, {peers}"
-        yield Row(f"defaults on {table['name']}", seconds["boost"], note=note)
-    means = {model: statistics.geometric_mean(values) for model, values in ratios.items()}
-    note = f"{means['boost']:.3f} of the better peer's; mlp {means['mlp']:.3f} of LightGBM's"
-    yield Row("defaults, in geometric mean", total, note=note)
+        fifths = []
+        for fifth, theirs in table["fifths"].items():
+            seconds, ours = judge(bench, f"{table['name']}-{fifth}", table["classes"])
+            fifths.append(ours | theirs)
+        mean = {name: statistics.mean(figures[name] for figures in fifths) for name in fifths[0]}
+        each = [f["default"] / min(f["LightGBM"], f["XGBoost"]) for f in fifths]
+        ratios.append((mean["default"] / min(mean["LightGBM"], mean["XGBoost"]), mean["mlp"] / mean["LightGBM"]))
+        total += seconds
+        note = ", ".join(f"{name} {figure:.4g}" for name, figure in mean.items())
+        note += f"; {ratios[-1][0]:.3f} of the better peer's, and on one fifth {min(each):.2f} to {max(each):.2f}"
+        yield Row(f"defaults on {table['name']}", seconds, note=note)
+    default, mlp = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    yield Row(
+        "defaults, in geometric mean", total, note=f"{default:.3f} of the better peer's; mlp {mlp:.3f} of LightGBM's"
+    )

@@ -43,10 +43,10 @@ def curved(bench: Bench, rows: int, seed: int) -> Path:
 
 def many(bench: Bench) -> Iterator[Row]:
     data, test = curved(bench, 4_000_000, 0), curved(bench, 200_000, 1)
-    for workers in [1, 16, 64]:
-        run = train(bench, data, "--label", "y", "--model", "mlp", "--workers", workers)
+    for workers, sync in [(1, "rounds"), (16, "rounds"), (64, "rounds"), (16, "periodic"), (64, "periodic")]:
+        run = train(bench, data, "--label", "y", "--model", "mlp", "--workers", workers, f"--set=train.sync={sync}")
         note = f"loss {evaluate(bench, test)['loss']:.4f}; {outcome(bench)['epochs']:g} epochs; {run.cpu:.0f} s of CPU"
-        yield Row(f"an MLP on 4 million rows, {workers} workers", run.seconds, note=note)
+        yield Row(f"an MLP on 4 million rows, {workers} workers, {sync}", run.seconds, note=note)
 
 
 def ratings(bench: Bench, users: int, each: int) -> Path:

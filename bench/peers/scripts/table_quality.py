@@ -1,7 +1,7 @@
 """Scores LightGBM's and XGBoost's defaults on real tables: table_quality.py FOLDER [SHARED_DATA]
 
-Writes each table to FOLDER as NAME-train.csv and NAME-test.csv, with every fifth row held out and the label
-called "target". Prints a line of JSON for each, with the peers' log loss or RMSE.
+Writes each table to FOLDER as NAME-FIFTH-train.csv and NAME-FIFTH-test.csv, with every fifth row held out and the
+label called "target". Prints a line of JSON for each, with the peers' log loss or RMSE for each fifth that is used.
 """
 
 import json
@@ -26,6 +26,8 @@ SHARED = [
     ("diamonds.csv.gz", "price", False),
     ("concrete.csv", "strength", False),
 ]
+# A fifth of fewer rows than this says little, so each of the five is held out in turn.
+FEW_ROWS = 5000
 BUNDLED = [("iris", True), ("wine", True), ("breast_cancer", True), ("digits", True), ("diabetes", False)]
 
 
@@ -59,11 +61,13 @@ def peers(frame: pd.DataFrame, held: np.ndarray, classes: bool) -> list[float]:
 def main() -> None:
     out = Path(sys.argv[1])
     for name, frame, classes in tables(sys.argv[2:]):
-        held = np.arange(len(frame)) % 5 == int(os.environ.get("FIFTH", "4"))
-        frame[~held].to_csv(out / f"{name}-train.csv", index=False)
-        frame[held].to_csv(out / f"{name}-test.csv", index=False)
-        light, extreme = peers(frame, held, classes)
-        print(json.dumps({"name": name, "classes": classes, "lightgbm": light, "xgboost": extreme}))
+        fifths = {}
+        for fifth in range(5) if len(frame) < FEW_ROWS else [4]:
+            held = np.arange(len(frame)) % 5 == fifth
+            frame[~held].to_csv(out / f"{name}-{fifth}-train.csv", index=False)
+            frame[held].to_csv(out / f"{name}-{fifth}-test.csv", index=False)
+            fifths[fifth] = dict(zip(["LightGBM", "XGBoost"], peers(frame, held, classes), strict=True))
+        print(json.dumps({"name": name, "classes": classes, "fifths": fifths}))
 
 
 if __name__ == "__main__":
