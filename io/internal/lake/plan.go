@@ -60,7 +60,7 @@ type Reading struct {
 
 var listingOf = bridge.ListingOf.(func(fill func(add func(storage.File)) error) (storage.Listing, error))
 
-// A planner holds about 100 bytes for each file, and one reading for all the files that share it.
+// A planner holds about 40 bytes and the name of each file, and one reading for all the files that share it.
 type planner struct {
 	*Table
 	pattern string
