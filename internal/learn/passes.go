@@ -34,7 +34,7 @@ func (p Passes) Workers() int {
 
 // perRound is how many passes a round has.
 func (p Passes) perRound() int64 {
-	const leastFLOPs = 1e11 // of a round; less would be lost in its cost
+	const leastFLOPs = 3e11 // of a round; less would be lost in its cost
 	length, _ := p.Record.Job.Length()
 	work := p.PassFLOPs * float64(p.Record.Counts.Training) * float64(length)
 	rounds := max(1, min(int(work/leastFLOPs), fewRounds-1), int(work/mostRoundFLOPs)/p.Workers())

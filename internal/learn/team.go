@@ -2,7 +2,7 @@ package learn
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"iter"
 	"math"
 	"slices"
@@ -19,9 +19,11 @@ type Team struct {
 	Worker, Workers int
 	peers           *mesh.Mesh
 	inboxes         []chan []byte
-	joined          []int64
 	timer           *trace.Timer
 }
+
+// ErrOutOfStep is the error for a message that is not the one that was due.
+var ErrOutOfStep = errors.New("the workers are out of step")
 
 // Join gives a task's team. Where the workers could not meet, the first does all the work, and the others get nil.
 func Join(task Task) *Team {
@@ -42,7 +44,7 @@ func Join(task Task) *Team {
 		case t.inboxes[from] <- message:
 			return nil
 		default:
-			return fmt.Errorf("worker %d is out of step", from)
+			return ErrOutOfStep
 		}
 	})
 	return t
@@ -57,45 +59,33 @@ func (t *Team) Sum(values []int64) error {
 	if t.Workers == 1 || len(values) == 0 {
 		return nil
 	}
-	t.timer.Lap(trace.Compute)
-	defer t.timer.Lap(trace.Exchange)
 	owners := min(t.Workers, 1+len(values)/leastOwned)
 	part := func(owner int) []int64 {
 		from, to := slice(int64(len(values)), owner, owners)
 		return values[from:to]
 	}
-	for owner := range t.others(owners) {
-		t.send(owner, part(owner))
-	}
-	if t.Worker < owners {
-		if err := t.own(part(t.Worker)); err != nil {
-			return err
+	add := func(owner int, words []int64) error {
+		sums := part(owner)
+		if len(words) != len(sums) {
+			return ErrOutOfStep
 		}
-	}
-	for owner := range t.others(owners) {
-		clear(part(owner))
-		if err := t.addFrom(owner, part(owner)); err != nil {
-			return err
+		for i, n := range words {
+			sums[i] += n
 		}
-	}
-	return nil
-}
-
-// SumAll is Sum for several lists in one exchange.
-func (t *Team) SumAll(lists [][]int64) error {
-	if t.Workers == 1 {
 		return nil
 	}
-	t.joined = t.joined[:0]
-	for _, list := range lists {
-		t.joined = append(t.joined, list...)
+	err := t.SwapWords(t.Workers, owners,
+		func(owner int) []int64 { return append(Words(len(part(owner))), part(owner)...) },
+		func(_ int, words []int64) error { return add(t.Worker, words) })
+	if err != nil {
+		return err
 	}
-	err := t.Sum(t.joined)
-	rest := t.joined
-	for _, list := range lists {
-		rest = rest[copy(list, rest):]
-	}
-	return err
+	return t.SwapWords(owners, t.Workers,
+		func(int) []int64 { return append(Words(len(part(t.Worker))), part(t.Worker)...) },
+		func(owner int, words []int64) error {
+			clear(part(owner))
+			return add(owner, words)
+		})
 }
 
 // Max gives the largest of the workers' numbers, none of which is negative.
@@ -106,34 +96,56 @@ func (t *Team) Max(x float32) (float32, error) {
 	return math.Float32frombits(uint32(slices.Max(all))), err
 }
 
-// Swap sends each worker, this one too, the message that write makes for it, and gives theirs to this one.
-func (t *Team) Swap(write func(to int) []byte) ([][]byte, error) {
-	for turn := range t.Workers {
-		to := (t.Worker + 1 + turn) % t.Workers // so that no worker is called on by all at once
-		t.post(to, append(write(to), 0))        // a message may not be empty
-	}
-	messages := make([][]byte, t.Workers)
-	for from := range messages {
-		message, err := t.receive(from)
-		if err != nil {
-			return nil, err
+// Swap has each of the first senders send each of the first receivers the message that write makes for it.
+// It gives a receiver its messages, its own among them, by sender.
+func (t *Team) Swap(senders, receivers int, write func(to int) []byte) ([][]byte, error) {
+	for turn := 1; turn < t.Workers && t.Worker < senders; turn++ {
+		if to := (t.Worker + turn) % t.Workers; to < receivers { // so that no worker is called on by all at once
+			t.post(to, write(to))
 		}
-		messages[from] = message[:len(message)-1]
+	}
+	if t.Worker >= receivers {
+		return nil, nil
+	}
+	messages := make([][]byte, senders)
+	if t.Worker < senders {
+		messages[t.Worker] = write(t.Worker)
+	}
+	for from := range t.others(senders) {
+		select {
+		case <-t.peers.Context().Done():
+			return nil, context.Cause(t.peers.Context())
+		case messages[from] = <-t.inboxes[from]:
+			t.timer.Count(trace.BytesReceived, int64(len(messages[from])))
+		}
 	}
 	return messages, nil
 }
 
-func (t *Team) own(part []int64) error {
-	for peer := range t.others(t.Workers) {
-		if err := t.addFrom(peer, part); err != nil {
+// SwapWords is Swap for whole numbers, which write appends to [Words] and read may not keep. No worker sends to itself.
+func (t *Team) SwapWords(senders, receivers int, write func(to int) []int64, read func(from int, words []int64) error) error {
+	if t.Workers == 1 {
+		return nil
+	}
+	t.timer.Lap(trace.Compute)
+	defer t.timer.Lap(trace.Exchange)
+	messages, err := t.Swap(senders, receivers, func(to int) []byte {
+		if to == t.Worker {
+			return nil
+		}
+		return arrow.GetBytes(write(to))
+	})
+	for from := range t.others(len(messages)) {
+		if err := read(from, arrow.GetData[int64](messages[from])); err != nil {
 			return err
 		}
+		mesh.Recycle(messages[from])
 	}
-	for peer := range t.others(t.Workers) {
-		t.send(peer, part)
-	}
-	return nil
+	return err
 }
+
+// Words gives an empty message with room for n whole numbers.
+func Words(n int) []int64 { return arrow.GetData[int64](mesh.Buffer(8 * n)) }
 
 // others yields the first n workers, less this one.
 func (t *Team) others(n int) iter.Seq[int] {
@@ -149,33 +161,4 @@ func (t *Team) others(n int) iter.Seq[int] {
 func (t *Team) post(to int, message []byte) {
 	t.timer.Count(trace.BytesSent, int64(len(message)))
 	t.peers.Send(to, message)
-}
-
-func (t *Team) receive(from int) ([]byte, error) {
-	select {
-	case <-t.peers.Context().Done():
-		return nil, context.Cause(t.peers.Context())
-	case message := <-t.inboxes[from]:
-		t.timer.Count(trace.BytesReceived, int64(len(message)))
-		return message, nil
-	}
-}
-
-func (t *Team) send(to int, values []int64) {
-	t.post(to, append(mesh.Buffer(8*len(values)), arrow.Int64Traits.CastToBytes(values)...))
-}
-
-func (t *Team) addFrom(peer int, sums []int64) error {
-	message, err := t.receive(peer)
-	if err != nil {
-		return err
-	}
-	defer mesh.Recycle(message)
-	if len(message) != 8*len(sums) {
-		return fmt.Errorf("worker %d is out of step", peer)
-	}
-	for i, n := range arrow.Int64Traits.CastFromBytes(message) {
-		sums[i] += n
-	}
-	return nil
 }

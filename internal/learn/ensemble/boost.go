@@ -122,6 +122,7 @@ func (b *boosting) Work(ctx context.Context, task learn.Task) (updates []learn.U
 	if team == nil {
 		return nil, r, nil
 	}
+	defer kernels.Occupy()()
 	grown, err := b.grown(ctx, task.From.Round)
 	if err != nil {
 		return nil, r, err

@@ -3,8 +3,8 @@
 // Both read the examples as a byte for each field (bins.go, table.go).
 //
 // Boosting's workers each hold a share of the rows, and grow every tree together
-// (boost.go, grow.go). They add up histograms of whole numbers (histogram.go), so all
-// find the same splits (split.go), however many they are.
+// (boost.go, grow.go). They add up histograms of whole numbers (histogram.go, owners.go),
+// so they find the same splits (split.go), however many they are.
 //
 // A forest's workers each hold all rows, and grow trees of their own (forest.go, cart.go).
 //

@@ -14,7 +14,7 @@ import (
 // A grower grows one tree after another on a table, together with the other workers.
 //
 // It splits the leaves that gain most, several at a time. Each such wave costs one pass over
-// their rows and one exchange. Only the lighter child of a split is counted: the other's
+// their rows and an exchange (owners.go). Only the lighter child of a split is counted: the other's
 // histogram is what is left of their parent's.
 type grower struct {
 	*table
@@ -31,6 +31,7 @@ type grower struct {
 	// These are for the tree at hand. A unit is what 1 stands for in a histogram.
 	gradientUnit, hessianUnit float64
 	seed                      uint64
+	owned                     []fieldRange
 	tree                      trees.Tree
 	nodes                     []*node
 }
@@ -85,14 +86,14 @@ type workspace struct {
 // grow gives a tree for the gradients that the table holds. Its leaves' rows stay in order and spans.
 func (g *grower) grow(output int) (trees.Tree, error) {
 	g.tree, g.nodes = trees.Tree{Output: output, Width: 1, Nodes: make([]trees.Node, 1)}, g.nodes[:0]
+	g.owned = cutFields(g.bins, g.team.Workers)
 	root := g.newNode(0, sum{})
-	if err := g.count([]fork{{lighter: root}}, g.rows); err != nil {
+	if err := g.countRoot(root); err != nil {
 		return g.tree, err
 	}
-	for _, s := range root.histogram[:g.bins[0].count] {
-		root.sum = root.sum.plus(s)
+	if err := g.findSplits([]*node{root}); err != nil {
+		return g.tree, err
 	}
-	g.findSplit(root)
 	open := []*node{root}
 	for leaves := 1; leaves < g.settings.leaves; {
 		open = slices.DeleteFunc(open, func(n *node) bool { return n.best.gain <= 0 })
@@ -111,6 +112,20 @@ func (g *grower) grow(output int) (trees.Tree, error) {
 	}
 	g.finish()
 	return g.tree, nil
+}
+
+// countRoot gives the root its histogram, and its sum, which is that of any field's bins.
+func (g *grower) countRoot(root *node) error {
+	counted := g.count([]fork{{lighter: root}}, g.rows)
+	total := make(histogram, 1)
+	for _, s := range root.histogram[:g.bins[0].count] {
+		total[0] = total[0].plus(s)
+	}
+	if err := g.team.Sum(total.words()); err != nil {
+		return err
+	}
+	root.sum = total[0]
+	return g.sendToOwners(counted)
 }
 
 func (g *grower) newNode(depth int, s sum) *node {
@@ -139,17 +154,18 @@ func (g *grower) splitAll(wave []*node, last bool) error {
 			rows += int(spans[n.id].to - spans[n.id].from)
 		}
 	}
-	if err := g.count(forks, rows); err != nil {
+	if err := g.sendToOwners(g.count(forks, rows)); err != nil {
 		return err
 	}
 	forks = slices.DeleteFunc(forks, func(f fork) bool { return f.lighter == nil })
+	children := make([]*node, 2*len(forks))
 	kernels.Parallel(len(forks), func(i int) {
 		f := forks[i]
 		f.heavier.histogram, f.parent.histogram = f.parent.histogram, nil
-		f.heavier.histogram.subtract(f.lighter.histogram)
+		f.heavier.histogram.subtract(f.lighter.histogram, g.ownFields())
+		children[2*i], children[2*i+1] = f.lighter, f.heavier
 	})
-	kernels.Parallel(2*len(forks), func(i int) { g.findSplit(g.nodes[forks[i/2].left.id+i%2]) })
-	return nil
+	return g.findSplits(children)
 }
 
 // A chore is one fork in some slabs.
@@ -158,8 +174,8 @@ type chore struct {
 	from, to int
 }
 
-// count sorts the rows of each fork into its children, and gives the lighter its histogram.
-func (g *grower) count(forks []fork, rows int) error {
+// count sorts the rows of each fork into its children, and gives the lighter its histogram of this worker's rows.
+func (g *grower) count(forks []fork, rows int) (counted []histogram) {
 	// Slabs are taken a window at a time, so that a table on disk is read once.
 	const window, leastRows = 32, 8192
 	choreRows := max(leastRows, rows/(4*kernels.Threads()))
@@ -176,7 +192,6 @@ func (g *grower) count(forks []fork, rows int) error {
 			}
 		}
 	}
-	var counted []histogram
 	for _, f := range forks {
 		if f.lighter != nil {
 			f.lighter.histogram = *g.spareHistograms.Get().(*histogram)
@@ -193,11 +208,7 @@ func (g *grower) count(forks []fork, rows int) error {
 			g.do(chores[i], w)
 		}
 	})
-	parts := make([][]int64, len(counted))
-	for i, h := range counted {
-		parts[i] = h.words()
-	}
-	return g.team.SumAll(parts)
+	return counted
 }
 
 func (g *grower) do(c chore, w *workspace) {
@@ -253,39 +264,6 @@ func (g *grower) sortRows(c chore, slab int, w *workspace) {
 	all := spans[c.parent.id]
 	middle := all.from + partition(g.rowsOf(c.parent, slab), &w.rights, g.column(slab, best.field), &w.sides)
 	spans[c.left.id], spans[c.left.id+1] = span{all.from, middle}, span{middle, all.to}
-}
-
-func (g *grower) findSplit(n *node) {
-	set, h := &g.settings, n.histogram
-	if h.rows() < 2 || n.sum.h == 0 {
-		return
-	}
-	s := search{total: n.sum, ridge: set.ridge / g.hessianUnit, rowHessian: float64(n.sum.h) / float64(h.rows())}
-	s.least = int64(max(1, set.leastHessian/g.hessianUnit, (set.leastRows-0.5)*s.rowHessian))
-	// A random share of the fields is tried, and the rest only if none of those splits the leaf.
-	for _, chosen := range []bool{true, false} {
-		rest := h
-		for f := range g.bins {
-			bins := rest[:g.bins[f].count]
-			rest = rest[len(bins):]
-			chance := scramble(g.seed + uint64(n.id)<<32 + uint64(f))
-			if chosen != (float64(uint32(chance)) < set.fieldShare*(1<<32)) {
-				continue
-			}
-			var found split
-			if g.bins[f].isCategory() {
-				found = s.category(bins)
-			} else {
-				found = s.number(bins)
-			}
-			if found.gain > n.best.gain {
-				n.best, n.best.field = found, f
-			}
-		}
-		if n.best.gain > 0 {
-			return
-		}
-	}
 }
 
 // finish gives the leaves their values.

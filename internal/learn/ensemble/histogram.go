@@ -18,6 +18,11 @@ type sum struct{ g, h int64 }
 func (s sum) plus(t sum) sum  { return sum{s.g + t.g, s.h + t.h} }
 func (s sum) minus(t sum) sum { return sum{s.g - t.g, s.h - t.h} }
 
+// packed gives s as one word. It must be the sum of at most mostHeld rows.
+func (s sum) packed() int64 { return s.g<<32 | s.h }
+
+func unpacked(both int64) sum { return sum{both >> 32, int64(uint32(both))} }
+
 // A histogram has a sum for each bin of each field, and then the count of rows as the g of one more.
 type histogram []sum
 
@@ -25,9 +30,15 @@ func (h histogram) rows() int64 { return h[len(h)-1].g }
 
 func (h histogram) words() []int64 { return unsafe.Slice(&h[0].g, 2*len(h)) }
 
-func (h histogram) subtract(part histogram) {
-	for i, s := range part[:len(h)] {
-		h[i] = h[i].minus(s)
+// of gives the bins of some fields.
+func (h histogram) of(p fieldRange) histogram { return h[p.firstBin:p.endBin] }
+
+// subtract takes other's rows out of some fields of h.
+func (h histogram) subtract(other histogram, p fieldRange) {
+	h[len(h)-1].g -= other.rows()
+	bins := h.of(p)
+	for i, s := range other.of(p) {
+		bins[i] = bins[i].minus(s)
 	}
 }
 
@@ -116,7 +127,7 @@ func (c *counter) flush(h histogram, bins []binning) {
 		packed := c.packed[f/fieldGroup][f%fieldGroup][:bins[f].count]
 		sums := h[:len(packed)]
 		for bin, both := range packed {
-			sums[bin] = sums[bin].plus(sum{both >> 32, int64(uint32(both))})
+			sums[bin] = sums[bin].plus(unpacked(both))
 		}
 		clear(packed)
 		h = h[len(packed):]

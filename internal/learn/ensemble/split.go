@@ -11,6 +11,53 @@ type split struct {
 	field int
 	bins  binSet
 	left  sum
+	// lastResort is set if the field was not among those drawn for the leaf.
+	lastResort bool
+}
+
+// beats puts all splits in one order, so that the best does not depend on who looks at which fields.
+func (s split) beats(t split) bool {
+	switch {
+	case s.gain <= 0 || t.gain <= 0:
+		return s.gain > t.gain
+	case s.lastResort != t.lastResort:
+		return t.lastResort
+	}
+	return s.gain > t.gain || s.gain == t.gain && s.field < t.field
+}
+
+// findSplit gives a leaf its best split among some fields.
+func (g *grower) findSplit(n *node, p fieldRange) {
+	set, h := &g.settings, n.histogram
+	if h.rows() < 2 || n.sum.h == 0 {
+		return
+	}
+	s := search{total: n.sum, ridge: set.ridge / g.hessianUnit, rowHessian: float64(n.sum.h) / float64(h.rows())}
+	s.least = int64(max(1, set.leastHessian/g.hessianUnit, (set.leastRows-0.5)*s.rowHessian))
+	// A random share of the fields is tried, and the rest only if none of those splits the leaf.
+	for _, lastResort := range []bool{false, true} {
+		rest := h.of(p)
+		for f := p.firstField; f < p.endField; f++ {
+			bins := rest[:g.bins[f].count]
+			rest = rest[len(bins):]
+			chance := scramble(g.seed + uint64(n.id)<<32 + uint64(f))
+			if drawn := float64(uint32(chance)) < set.fieldShare*(1<<32); drawn == lastResort {
+				continue
+			}
+			var found split
+			if g.bins[f].isCategory() {
+				found = s.category(bins)
+			} else {
+				found = s.number(bins)
+			}
+			if found.field, found.lastResort = f, lastResort; found.beats(n.best) {
+				n.best = found
+			}
+		}
+		if n.best.gain > 0 {
+			return
+		}
+	}
 }
 
 // A search finds a leaf's best split. It works in the units of the histogram.

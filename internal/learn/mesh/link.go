@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
@@ -16,7 +17,7 @@ import (
 
 // A frame is a message after its length, or one of these in the length's place.
 const (
-	ping    = 0
+	ping    = math.MaxUint32 - 1
 	goodbye = math.MaxUint32
 
 	largestMessage = math.MaxInt32
@@ -108,16 +109,18 @@ func (l link) write(q *queue, stop <-chan struct{}) error {
 		case <-stop:
 			return nil
 		case <-ticker.C:
-			messages = [][]byte{{}}
+			if err := l.writeFrame(ping, nil); err != nil {
+				return err
+			}
 		case <-q.filled:
 			messages = q.takeAll()
 		}
 		for _, message := range messages {
-			if err := l.writeFrame(message); err != nil {
-				return err
-			}
 			if message == nil {
-				return l.socket.out.Flush()
+				return cmp.Or(l.writeFrame(goodbye, nil), l.socket.out.Flush())
+			}
+			if err := l.writeFrame(uint32(len(message)), message); err != nil {
+				return err
 			}
 			Recycle(message)
 		}
@@ -127,11 +130,7 @@ func (l link) write(q *queue, stop <-chan struct{}) error {
 	}
 }
 
-func (l link) writeFrame(message []byte) error {
-	length := uint32(len(message))
-	if message == nil {
-		length = goodbye
-	}
+func (l link) writeFrame(length uint32, message []byte) error {
 	if _, err := l.conn.Write(binary.LittleEndian.AppendUint32(nil, length)); err != nil {
 		return err
 	}

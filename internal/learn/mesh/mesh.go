@@ -48,12 +48,15 @@ func (m *Mesh) Workers() int { return len(m.seats) }
 // with that as its cause. Whatever waits for a message must watch it.
 func (m *Mesh) Context() context.Context { return m.ctx }
 
-// Send takes over a message that is not empty, and never waits. Each receiver
+// Send takes over a message, and never waits. Each receiver
 // gets its messages in order.
 func (m *Mesh) Send(to int, message []byte) {
 	if len(message) > largestMessage {
 		m.fail(fmt.Errorf("a worker's part of a tensor takes %d bytes, over the limit of 2 GiB: use more workers", len(message)))
 		return
+	}
+	if message == nil {
+		message = []byte{} // a queue takes nil for its end
 	}
 	m.queues[to].put(message)
 }

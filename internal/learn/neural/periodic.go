@@ -90,8 +90,8 @@ func (m *merger) stepAndMerge(ctx context.Context, r *learn.Report, last bool) e
 
 // applyOwned sends each owner the change in its slice, and applies the total to this worker's own.
 func (m *merger) applyOwned(c changes, turn []span, portion float32) error {
-	changed, err := m.team.Swap(func(owner int) []byte {
-		if owner >= len(turn) || portion == 0 {
+	changed, err := m.team.Swap(m.team.Workers, len(turn), func(owner int) []byte {
+		if portion == 0 {
 			return nil
 		}
 		return c.contribute(m.worker, turn[owner], runfolder.Shard{Weights: turn[owner].of(m.merged)}, portion).Message()
@@ -120,7 +120,7 @@ func (m *merger) shareOwned(c changes, turn []span, last bool) error {
 		copy(sp.of(m.momentum), m.owned[sp].Momentum)
 		own = m.shared(c, sp, last)
 	}
-	answers, err := m.team.Swap(func(int) []byte { return messageOf(own) })
+	answers, err := m.team.Swap(len(turn), m.team.Workers, func(int) []byte { return messageOf(own) })
 	defer recycle(answers)
 	for owner := 0; err == nil && owner < len(turn); owner++ {
 		clear(m.local.vectors(turn[owner])[1])
