@@ -7,16 +7,17 @@ go_library(
         "bins.go",
         "boost.go",
         "cart.go",
+        "cpu_amd64.go",
+        "cpu_amd64.s",
+        "cpu_other.go",
         "defaults.go",
         "ensemble.go",
         "forest.go",
         "gradient.go",
         "grow.go",
         "histogram.go",
+        "owners.go",
         "partition.go",
-        "prefetch_amd64.go",
-        "prefetch_amd64.s",
-        "prefetch_other.go",
         "quantile.go",
         "refit.go",
         "split.go",
@@ -42,7 +43,12 @@ go_library(
         "//kernels",
         "//nn",
         "@org_golang_x_sync//errgroup",
-    ],
+    ] + select({
+        "@rules_go//go/platform:amd64": [
+            "@org_golang_x_sys//cpu",
+        ],
+        "//conditions:default": [],
+    }),
 )
 
 go_test(

@@ -61,25 +61,89 @@ func TestHistogramsDoNotOverflow(t *testing.T) {
 }
 
 func TestPartitionKeepsTheOrderOfBothSides(t *testing.T) {
-	random, rights, goLeft := rand.New(rand.NewPCG(1, 2)), new([slabRows]uint16), new(sides)
-	cells := make([]byte, slabRows)
-	for i := range cells {
-		cells[i] = byte(random.IntN(255))
-	}
-	for _, count := range []int{0, 1, 4, 7, 255, 256, 259, 1000, slabRows} {
-		for _, last := range []int{-1, 100, 255} {
-			var rows, left, right []uint16
-			for _, row := range random.Perm(slabRows)[:count] {
-				if rows = append(rows, uint16(row)); int(cells[row]) <= last {
-					left = append(left, uint16(row))
-				} else {
-					right = append(right, uint16(row))
+	random, p := rand.New(rand.NewPCG(1, 2)), new(parting)
+	scattered := binSet{random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64()}
+	for _, length := range []int{slabRows, 2001} {
+		cells := make([]byte, length, length+overread)
+		for i := range cells {
+			cells[i] = byte(random.IntN(256))
+		}
+		for _, count := range []int{0, 1, 4, 7, 255, 256, 259, sparseRows + 1, 1000, 1024, length} {
+			for _, set := range []binSet{upTo(-1), upTo(100), upTo(255), scattered} {
+				var rows, left, right []uint16
+				for _, row := range slices.Sorted(slices.Values(random.Perm(length)[:count])) {
+					if rows = append(rows, uint16(row)); set.has(cells[row]) == 1 {
+						left = append(left, uint16(row))
+					} else {
+						right = append(right, uint16(row))
+					}
+				}
+				p.set(set)
+				const next = 0xffff // stands for the next node's rows
+				for _, part := range []func([]uint16, *parting, []byte) int32{partitionGo, partition} {
+					got := append(slices.Clone(rows), next)
+					if lefts := part(got[:count], p, cells); int(lefts) != len(left) || !slices.Equal(got, slices.Concat(left, right, []uint16{next})) {
+						t.Errorf("%d of %d rows, bins %x: %d go left, want %d", count, length, set, lefts, len(left))
+					}
 				}
 			}
-			goLeft.set(new(upTo(last)))
-			if got := partition(rows, rights, cells, goLeft); int(got) != len(left) || !slices.Equal(rows, append(left, right...)) {
-				t.Errorf("%d rows, up to bin %d: %d go left, want %d", count, last, got, len(left))
+		}
+	}
+}
+
+func TestACounterAddsEachRowToABinOfEachField(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, groups := range []int{1, 2, 3, 7} {
+		stride := gradientBytes + groups*fieldGroup
+		cells := make([]byte, countedRows*stride)
+		for i := range cells {
+			cells[i] = byte(random.IntN(256))
+		}
+		c, bins := counter{packed: make([][fieldGroup][256]int64, groups)}, slices.Repeat([]binning{{count: 256}}, groups*fieldGroup)
+		got, want := make(histogram, 256*len(bins)+1), make(histogram, 256*len(bins)+1)
+		for _, count := range []int{countedRows, 0, 1, 100} {
+			var rows []uint16
+			for _, row := range random.Perm(countedRows)[:count] {
+				rows = append(rows, uint16(row))
+				both := binary.LittleEndian.Uint32(cells[row*stride:])
+				for f, bin := range cells[row*stride+gradientBytes : (row+1)*stride] {
+					want[256*f+int(bin)] = want[256*f+int(bin)].plus(sum{int64(int16(both >> 16)), int64(uint16(both))})
+				}
 			}
+			want[len(want)-1].g += int64(count)
+			c.add(batch{cells, rows}, batch{}, stride)
+		}
+		if c.flush(got, bins); !slices.Equal(got, want) {
+			t.Errorf("the histogram of %d groups is wrong", groups)
+		}
+	}
+}
+
+func TestEachFieldHasOneOwner(t *testing.T) {
+	bins := []binning{{count: 256}, {count: 2}, {count: 3}, {count: 256}, {count: 40}}
+	for workers := 1; workers < 9; workers++ {
+		owned, next := cutFields(bins, workers), fieldRange{}
+		for _, p := range owned {
+			if p.firstField != next.endField || p.firstBin != next.endBin || p.endField <= p.firstField {
+				t.Errorf("%d workers own %v", workers, owned)
+			}
+			next = p
+		}
+		if len(owned) > workers || len(owned) < min(workers, 2) || next.endField != len(bins) || next.endBin != 557 {
+			t.Errorf("%d workers own %v", workers, owned)
+		}
+	}
+}
+
+// Sums of the most rows that are packed, and of one more, with the largest gradients.
+func TestAHistogramReachesItsOwnerWhole(t *testing.T) {
+	p := fieldRange{firstBin: 1, endBin: 3}
+	for _, rows := range []int64{0, mostHeld, mostHeld + 1, 1 << 30} {
+		sent := histogram{{1, 1}, {-math.MaxInt16 * rows, math.MaxUint16 * rows}, {math.MaxInt16 * rows, 0}, {rows, 0}}
+		got := make(histogram, len(sent))
+		rest := got.addFields(append(sent.appendFields(nil, p), 7), p)
+		if !slices.Equal(got[1:], sent[1:]) || got[0] != (sum{}) || !slices.Equal(rest, []int64{7}) {
+			t.Errorf("sent %v, got %v and %v", sent, got, rest)
 		}
 	}
 }

@@ -53,7 +53,7 @@ func newGrower(tb *table, s settings) *grower {
 	g := &grower{table: tb, settings: s, spans: make([][]span, len(tb.slabs))}
 	for _, slab := range tb.slabs {
 		g.order = append(g.order, learn.Take[uint16](tb.arena, len(slab.targets)))
-		g.columns = append(g.columns, learn.Take[byte](tb.arena, len(slab.targets)*len(tb.bins)))
+		g.columns = append(g.columns, learn.Take[byte](tb.arena, len(slab.targets)*len(tb.bins)+overread))
 	}
 	size, groups := 1, (tb.stride-gradientBytes)/fieldGroup
 	for i := range tb.bins {
@@ -78,8 +78,7 @@ func (g *grower) copyColumns(slab, first, rows int) {
 // A workspace is one thread's.
 type workspace struct {
 	counter
-	rights  [slabRows]uint16
-	sides   sides
+	parting parting
 	batches []batch
 }
 
@@ -213,7 +212,7 @@ func (g *grower) count(forks []fork, rows int) (counted []histogram) {
 
 func (g *grower) do(c chore, w *workspace) {
 	if c.parent != nil {
-		w.sides.set(&c.parent.best.bins)
+		w.parting.set(c.parent.best.bins)
 	}
 	for slab := c.from; slab < c.to; slab++ {
 		g.sortRows(c, slab, w)
@@ -243,12 +242,13 @@ func (g *grower) rowsOf(n *node, slab int) []uint16 {
 	return g.order[slab][at.from:at.to]
 }
 
-func (g *grower) column(slab, field int) []byte { return g.columns[slab][field*len(g.order[slab]):] }
+func (g *grower) column(slab, field int) []byte {
+	length := len(g.order[slab])
+	return g.columns[slab][field*length:][:length]
+}
 
 // sortRows gives a fork's children their rows of a slab, or the root all of them.
 func (g *grower) sortRows(c chore, slab int, w *workspace) {
-	// The processor fetches a column by itself for a node that has more rows than this in it.
-	const sparseRows = 512
 	if c.parent == nil {
 		for row := range g.order[slab] {
 			g.order[slab][row] = uint16(row)
@@ -256,13 +256,14 @@ func (g *grower) sortRows(c chore, slab int, w *workspace) {
 		return
 	}
 	best, spans := &c.parent.best, g.spans[slab]
+	// The processor fetches a column by itself for a node that has many rows.
 	if slab+1 < c.to {
 		if rows := g.rowsOf(c.parent, slab+1); len(rows) <= sparseRows {
 			prefetch(g.column(slab+1, best.field), 1, rows)
 		}
 	}
 	all := spans[c.parent.id]
-	middle := all.from + partition(g.rowsOf(c.parent, slab), &w.rights, g.column(slab, best.field), &w.sides)
+	middle := all.from + partition(g.rowsOf(c.parent, slab), &w.parting, g.column(slab, best.field))
 	spans[c.left.id], spans[c.left.id+1] = span{all.from, middle}, span{middle, all.to}
 }
 

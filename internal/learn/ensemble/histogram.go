@@ -50,7 +50,7 @@ type counter struct {
 	held int
 
 	// These are for the rows at hand: where they begin, and their packed gradients.
-	starts    [countedRows]uint32
+	starts    [countedRows + 2]uint32
 	gradients [countedRows]int64
 }
 
@@ -81,12 +81,17 @@ func (c *counter) add(b, next batch, stride int) {
 	if idle > 0 {
 		n = c.dropIdle(n)
 	}
-	ahead, each := next.rows, len(next.rows)/len(c.packed)+1
-	for group := range c.packed {
+	c.starts[n], c.starts[n+1] = 0, 0
+	ahead, each := next.rows, 2*len(next.rows)/len(c.packed)+2
+	for group := 0; group < len(c.packed); group += 2 {
 		some := min(each, len(ahead))
 		prefetch(next.cells, stride, ahead[:some])
 		ahead = ahead[some:]
-		countGroup(&c.packed[group], b.cells[gradientBytes+group*fieldGroup:], c.starts[:n], c.gradients[:n])
+		if cells := b.cells[gradientBytes+group*fieldGroup:]; group+1 < len(c.packed) {
+			countPair((*[2][fieldGroup][256]int64)(c.packed[group:]), cells, c.starts[:n], c.gradients[:n])
+		} else {
+			countGroup(&c.packed[group], cells, c.starts[:n], c.gradients[:n])
+		}
 	}
 	c.held += n
 }

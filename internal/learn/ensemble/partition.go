@@ -2,17 +2,41 @@ package ensemble
 
 import "encoding/binary"
 
-// sides has a 1 for each bin that goes left.
-type sides [256]byte
+// A parting is the working memory for one split's partitions.
+type parting struct {
+	left binSet
+	// sides has a 1 for each bin in left.
+	sides     [256]byte
+	rights    [slabRows]uint16
+	cellMarks cellMarks
+	rowMarks  rowMarks
+}
 
-func (s *sides) set(left *binSet) {
-	for bin := range s {
-		s[bin] = byte(left.has(byte(bin)))
+// These have a bit for each cell of a column, with room to read two vectors on, and for each row of a node.
+type (
+	cellMarks [slabRows/16 + 64]uint16
+	rowMarks  [slabRows / 32]uint32
+)
+
+func (p *parting) set(left binSet) {
+	p.left = left
+	for bin := range p.sides {
+		p.sides[bin] = byte(left.has(byte(bin)))
 	}
 }
 
+const (
+	// overread is how many bytes must follow the last of a partition's cells.
+	overread = 63
+	// sparseRows of a slab, or fewer, leave much of a column's memory unread.
+	sparseRows = 512
+)
+
 // partition puts first the rows whose cell goes left, and counts them. Both sides keep their order.
-func partition(rows []uint16, rights *[slabRows]uint16, cells []byte, goLeft *sides) int32 {
+var partition = partitionGo
+
+func partitionGo(rows []uint16, p *parting, cells []byte) int32 {
+	rights, goLeft := &p.rights, &p.sides
 	// Where loads may not pass stores of unknown address, as in many virtual machines, a load after
 	// each row's stores would wait for them. So sides are found in a loop of their own, and rows loaded in fours.
 	const last = slabRows - 1

@@ -48,7 +48,7 @@ func (g *grower) findSplit(n *node, p fieldRange) {
 			if g.bins[f].isCategory() {
 				found = s.category(bins)
 			} else {
-				found = s.number(bins)
+				found = s.number(bins, n.best.gain)
 			}
 			if found.field, found.lastResort = f, lastResort; found.beats(n.best) {
 				n.best = found
@@ -77,7 +77,9 @@ func (s *search) score(of sum) float64 {
 
 // scan moves bins to the left side one by one. It gives the last of the best such side, or -1 if none beats floor.
 func (s *search) scan(bins []sum, left sum, floor float64) (last int, best sum, score float64) {
+	const nearly = 1 - 1e-9
 	last, score = -1, floor
+	near := nearly * score
 	for bin, add := range bins {
 		left = left.plus(add)
 		if left.h < s.least || add.h == 0 {
@@ -87,20 +89,21 @@ func (s *search) scan(bins []sum, left sum, floor float64) (last int, best sum, 
 		if right.h < s.least {
 			break
 		}
-		// Both sides over one denominator, so that only a winner costs a division.
+		// Both sides over one denominator, so that only a likely winner costs a division.
 		lg, lh, rg, rh := float64(left.g), float64(left.h)+s.ridge, float64(right.g), float64(right.h)+s.ridge
-		if above, below := float64(lg*lg*rh)+float64(rg*rg*lh), lh*rh; above > score*below {
+		if above, below := float64(lg*lg*rh)+float64(rg*rg*lh), lh*rh; above > near*below && above/below > score {
 			last, best, score = bin, left, above/below
+			near = nearly * score
 		}
 	}
 	return last, best, score
 }
 
-// number tries each threshold, with the missing values on either side.
-func (s *search) number(bins []sum) split {
+// number tries each threshold, with the missing values on either side. It passes over those that gain clearly less than rival.
+func (s *search) number(bins []sum, rival float64) split {
 	missing, whole := bins[len(bins)-1], s.score(s.total)
 	values := bins[:len(bins)-1]
-	last, left, score := s.scan(values, sum{}, whole)
+	last, left, score := s.scan(values, sum{}, whole+rival*0.999)
 	missingLeft := missing == sum{} && 2*left.h >= s.total.h // none was seen, so they go with the most
 	if missing.h > 0 {
 		if otherLast, otherLeft, otherScore := s.scan(values, missing, score); otherLast >= 0 {

@@ -49,7 +49,7 @@ func (s *slab) weight(row int) float32 {
 
 // newTable makes room for some examples, and for so many more bytes of each.
 func (t *training) newTable(ctx context.Context, from, to int64, moreBytes int) (*table, error) {
-	const piecesOfSlab = 9
+	const piecesOfSlab = 10 // one is for what a partition reads too far
 	bins, err := t.bins(ctx)
 	if err != nil {
 		return nil, err
