@@ -34,29 +34,24 @@ func start(b *testing.B, o runners.Options) time.Duration {
 	return took
 }
 
-// secondStart is the mean time of a start after the first.
-func secondStart(b *testing.B, o runners.Options) float64 {
-	start(b, o)
-	var total time.Duration
-	for b.Loop() {
-		total += start(b, o)
-	}
-	return total.Seconds() / float64(b.N)
-}
-
+// BenchmarkSecondStart has two clusters take turns, so that a busy machine slows both alike.
 func BenchmarkSecondStart(b *testing.B) {
-	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Spark} {
-		var copied float64
-		b.Run(string(e)+"/copied", func(b *testing.B) {
-			_, o := e.Cluster(b)
-			copied = secondStart(b, o)
-			b.ReportMetric(copied, "s/start")
-		})
-		b.Run(string(e)+"/carried", func(b *testing.B) {
-			_, o := e.BareCluster(b)
-			carried := secondStart(b, o)
-			b.ReportMetric(carried, "s/start")
-			b.ReportMetric(carried/copied, "x-copied")
+	for _, e := range []enginetest.Engine{enginetest.Flink1, enginetest.Flink2, enginetest.Spark} {
+		b.Run(string(e), func(b *testing.B) {
+			_, installed := e.Cluster(b)
+			_, bare := e.BareCluster(b)
+			for _, o := range []runners.Options{installed, bare} {
+				delete(o.Engine, "class_archive") // as users have it
+				start(b, o)
+			}
+			var copied, carried time.Duration
+			for b.Loop() {
+				copied += start(b, installed)
+				carried += start(b, bare)
+			}
+			b.ReportMetric(copied.Seconds()/float64(b.N), "s/copied")
+			b.ReportMetric(carried.Seconds()/float64(b.N), "s/carried")
+			b.ReportMetric(carried.Seconds()/copied.Seconds(), "x-copied")
 		})
 	}
 }

@@ -23,6 +23,7 @@ go_test(
         "listeners_test.go",
         "private_test.go",
         "processes_test.go",
+        "resident_test.go",
         "rounds_test.go",
         "spin_test.go",
         "stranger_test.go",

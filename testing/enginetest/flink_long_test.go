@@ -5,6 +5,8 @@ package enginetest_test
 import (
 	"os"
 	"testing"
+
+	"github.com/gradbeam/gradbeam/testing/enginetest"
 )
 
 var flink = distribution{"flink", "FLINK_HOME", "GRADBEAM_FLINK_HOME", startFlink}
@@ -31,3 +33,5 @@ func startFlink(t *testing.T, env [3][]string) (string, []*host) {
 }
 
 func TestFlinkWithNothingInstalled(t *testing.T) { checkBareCluster(t, flink) }
+
+func TestAClusterOfFlink1KeepsBeam(t *testing.T) { checkResidentBeam(t, enginetest.Flink1) }

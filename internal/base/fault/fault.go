@@ -22,6 +22,8 @@ const (
 	// The Java helpers give these two.
 	UnfitWorker  Code = "unfit-worker"
 	AbsentWorker Code = "absent-worker"
+	// AbsentBeam is a cluster's machine that lacks Beam's classes.
+	AbsentBeam Code = "absent-beam"
 	// LowerTier is a worker whose CPU lacks the kernels that the others have agreed on.
 	LowerTier Code = "lower-tier"
 	// Answer is no fault: the text is a result that has no other way to the driver.

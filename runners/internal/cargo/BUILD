@@ -5,6 +5,8 @@ go_library(
     srcs = [
         "beam.go",
         "cargo.go",
+        "receipt.go",
+        "resident.go",
         "worker.go",
     ],
     importpath = "github.com/gradbeam/gradbeam/runners/internal/cargo",

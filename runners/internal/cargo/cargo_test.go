@@ -101,7 +101,8 @@ func TestAWorkerIsPackedOnceAndKeptWhileItIsUsed(t *testing.T) {
 	if _, err := os.Stat(unused.Jar); err == nil {
 		t.Error("the unused jar is still there")
 	}
-	if used.NoteSent("a b"); !used.WasSent("a b") || used.WasSent("a c") || unused.WasSent("a b") {
+	receipt := func(w Worker, machines string) Receipt { return ReceiptFor(machines, []string{w.Jar}) }
+	if receipt(used, "a b").Keep(); !receipt(used, "a b").Exists() || receipt(used, "a c").Exists() || receipt(unused, "a b").Exists() {
 		t.Error("a receipt is not for one worker on one set of machines")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 )
 
 // A Worker is a program in a jar. The zero value is none.
@@ -38,17 +37,4 @@ func PackWorker(path string) (w Worker, err error) {
 		return err
 	})
 	return w, err
-}
-
-func (w Worker) receipt(machines string) string {
-	return filepath.Join(filepath.Dir(w.Jar), fmt.Sprintf("sent-%.16x", sha256.Sum256([]byte(w.Sum+machines))))
-}
-
-// NoteSent remembers that the machines so described have the worker. If it cannot, they get it again.
-func (w Worker) NoteSent(machines string) { _ = os.WriteFile(w.receipt(machines), nil, 0o600) }
-
-// WasSent reports whether NoteSent has been called with the same machines, by any process of this user.
-func (w Worker) WasSent(machines string) bool {
-	_, err := os.Stat(w.receipt(machines))
-	return err == nil
 }

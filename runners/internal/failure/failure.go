@@ -21,6 +21,7 @@ var (
 	javaCause    = regexp.MustCompile(`(?m)^Caused by: (.*)$`)
 	javaClass    = regexp.MustCompile(`^((\w+\.)+[\w$]+: )+`)
 	hungUp       = regexp.MustCompile(`^CANCELLED: (client|call already) cancelled|^Process died with exit code`)
+	noBeam       = regexp.MustCompile(`ClassNotFoundException: (org\.apache\.beam\.\S+)`)
 	goFrame      = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(\S+:\d+)`)
 )
 
@@ -35,11 +36,15 @@ var remedies = map[string]string{
 // ErrDoFn matches the failures that a DoFn caused.
 var ErrDoFn = errors.New("a DoFn failed")
 
-type doFnFailure struct{ error }
+// ofKind is an error that also matches its kind.
+type ofKind struct {
+	error
+	kind error
+}
 
-func (e doFnFailure) Unwrap() []error { return []error{e.error, ErrDoFn} }
+func (e ofKind) Unwrap() []error { return []error{e.error, e.kind} }
 
-func doFnError(text string) error { return doFnFailure{fault.Decode(text)} }
+func doFnError(text string) error { return ofKind{fault.Decode(text), ErrDoFn} }
 
 // Explain returns the cause of a job's failure, given the engine's error
 // messages. A worker's error is preferred: the others tend to follow from it.
@@ -51,6 +56,9 @@ func Explain(messages ...string) error {
 	}
 	if len(messages) == 0 {
 		return errors.New("the job failed and the engine gave no reason; see its log")
+	}
+	if found := noBeam.FindStringSubmatch(messages[0]); found != nil {
+		return ofKind{fmt.Errorf("the job failed: the cluster lacks Beam's class %s", found[1]), fault.AbsentBeam}
 	}
 	cause := engineCause(messages[0])
 	if hungUp.MatchString(cause) {

@@ -20,6 +20,8 @@ func TestExplain(t *testing.T) {
 		{[]string{"java.lang.StackOverflowError\n\tat a.B.c(B.java:1)"}, "the job failed: java.lang.StackOverflowError"},
 		{[]string{"io.grpc.StatusRuntimeException: CANCELLED: client cancelled"},
 			"a worker process ended in the middle of the job: it was killed, or ran out of memory (CANCELLED: client cancelled)"},
+		{[]string{fromEngine + "Caused by: java.lang.ClassNotFoundException: org.apache.beam.A\n\tat a.B.f(B.java:4)\n"},
+			"the job failed: the cluster lacks Beam's class org.apache.beam.A"},
 		{nil, "the job failed and the engine gave no reason; see its log"},
 	} {
 		if got := Explain(c.messages...).Error(); got != c.want {

@@ -4,6 +4,7 @@ go_library(
     name = "flink",
     srcs = [
         "cluster.go",
+        "courier.go",
         "flink.go",
         "installation.go",
         "rest.go",
@@ -32,11 +33,13 @@ go_library(
 
 go_test(
     name = "flink_test",
-    srcs = ["rest_test.go"],
+    srcs = [
+        "courier_test.go",
+        "rest_test.go",
+    ],
     embed = [":flink"],
     deps = [
         "//internal/base/fault",
-        "//runners/internal/cargo",
         "//runners/internal/engine",
     ],
 )

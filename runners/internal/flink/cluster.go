@@ -2,12 +2,8 @@ package flink
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/gradbeam/gradbeam/internal/base/fault"
 	"github.com/gradbeam/gradbeam/runners/internal/cargo"
 	"github.com/gradbeam/gradbeam/runners/internal/jvm"
 )
@@ -35,52 +31,27 @@ func (s *server) joinCluster(ctx context.Context) (err error) {
 		if err != nil {
 			return c, err
 		}
-		files.worker = worker
-		if files.beam, err = cargo.Beam(classPath, s.ownWorkers); err != nil {
-			return c, err
-		}
 		// A vendor's Flink may differ from Apache's. One of another version is some other cluster's.
-		if in, err := findInstallation(); err == nil && in.version == s.version {
-			classPath = jvm.JoinClassPath(files.beam, in.jars())
+		in, err := findInstallation()
+		installed := err == nil && in.version == s.version
+		var beam, settings string
+		if installed || s.spec.Carries {
+			if beam, err = cargo.Beam(classPath, s.ownWorkers); err != nil {
+				return c, err
+			}
+		}
+		if installed {
+			classPath = jvm.JoinClassPath(beam, in.jars())
+		}
+		if s.spec.Carries {
+			if err := files.pack(beam, worker); err != nil {
+				return c, err
+			}
+			classPath, settings = jvm.JoinClassPath(files.small, classPath), residentSettings
 		}
 		c = s.command(classPath, "FlinkServer", "--flink-master="+cluster.Host)
-		c.Prepare = cluster.configure
+		c.Prepare = cluster.configure(settings)
 		return c.WithLog4j(s.config.Debug != nil), nil
 	}
 	return nil
-}
-
-// A courier says which files go with a job. Flink keeps none of them for the next,
-// but the TaskManagers' machines keep the worker, which is the larger part.
-type courier struct {
-	cluster *rest
-	slots   int
-	beam    string
-	worker  cargo.Worker
-}
-
-// deliver runs a job with the list that JobFiles.java reads in dir.
-func (c *courier) deliver(ctx context.Context, dir string, run func() error) error {
-	send := func(list string) error {
-		if err := os.WriteFile(filepath.Join(dir, "job-files"), []byte(list), 0o600); err != nil {
-			return err
-		}
-		return run()
-	}
-	if c.worker.Jar == "" {
-		return send(c.beam)
-	}
-	managers := c.cluster.taskManagers(ctx)
-	machines, slots := managers.names(), managers.slots()
-	reachesAll := slots == c.slots
-	if c.slots <= slots && c.worker.WasSent(machines) {
-		if err := send(c.beam); !errors.Is(err, fault.AbsentWorker) {
-			return err
-		}
-	}
-	err := send(c.beam + "\n" + c.worker.Jar)
-	if err == nil && reachesAll && slots > 0 {
-		c.worker.NoteSent(machines)
-	}
-	return err
 }

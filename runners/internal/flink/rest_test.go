@@ -1,18 +1,14 @@
 package flink
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"strings"
 	"sync/atomic"
+	"strings"
 	"testing"
 
-	"github.com/gradbeam/gradbeam/internal/base/fault"
-	"github.com/gradbeam/gradbeam/runners/internal/cargo"
 	"github.com/gradbeam/gradbeam/runners/internal/engine"
 )
 
@@ -95,32 +91,5 @@ func TestYARNsProxyIsBypassed(t *testing.T) {
 	r := mustParse(t, manager.URL+"/proxy/application_17_0001/")
 	if err := r.bypassYARN(t.Context()); err != nil || r.String() != "http://node3:40123" {
 		t.Errorf("got %s, %v", r, err)
-	}
-}
-
-func TestTheWorkerGoesOnlyToMachinesThatMayLackIt(t *testing.T) {
-	managers := `{"id":"a","slotsNumber":2}`
-	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"taskmanagers":[%s]}`, managers)
-	}))
-	defer cluster.Close()
-	dir := t.TempDir()
-	c := courier{mustParse(t, cluster.URL), 2, "beam.jar", cargo.Worker{Jar: dir + "/worker.jar", Sum: "1"}}
-	// job gives the number of files in each submission.
-	job := func(outcomes ...error) (files []int) {
-		err := c.deliver(t.Context(), dir, func() error {
-			list, err := os.ReadFile(dir + "/job-files")
-			files = append(files, len(strings.Split(string(list), "\n")))
-			return cmp.Or(err, outcomes[len(files)-1])
-		})
-		if err != nil {
-			t.Error(err)
-		}
-		return files
-	}
-	got := fmt.Sprint(job(nil), job(nil), job(fault.AbsentWorker, nil))
-	managers += `,{"id":"b","slotsNumber":1}`
-	if got += fmt.Sprint(" ", job(nil), job(nil)); got != "[2] [1] [1 2] [2] [2]" {
-		t.Errorf("got %s", got)
 	}
 }

@@ -82,17 +82,19 @@ var javaCiphers = []string{
 	"TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256", "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384", "TLS_RSA_WITH_AES_128_CBC_SHA",
 }
 
-// configure writes the settings with which Flink's client reaches r. That client
-// checks no host name, so it trusts only the certificate that has been checked here.
-func (r *rest) configure(dir string) error {
-	config := fmt.Sprintf("rest.path: %q\n", r.Path)
-	if r.certificate != nil {
-		path, password := filepath.Join(dir, "trust.p12"), rand.Text()
-		store, err := pkcs12.Modern2023.EncodeTrustStore([]*x509.Certificate{r.certificate}, password)
-		if err := errors.Join(err, os.WriteFile(path, store, 0o600)); err != nil {
-			return err
+// configure returns what writes these settings, and those with which Flink's client reaches r. That
+// client checks no host name, so it trusts only the certificate that has been checked here.
+func (r *rest) configure(settings string) func(dir string) error {
+	return func(dir string) error {
+		config := settings + fmt.Sprintf("rest.path: %q\n", r.Path)
+		if r.certificate != nil {
+			path, password := filepath.Join(dir, "trust.p12"), rand.Text()
+			store, err := pkcs12.Modern2023.EncodeTrustStore([]*x509.Certificate{r.certificate}, password)
+			if err := errors.Join(err, os.WriteFile(path, store, 0o600)); err != nil {
+				return err
+			}
+			config += fmt.Sprintf(trustConfig, strings.Join(javaCiphers, ","), path, password)
 		}
-		config += fmt.Sprintf(trustConfig, strings.Join(javaCiphers, ","), path, password)
+		return os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600)
 	}
-	return os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600)
 }

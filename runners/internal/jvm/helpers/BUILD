@@ -28,6 +28,8 @@ go_library(
         "classes/guest/org/apache/beam/runners/fnexecution/environment/CarriedWorker.class",
         "classes/guest/org/apache/beam/runners/fnexecution/environment/ProcessEnvironmentFactory$Provider.class",
         "classes/guest/org/apache/beam/runners/fnexecution/environment/ProcessEnvironmentFactory.class",
+        "classes/resident/gradbeam/ResidentBeam.class",
+        "classes/resident/org/apache/flink/util/SerializedValue.class",
     ],
     importpath = "github.com/gradbeam/gradbeam/runners/internal/jvm/helpers",
     visibility = ["//runners:__subpackages__"],

@@ -1,5 +1,5 @@
 // Package helpers is the jar of gradbeam's own Java classes, which goes ahead of
-// Beam's on a class path. .ci/compile-java compiles the folders src and guest into classes.
+// Beam's on a class path. .ci/compile-java compiles the folders src, guest and resident into classes.
 package helpers
 
 import (
@@ -27,6 +27,9 @@ var Jar = sync.OnceValue(func() []byte { return pack("classes/all") })
 
 // GuestJar returns the bytes of a jar with the classes that only a job that carries Beam has.
 func GuestJar() []byte { return pack("classes/guest") }
+
+// ResidentJar returns the bytes of a jar with the classes that have Flink keep the Beam that a job carries.
+func ResidentJar() []byte { return pack("classes/resident") }
 
 func pack(folder string) []byte {
 	var jar bytes.Buffer

@@ -89,7 +89,7 @@ final class CarriedWorker {
   }
 
   private static InputStream open(String sum) throws IOException {
-    ClassLoader loader = CarriedWorker.class.getClassLoader();
+    ClassLoader loader = Thread.currentThread().getContextClassLoader(); // the job's, whereas this class may serve many
     InputStream carried = loader.getResourceAsStream("gradbeam/" + sum);
     if (carried != null) {
       return carried;

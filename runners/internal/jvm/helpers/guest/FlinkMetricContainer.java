@@ -2,7 +2,6 @@ package org.apache.beam.runners.flink.metrics;
 
 import org.apache.beam.runners.core.metrics.MetricsContainerStepMap;
 import org.apache.beam.runners.fnexecution.control.ReferenceCountingExecutableStageContextFactory;
-import org.apache.beam.sdk.fn.server.EventLoops;
 import org.apache.flink.api.common.accumulators.Accumulator;
 import org.apache.flink.api.common.functions.RuntimeContext;
 
@@ -19,10 +18,8 @@ public class FlinkMetricContainer extends FlinkMetricContainerBase {
     super(context.getMetricGroup());
     this.context = context;
     if (getClass().getClassLoader() != RuntimeContext.class.getClassLoader()) {
-      context.registerUserCodeClassLoaderReleaseHookIfAbsent("gradbeam", () -> {
-        ReferenceCountingExecutableStageContextFactory.closeAll();
-        EventLoops.stop();
-      });
+      ClassLoader job = context.getUserCodeClassLoader();
+      context.registerUserCodeClassLoaderReleaseHookIfAbsent("gradbeam", () -> ReferenceCountingExecutableStageContextFactory.closeJob(job));
     }
   }
 

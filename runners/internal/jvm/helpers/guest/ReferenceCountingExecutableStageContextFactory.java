@@ -9,17 +9,17 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.apache.beam.runners.fnexecution.provisioning.JobInfo;
+import org.apache.beam.sdk.fn.server.EventLoops;
 import org.apache.beam.sdk.function.ThrowingFunction;
 import org.apache.beam.sdk.options.PortablePipelineOptions;
 import org.apache.beam.sdk.transforms.SerializableFunction;
 import org.apache.beam.sdk.util.construction.PipelineOptionsTranslation;
 import org.apache.beam.sdk.util.construction.graph.ExecutableStage;
-import org.apache.beam.vendor.grpc.v1p69p0.io.netty.util.concurrent.DefaultThreadFactory;
 import org.slf4j.LoggerFactory;
 
 /**
  * Takes the place of Beam's class of this name, which stops a job's worker after every stage unless
- * Beam is installed in Flink. This one keeps it until it has been idle for a while, or {@link #closeAll}.
+ * Beam is installed in Flink. This one keeps it until it has been idle for a while, or {@link #closeJob}.
  */
 public class ReferenceCountingExecutableStageContextFactory implements ExecutableStageContext.Factory {
   public interface Creator extends ThrowingFunction<JobInfo, ExecutableStageContext>, Serializable {}
@@ -27,11 +27,15 @@ public class ReferenceCountingExecutableStageContextFactory implements Executabl
   /** Has a context for each job, and is the lock on their counts. */
   private static final Map<String, Shared> OPEN = new HashMap<>();
 
-  /** Is held while contexts close, so that closeAll waits for the timer. */
+  /** Is held while contexts close, so that closeJob waits for the timer. */
   private static final Object CLOSING = new Object();
 
-  private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(
-      1, new DefaultThreadFactory("gradbeam-idle", true), new ScheduledThreadPoolExecutor.DiscardPolicy());
+  private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, EventLoops.threads("gradbeam-idle"));
+
+  static {
+    TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
+    TIMER.allowCoreThreadTimeOut(true); // its thread would keep these classes in memory
+  }
 
   private final Creator creator;
 
@@ -61,10 +65,16 @@ public class ReferenceCountingExecutableStageContextFactory implements Executabl
     }
   }
 
-  /** Stops every worker, for good. */
-  public static void closeAll() {
-    closeIf(shared -> true);
-    TIMER.shutdownNow();
+  /** Stops the workers of the job that has this class loader and, unless other jobs need them, the threads that served those. */
+  public static void closeJob(ClassLoader job) {
+    synchronized (CLOSING) {
+      closeIf(shared -> shared.job == job);
+      synchronized (OPEN) {
+        if (OPEN.isEmpty()) {
+          EventLoops.stop();
+        }
+      }
+    }
   }
 
   private static void closeIf(Predicate<Shared> due) {
@@ -86,6 +96,7 @@ public class ReferenceCountingExecutableStageContextFactory implements Executabl
 
   private static final class Shared implements ExecutableStageContext {
     final ExecutableStageContext context;
+    final ClassLoader job = Thread.currentThread().getContextClassLoader();
     final int idleMillis;
     long taken;
     long returned;

@@ -30,7 +30,7 @@ public final class EventLoops {
   }
 
   /** A thread would inherit the class loader of the job that started it, which Flink closes while later jobs use the thread. */
-  private static ThreadFactory threads(String name) {
+  public static ThreadFactory threads(String name) {
     ThreadFactory daemons = new DefaultThreadFactory(name, true);
     return work -> {
       Thread thread = daemons.newThread(work);
