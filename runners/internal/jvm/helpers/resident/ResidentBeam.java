@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.jar.JarFile;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.FlinkUserCodeClassLoader;
 import org.apache.flink.util.FlinkUserCodeClassLoaders;
 import org.apache.flink.util.FlinkUserCodeClassLoaders.SafetyNetWrapperClassLoader;
@@ -64,18 +65,29 @@ public final class ResidentBeam implements Serializable {
     try (JarFile jar = new JarFile(hook.toFile())) {
       kept = hook.resolveSibling(jar.getManifest().getMainAttributes().getValue("Class-Path")).normalize();
     }
-    Path beam = jarOf(own.getResource("org/apache/beam/sdk/Pipeline.class"));
+    URL found = own.getResource("org/apache/beam/sdk/Pipeline.class");
+    if (found == null) { // a restart would not bring it, but the driver will
+      replace(job, own, FlinkUserCodeClassLoaders.parentFirst(own.getURLs(), own.getParent(), absent -> {
+        throw new SuppressRestartsException(absent);
+      }, false));
+      return;
+    }
+    Path beam = jarOf(found);
     if (beam.getParent().equals(hook.getParent())) {
       copy(beam, kept);
     } else if (!beam.equals(kept)) {
       return; // the cluster has Beam installed
     }
-    // A job must not have two copies of a class.
+    replace(job, own, loader("parent-first", shared(kept, own.getParent()), own.getURLs()));
+  }
+
+  /** Puts another loader behind job, unless that would give it two copies of a class. */
+  private static void replace(ClassLoader job, FlinkUserCodeClassLoader own, ClassLoader other) throws Exception {
     boolean begun = Arrays.stream(own.getDefinedPackages()).anyMatch(p -> p.getName().startsWith("org.apache.beam."));
     if (job instanceof SafetyNetWrapperClassLoader && !begun) {
       Field inner = SafetyNetWrapperClassLoader.class.getDeclaredField("inner");
       inner.setAccessible(true);
-      inner.set(job, loader("parent-first", shared(kept, own.getParent()), own.getURLs()));
+      inner.set(job, other);
       own.close();
     }
   }
