@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/gradbeam/gradbeam/internal/base/once"
-
 	"github.com/gradbeam/gradbeam/internal/job"
 	"github.com/gradbeam/gradbeam/nn"
 )

@@ -40,11 +40,11 @@ func (g *Gatherer) Add(b table.Batch) error {
 	for _, column := range b.Record.Columns() {
 		g.bytes += column.Data().SizeInBytes()
 	}
-	if g.rows < g.model.worthRunning() && g.bytes < gatherBytes {
+	run := g.model.worthRunning()
+	if g.rows < run && g.bytes < gatherBytes {
 		return nil
 	}
 	// Rows that would not fill a run wait for the next batch.
-	run := g.model.worthRunning()
 	spare := g.rows % run
 	if run >= variedRows || spare == 0 || spare >= b.Len() || len(b.Rejects) > 0 {
 		return g.Flush()

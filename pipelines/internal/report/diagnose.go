@@ -240,6 +240,8 @@ func (e exam) shortRounds() *Finding {
 	switch {
 	case train.Sync == job.SyncStep:
 		f.Remedy = "`--set train.sync=allreduce` or `rounds`, which take many steps in a round, where `step` takes one."
+	case train.Sync == job.SyncPeriodic: // where train.rounds counts the merges
+		f.Remedy = "`--set train.sync=allreduce` with a low `train.rounds`, since `periodic` ends a round with every epoch."
 	case train.Workers > 1 && !train.Direct() && train.Sync != "":
 		f.Remedy += " Workers that meet less often may learn less; fewer `--workers` need fewer rounds."
 	}

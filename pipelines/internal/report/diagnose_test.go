@@ -86,6 +86,12 @@ func TestFindingsOnClusters(t *testing.T) {
 	}
 }
 
+func TestShortPeriodicRoundsAreNotMendedByFewerMerges(t *testing.T) {
+	r := cluster{200, 2, 8, 1, func(_, w int) (string, float64) { return fmt.Sprintf("h%d:1", w), 0.4 }}.run()
+	r.Training.Job.Train.Sync = job.SyncPeriodic
+	wantFinding(t, r, ShortRounds, "train.sync=allreduce")
+}
+
 func TestALongRunKeepsItsFindingAndASmallPage(t *testing.T) {
 	r := cluster{600, 64, 8, 1, func(_, w int) (string, float64) { return fmt.Sprintf("h%d:1", w), 10 + 20*float64(w/63) }}.run()
 	r.Trace = r.Trace.Thinned(5000)

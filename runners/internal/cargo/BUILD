@@ -12,6 +12,7 @@ go_library(
     importpath = "github.com/gradbeam/gradbeam/runners/internal/cargo",
     visibility = ["//runners:__subpackages__"],
     deps = [
+        "//io/storage",
         "//runners/internal/jvm",
         "//runners/internal/jvm/helpers",
     ],

@@ -4,11 +4,14 @@ package cargo
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gradbeam/gradbeam/io/storage"
 )
 
 // kept is how long a file stays in the cache after its last use.
@@ -38,16 +41,16 @@ func cached(name string, fill func(*zip.Writer) error) (string, error) {
 		return path, nil
 	}
 	removeUnused(folder)
-	draft, err := os.CreateTemp(folder, "draft-")
+	file, err := storage.Create(context.Background(), path)
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(draft.Name())
-	jar := zip.NewWriter(draft)
-	if err := errors.Join(fill(jar), jar.Close(), draft.Sync(), draft.Close()); err != nil {
+	defer file.Abort()
+	jar := zip.NewWriter(file)
+	if err := errors.Join(fill(jar), jar.Close()); err != nil {
 		return "", err
 	}
-	return path, os.Rename(draft.Name(), path)
+	return path, file.Commit()
 }
 
 // usedSuffix ends the name of a file whose time is that of a jar's last use.
