@@ -75,7 +75,8 @@ def on_spark(bench: Bench) -> Iterator[Row]:
     rows = int(os.environ.get("MLLIB_ROWS", ROWS))
     data, test = generated(bench, rows), generated(bench, min(ROWS, 200_000), 1)
     flags = [*TREES, "--set", "data.validation=none", "--runner", "spark", "--workers", 2]
-    train(bench, data, *flags)  # a first command fetches Spark and archives its classes, as pip has installed the peer's
+    # A first command fetches Spark and archives its classes, as pip has installed the peer's.
+    train(bench, data, *flags)
     ours = train(bench, data, *flags).seconds
     seconds, auc = bench.script("mllib_trees.py", data, test, environment="engines").figures()
     note = f"AUC {evaluate(bench, test)['auc']:.4f} and {auc:.4f}"

@@ -4,6 +4,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"sync/atomic"
+)
+
+const firstPort, ports = 20000, 12000
+
+// Ports are taken in turn from a random one on, so that this process never picks one twice.
+var (
+	portOffset = rand.IntN(ports)
+	portsTaken atomic.Int32
 )
 
 // FreePort picks a port for a server that will open it some seconds from now.
@@ -11,7 +20,7 @@ import (
 // could take it meanwhile.
 func FreePort() (port int, err error) {
 	for range 100 {
-		port = 20000 + rand.IntN(12000)
+		port = firstPort + (portOffset+int(portsTaken.Add(1)))%ports
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", Loopback(port)); err == nil {
 			return port, listener.Close()
